@@ -1,0 +1,1 @@
+"""Checks a pull request against its own description and the code around it."""

@@ -1,0 +1,114 @@
+"""The report, exactly as it is written in JSON. Fields may be added, never changed or removed."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from pullproof.model.severity import MergeClass, Severity
+from pullproof.model.snapshot import Side
+
+Verdict = Literal["pass", "needs_review", "fail", "error"]
+Confidence = Literal["proven", "likely", "model"]
+ClaimStatus = Literal["verified", "contradicted", "unverified"]
+CheckState = Literal["passed", "failed", "skipped", "incomplete"]
+
+
+class Excerpt(Struct, frozen=True):
+    """One line of code or description. Columns count characters from 1; the end is exclusive."""
+
+    text: str
+    column: int
+    end_column: int
+
+
+class Evidence(Struct, frozen=True, kw_only=True):
+    """A fact behind a claim or finding. `path` is null for a fact about the change as a whole."""
+
+    path: str | None = None
+    line: int | None = None
+    note: str
+    side: Side = "head"
+    excerpt: Excerpt | None = None
+
+
+class Claim(Struct, frozen=True, kw_only=True):
+    """One statement of the description. `line` counts within the body; it is null for the title."""
+
+    text: str
+    source: str
+    status: ClaimStatus
+    evidence: tuple[Evidence, ...] = ()
+    line: int | None = None
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    """Something to act on or to know.
+
+    A finding about the description has no `path`: `source` says where it is, such as `PR-title`
+    or `PR-body:summary-bullet-2`, and `line` counts within the body.
+    """
+
+    id: str = ""
+    rule: str
+    merge_class: MergeClass | None
+    severity: Severity
+    likelihood: float
+    impact: float
+    relevance: float
+    confidence: Confidence
+    subject: str
+    path: str | None = None
+    line: int | None = None
+    source: str | None = None
+    symbol: str | None = None
+    message: str
+    excerpt: Excerpt | None = None
+    evidence: tuple[Evidence, ...] = ()
+    fix: str | None = None
+    intent_basis: str | None = None
+    waived: Literal["waiver", "baseline", "comment", "config"] | None = None
+
+
+class Truncation(Struct, frozen=True, kw_only=True):
+    """Something that was not examined."""
+
+    path: str | None = None
+    reason: str
+    message: str
+
+
+class CheckStatus(Struct, frozen=True):
+    name: str
+    status: CheckState
+    reason: str | None = None
+
+
+class PullSummary(Struct, frozen=True):
+    number: int
+    url: str
+    repository: str
+
+
+class SubjectSummary(Struct, frozen=True):
+    base: str | None = None
+    head: str | None = None
+    title: str | None = None
+    pull: PullSummary | None = None
+
+
+class Failure(Struct, frozen=True):
+    code: str
+    message: str
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    """What pullproof found, and what it did not look at."""
+
+    schema: Literal["pullproof.report/1"] = "pullproof.report/1"
+    subject: SubjectSummary
+    verdict: Verdict
+    checks: tuple[CheckStatus, ...] = ()
+    claims: tuple[Claim, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    truncations: tuple[Truncation, ...] = ()
+    error: Failure | None = None

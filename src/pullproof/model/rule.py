@@ -1,0 +1,65 @@
+"""A rule: one kind of finding, with its defaults and its explanation."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from pullproof.model.report import Confidence, Evidence, Excerpt, Finding
+from pullproof.model.severity import MergeClass, band
+
+Level = Literal["block", "advise", "off"]
+
+
+class Rule(Struct, frozen=True, kw_only=True):
+    id: str
+    check: str
+    summary: str
+    explanation: str
+    likelihood: float
+    impact: float
+    relevance: float = 1.0  # 0 marks a note, which has no merge class
+    level: Level = "advise"
+    strict: bool = False  # whether the strict policy makes it block
+    gate: str = "G-INTENT"  # what it trips when it blocks
+
+    def finding(
+        self,
+        subject: str,
+        message: str,
+        *,
+        confidence: Confidence = "proven",
+        path: str | None = None,
+        line: int | None = None,
+        source: str | None = None,
+        symbol: str | None = None,
+        excerpt: Excerpt | None = None,
+        evidence: tuple[Evidence, ...] = (),
+        fix: str | None = None,
+        scores: tuple[float, float] | None = None,
+    ) -> Finding:
+        """A finding under the default policy, in which only proof blocks.
+
+        The pipeline gives it its id and applies the repository's own levels.
+        """
+        likelihood, impact = scores or (self.likelihood, self.impact)
+        blocks = self.level == "block" and confidence == "proven"
+        merge_class: MergeClass = "blocking" if blocks else "non_blocking"
+        return Finding(
+            rule=self.id,
+            merge_class=merge_class if self.relevance else None,
+            severity=band(likelihood, impact),
+            likelihood=likelihood,
+            impact=impact,
+            relevance=self.relevance,
+            confidence=confidence,
+            subject=subject,
+            path=path,
+            line=line,
+            source=source,
+            symbol=symbol,
+            message=message,
+            excerpt=excerpt,
+            evidence=evidence,
+            fix=fix,
+            intent_basis=f"{self.gate}: {message}" if blocks else None,
+        )

@@ -1,0 +1,30 @@
+"""Everything that checks may look at, gathered once and at one head."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from pullproof.model.change import Change
+from pullproof.model.history import History
+from pullproof.model.report import PullSummary, Truncation
+from pullproof.model.snapshot import Snapshot
+
+
+class Description(Struct, frozen=True):
+    """What the author says. `commits` is several messages: a later commit may undo an earlier."""
+
+    title: str
+    body: str
+    origin: Literal["given", "pull", "commit", "commits"]
+
+
+class Subject(Struct, frozen=True):
+    change: Change
+    base: Snapshot
+    head: Snapshot
+    base_commit: str | None
+    head_commit: str | None  # None for the index, the working tree or a patch
+    description: Description | None = None
+    pull: PullSummary | None = None
+    history: History | None = None
+    truncations: tuple[Truncation, ...] = ()
