@@ -46,6 +46,8 @@ class FileChange(Struct, frozen=True):
     old_mode: str | None = None
     new_mode: str | None = None
     binary: bool = False
+    old_blob: str | None = None  # from the `index` line, so perhaps abbreviated
+    new_blob: str | None = None
 
     @property
     def path(self) -> str:

@@ -68,6 +68,14 @@ class Finding(Struct, frozen=True, kw_only=True):
     intent_basis: str | None = None
     waived: Literal["waiver", "baseline", "comment", "config"] | None = None
 
+    @property
+    def blocks(self) -> bool:
+        return self.merge_class == "blocking" and not self.waived
+
+    @property
+    def advises(self) -> bool:
+        return self.merge_class == "non_blocking" and not self.waived
+
 
 class Truncation(Struct, frozen=True, kw_only=True):
     """Something that was not examined."""
@@ -81,6 +89,7 @@ class CheckStatus(Struct, frozen=True):
     name: str
     status: CheckState
     reason: str | None = None
+    summary: str | None = None
 
 
 class PullSummary(Struct, frozen=True):

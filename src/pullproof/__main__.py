@@ -1,0 +1,5 @@
+import sys
+
+from pullproof.cli import main
+
+sys.exit(main())

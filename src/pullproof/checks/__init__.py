@@ -1,0 +1,14 @@
+"""The checks. Each is a module with `run(context: Context) -> CheckResult`."""
+
+from importlib import import_module
+
+from pullproof.checks.context import Context
+from pullproof.model.result import CheckResult
+
+# Name -> module, in the order that they run. A module is imported only when its check runs.
+CHECKS: dict[str, str] = {}
+
+
+def run_check(name: str, context: Context) -> CheckResult:
+    result: CheckResult = import_module(CHECKS[name]).run(context)
+    return result

@@ -1,0 +1,23 @@
+"""The command line. A command returns its exit code, or raises `Error` for exit 2."""
+
+import sys
+
+from pullproof._version import __version__
+
+# Name -> "module:attribute". A module is imported only when its command runs.
+COMMANDS = {
+    "check": "pullproof.cli.check:check",
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    args = sys.argv[1:] if argv is None else argv
+    if args == ["--version"]:
+        print(f"pullproof {__version__}")
+        return 0
+    try:
+        from pullproof.cli.dispatch import dispatch
+
+        return dispatch(COMMANDS, args)
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,66 @@
+"""Finds the command, runs it, and turns every failure into one line and an exit code."""
+
+import os
+from collections.abc import Mapping
+from importlib import import_module
+from itertools import pairwise
+
+import click
+
+from pullproof._version import __version__
+from pullproof.cli import output
+from pullproof.model.errors import Error
+from pullproof.model.report import Failure, Report, SubjectSummary
+
+_HELP = "Is a pull request what it says, what does it break, and is it ready?"
+
+
+class _Commands(click.Group):
+    def __init__(self, table: Mapping[str, str]) -> None:
+        super().__init__("pullproof", help=_HELP)
+        self.table = table
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.table)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.table:
+            return None
+        module, _, attribute = self.table[cmd_name].partition(":")
+        command: click.Command = getattr(import_module(module), attribute)
+        return command
+
+
+def dispatch(table: Mapping[str, str], args: list[str]) -> int:
+    group = click.version_option(__version__, message="pullproof %(version)s")(_Commands(table))
+    try:
+        with group.make_context("pullproof", args[:], help_option_names=["-h", "--help"]) as ctx:
+            return int(group.invoke(ctx) or 0)
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except click.exceptions.NoArgsIsHelpError as usage:
+        usage.show()
+        return 2
+    except click.UsageError as usage:
+        path = usage.ctx.command_path if usage.ctx else "pullproof"
+        error = Error("INVALID_REQUEST", f"{usage.format_message()} See `{path} --help`.")
+    except Error as raised:
+        error = raised
+    except Exception as bug:
+        if os.environ.get("PULLPROOF_DEBUG"):
+            raise
+        error = Error(
+            "INTERNAL_ERROR",
+            f"pullproof hit a bug ({type(bug).__name__}: {bug}); "
+            "please report it, with the traceback that PULLPROOF_DEBUG=1 prints",
+        )
+    _report(error, args)
+    return 2
+
+
+def _report(error: Error, args: list[str]) -> None:
+    if {"--json", "--format=json"} & set(args) or ("--format", "json") in pairwise(args):
+        failure = Failure(error.code, error.message)
+        output.print_json(Report(subject=SubjectSummary(), verdict="error", error=failure))
+    else:
+        output.print_error(error.message)

@@ -1,0 +1,148 @@
+"""Options that several commands share. Each decorator hands its command one ready value."""
+
+import functools
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pullproof.config.files import read_file, read_stream
+from pullproof.model.errors import Error
+from pullproof.model.text import decode
+from pullproof.pipeline.request import Request, Settings
+from pullproof.render import FORMATS
+
+Callback = Callable[..., Any]
+Decorator = Callable[[Callback], Callback]
+Values = dict[str, Any]
+
+_PATH = click.Path(path_type=Path, readable=False)
+_CHANGE = (
+    click.option(
+        "--root", "--dir", type=_PATH, default=".", help="A folder of the repository. [default: .]"
+    ),
+    click.option("--base", metavar="REF", help="Check what changed since the fork from REF."),
+    click.option("--head", metavar="REF", help="Check up to REF, not up to the working tree."),
+    click.option("--staged", is_flag=True, help="Check what is staged."),
+    click.option("--git", is_flag=True, help="Check the working tree against HEAD."),
+    click.option("--diff", metavar="TEXT", help="Check this unified diff."),
+    click.option("--diff-file", metavar="FILE", help="Check the diff in FILE (- for stdin)."),
+)
+_DESCRIPTION = (
+    click.option("--title", help="The title to check."),
+    click.option("--body", metavar="FILE", help="The description to check (- for stdin)."),
+)
+config_option = click.option("--config", type=_PATH, help="Use this policy, not the base's.")
+_SETTINGS = (
+    click.option("--only", metavar="CHECKS", multiple=True, help="Run only these checks."),
+    click.option("--skip", metavar="CHECKS", multiple=True, help="Leave these checks out."),
+    click.option("--strict", is_flag=True, help="Also block on what is likely but not proven."),
+    config_option,
+    click.option("--baseline", type=_PATH, help="Waive the findings listed in this file."),
+    click.option("--waive", metavar="ID", multiple=True, help="Waive one finding, by its id."),
+)
+_FORMAT = (
+    click.option("--format", type=click.Choice(list(FORMATS), False), help="[default: text]"),
+    click.option("--json", is_flag=True, help="Short for --format json."),
+)
+
+
+def _bundle(name: str, options: Sequence[Decorator], build: Callable[[Values], Any]) -> Decorator:
+    """Adds `options`. `build` takes their values out, and its result is passed as `name`."""
+
+    def decorate(command: Callback) -> Callback:
+        @functools.wraps(command)
+        def call(**values: Any) -> Any:
+            built = build(values)
+            return command(**values, **{name: built})
+
+        decorated: Callback = call
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def _request(values: Values, *, piped: bool) -> Request:
+    target, git, body = values.pop("pull", None), values.pop("git"), values.pop("body", None)
+    text, file = values.pop("diff"), values.pop("diff_file")
+    if sum((text is not None, file is not None, target == "-", git)) > 1:
+        raise Error("INVALID_REQUEST", "give only one of --diff, --diff-file, - and --git")
+    if target == "-":
+        target, file = None, "-"
+    if file == "-" and body == "-":
+        raise Error("INVALID_REQUEST", "stdin cannot be both the diff and the body; use a file")
+    base, head, staged = values.pop("base"), values.pop("head"), values.pop("staged")
+    diff = os.fsencode(text) if text is not None else None
+    if file is not None:
+        diff = read_input(file, "--diff-file")
+    named = git or staged or any(given is not None for given in (diff, target, base, head))
+    if piped and not named and not any(values.get(key) for key in ("hook", "paths", "paths_file")):
+        diff = _piped_diff()
+    return Request(
+        root=values.pop("root"),
+        pull=target,
+        base=base,
+        head=head,
+        staged=staged,
+        diff=diff,
+        title=values.pop("title", None),
+        body=None if body is None else decode(read_input(body, "--body"), f"--body {body}"),
+        default="uncommitted" if piped or git else "branch",
+    )
+
+
+def read_input(name: str, option: str) -> bytes:
+    """The bytes of a file that the user named, where `-` is stdin."""
+    return read_stream(sys.stdin.buffer, "stdin") if name == "-" else read_file(Path(name), option)
+
+
+def _piped_diff() -> bytes | None:
+    if sys.stdin is None or sys.stdin.isatty():
+        return None
+    data = read_input("-", "stdin")
+    return data if data.strip() else None
+
+
+def _settings(values: Values) -> Settings:
+    def names(option: str) -> tuple[str, ...]:
+        return tuple(",".join(values.pop(option)).replace(",", " ").lower().split())
+
+    return Settings(
+        only=names("only"),
+        skip=names("skip"),
+        waive=names("waive"),
+        strict=values.pop("strict"),
+        config=values.pop("config"),
+        baseline=values.pop("baseline"),
+    )
+
+
+def _format(values: Values) -> str:
+    name, json = values.pop("format"), values.pop("json")
+    if json and name not in (None, "json"):
+        raise Error("INVALID_REQUEST", f"--json and --format {name} disagree; give only one")
+    return "json" if json else name or "text"
+
+
+# `request`: a pull request or a local change, with a description. The default is this branch.
+subject_options = _bundle(
+    "request",
+    (click.argument("pull", metavar="[PR]", required=False), *_CHANGE, *_DESCRIPTION),
+    functools.partial(_request, piped=False),
+)
+# `request`: a local change. The default is a piped diff (never under `--hook`), else the
+# working tree against HEAD.
+diff_options = _bundle("request", _CHANGE, functools.partial(_request, piped=True))
+settings_options = _bundle("settings", _SETTINGS, _settings)
+format_options = _bundle("format_name", _FORMAT, _format)
+fail_on_option = click.option(
+    "--fail-on",
+    type=click.Choice(["fail", "needs_review"]),
+    default="fail",
+    help="The mildest verdict that exits 1. [default: fail]",
+)

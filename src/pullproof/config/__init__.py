@@ -1,0 +1,1 @@
+"""The repository's policy."""

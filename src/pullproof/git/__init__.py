@@ -1,0 +1,1 @@
+"""Everything that is read from git: ranges, changes, snapshots and history."""

@@ -1,0 +1,59 @@
+"""Finds whole names in bytes, many names at once."""
+
+import re
+import string
+from collections.abc import Sequence
+
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
+
+from pullproof.model.text import is_binary, wide_encoding
+
+_WORD_BYTES = frozenset((string.ascii_letters + string.digits + "_").encode())
+_WORD = re.compile(r"\w+")
+
+
+class Search:
+    def __init__(self, names: Sequence[str]) -> None:
+        # Whole words cannot overlap, so they take the faster search. Other names can.
+        self._words = [name for name in names if _WORD.fullmatch(name)]
+        self._phrases = [name for name in names if not _WORD.fullmatch(name)]
+        self._word_search = _automaton(self._words, MatchKind.LeftmostLongest)
+        self._phrase_search = _automaton(self._phrases, MatchKind.Standard)
+
+    def names_in(self, data: bytes) -> set[str]:
+        found: set[str] = set()
+        if is_binary(data):
+            if not (encoding := wide_encoding(data)):
+                return found
+            data = data.decode(encoding, "replace").encode()
+        if self._words:
+            for index, start, end in self._word_search.find_matches_as_indexes(data):
+                name = self._words[index]
+                if name not in found and not (_word_before(data, start) or _word_at(data, end)):
+                    found.add(name)
+        if self._phrases:
+            matches = self._phrase_search.find_matches_as_indexes(data, overlapping=True)
+            for index, start, end in matches:
+                if not (_inside_word(data, start) or _inside_word(data, end)):
+                    found.add(self._phrases[index])
+        return found
+
+
+def _automaton(names: list[str], kind: MatchKind) -> BytesAhoCorasick:
+    return BytesAhoCorasick([name.encode("utf-8", "surrogateescape") for name in names], kind)
+
+
+def _inside_word(data: bytes, at: int) -> bool:
+    return _word_before(data, at) and _word_at(data, at)
+
+
+def _word_before(data: bytes, at: int) -> bool:
+    if at == 0 or data[at - 1] < 0x80:
+        return at > 0 and data[at - 1] in _WORD_BYTES
+    return data[max(0, at - 4) : at].decode("utf-8", "replace")[-1].isalnum()
+
+
+def _word_at(data: bytes, at: int) -> bool:
+    if at == len(data) or data[at] < 0x80:
+        return at < len(data) and data[at] in _WORD_BYTES
+    return data[at : at + 4].decode("utf-8", "replace")[0].isalnum()

@@ -1,0 +1,80 @@
+"""The one kind of snapshot: a listing of paths over shared blobs."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import cached_property
+
+from pullproof.git.blobs import Blobs
+from pullproof.git.repository import Repository, text
+
+Listing = dict[str, str | None]  # path -> blob id, or None for a symlink or a submodule
+
+
+class Tree:
+    """A `Snapshot` that lists its files on first use."""
+
+    def __init__(self, blobs: Blobs, list_files: Callable[[], Listing]) -> None:
+        self.blobs = blobs
+        self._list_files = list_files
+
+    @cached_property
+    def _listing(self) -> Listing:
+        return self._list_files()
+
+    def paths(self) -> Collection[str]:
+        return self._listing.keys()
+
+    def blob_id(self, path: str) -> str | None:
+        return self._listing.get(path)
+
+    def read(self, path: str) -> bytes | None:
+        blob = self._listing.get(path)
+        return self.blobs.read(blob) if blob else None
+
+    def read_many(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        by_blob = self._by_blob(paths)
+        for blob, data in self.blobs.read_many(by_blob):
+            for path in by_blob[blob]:
+                yield path, data
+
+    def find(
+        self, names: Collection[str], among: Iterable[str] | None = None
+    ) -> dict[str, set[str]]:
+        by_blob = self._by_blob(self._listing if among is None else among)
+        return {
+            name: {path for blob in blobs for path in by_blob[blob]}
+            for name, blobs in self.blobs.holders(names, by_blob).items()
+        }
+
+    def unreadable(self) -> list[str]:
+        """The files that were asked for and could not be read."""
+        lost = self.blobs.unreadable
+        return [path for path, blob in self._listing.items() if blob in lost] if lost else []
+
+    def edited(self, removed: Collection[str], written: Mapping[str, str | None]) -> "Tree":
+        """This tree without the `removed` paths, and then with the `written` ones."""
+
+        def list_files() -> Listing:
+            listing = dict(self._listing)
+            for path in removed:
+                listing.pop(path, None)
+            listing.update(written)
+            return listing
+
+        return Tree(self.blobs, list_files)
+
+    def _by_blob(self, paths: Iterable[str]) -> dict[str, list[str]]:
+        listing = self._listing
+        by_blob: dict[str, list[str]] = {}
+        for path in paths:
+            if blob := listing.get(path):
+                by_blob.setdefault(blob, []).append(path)
+        return by_blob
+
+
+def commit_tree(repository: Repository, commit: str, blobs: Blobs) -> Tree:
+    def list_files() -> Listing:
+        rows = text(repository.run("ls-tree", "-r", "-z", "--full-tree", commit)).split("\0")
+        entries = (row.split("\t", 1) for row in rows if row)  # "100644 blob <id>", path
+        return {path: entry[12:] if entry.startswith("100") else None for entry, path in entries}
+
+    return Tree(blobs, list_files)

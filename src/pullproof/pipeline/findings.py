@@ -1,0 +1,51 @@
+"""Gives findings their identity, their level and their order."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from pullproof.config.policy import Policy
+from pullproof.model.report import Finding
+from pullproof.model.rules import RULES
+
+
+def identify(findings: Iterable[Finding]) -> list[Finding]:
+    """Ids leave out the line, so they survive edits elsewhere. Twins count from the top."""
+    seen: Counter[tuple[str, ...]] = Counter()
+    identified = []
+    for finding in sorted(findings, key=_position):
+        key = (finding.rule, finding.path or "", finding.symbol or "", finding.subject)
+        data = "\0".join((*key, str(seen[key]))).encode("utf-8", "backslashreplace")
+        seen[key] += 1
+        identified.append(replace(finding, id=hashlib.sha256(data).hexdigest()[:8]))
+    return identified
+
+
+def apply_level(finding: Finding, policy: Policy, strict: bool) -> Finding | None:
+    """The finding as this repository's policy sees it, or None if it wants none such."""
+    level, rule = policy.rules.get(finding.rule), RULES.get(finding.rule)
+    if level == "off" or (finding.path and policy.excludes(finding.path)):
+        return None
+    if level == "advise" and finding.merge_class == "blocking":
+        return replace(finding, merge_class="non_blocking", intent_basis=None)
+    if rule and level != "advise" and finding.merge_class == "non_blocking":
+        raised = (level == "block" and rule.level != "block") or (strict and rule.strict)
+        if raised and finding.confidence != "model":
+            basis = f"{rule.gate}: {finding.message}"
+            return replace(finding, merge_class="blocking", intent_basis=basis)
+    return finding
+
+
+def worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    def rank(finding: Finding) -> tuple[object, ...]:
+        score = finding.likelihood + finding.impact
+        return (not finding.blocks, not finding.advises, -score, _position(finding))
+
+    return tuple(sorted(findings, key=rank))
+
+
+def _position(finding: Finding) -> tuple[str, int, int, str, str]:
+    column = finding.excerpt.column if finding.excerpt else 0
+    return (finding.path or "", finding.line or 0, column, finding.rule, finding.subject)

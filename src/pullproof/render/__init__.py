@@ -1,0 +1,16 @@
+"""Output formats. Each is a module with `render(report, view) -> str`."""
+
+from importlib import import_module
+
+from pullproof.model.report import Report
+from pullproof.render.view import View
+
+FORMATS = {
+    "text": "pullproof.render.text",
+    "json": "pullproof.render.json",
+}
+
+
+def render(report: Report, name: str, view: View | None = None) -> str:
+    rendered: str = import_module(FORMATS[name]).render(report, view or View())
+    return rendered

@@ -1,0 +1,31 @@
+"""The report as JSON."""
+
+from typing import Any
+
+import msgspec
+
+from pullproof.model.report import Report
+from pullproof.render.view import View
+
+
+def render(report: Report, view: View) -> str:
+    return dumps(report)
+
+
+def dumps(value: object, *, indent: int = 2) -> str:
+    """Any of our data as JSON. A byte that is not UTF-8, in a path or a line, becomes U+FFFD."""
+    try:
+        data = msgspec.json.encode(value)
+    except UnicodeEncodeError:
+        data = msgspec.json.encode(_valid(value))
+    return (msgspec.json.format(data, indent=indent) if indent else data).decode()
+
+
+def _valid(value: Any) -> Any:
+    if isinstance(value, str):
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, dict):
+        return {_valid(key): _valid(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_valid(item) for item in value]
+    return _valid(msgspec.to_builtins(value)) if isinstance(value, msgspec.Struct) else value
