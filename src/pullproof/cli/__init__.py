@@ -7,6 +7,7 @@ from pullproof._version import __version__
 # Name -> "module:attribute". A module is imported only when its command runs.
 COMMANDS = {
     "check": "pullproof.cli.check:check",
+    "explain": "pullproof.cli.explain:explain",
 }
 
 

@@ -1,8 +1,12 @@
 """`pullproof check`."""
 
+from pathlib import Path
+
 import click
 
 from pullproof.cli import options, output
+from pullproof.config import baseline
+from pullproof.model.text import count
 from pullproof.pipeline import Request, Settings, gather, run
 
 
@@ -12,8 +16,18 @@ from pullproof.pipeline import Request, Settings, gather, run
 @options.fail_on_option
 @options.format_options
 @click.option("--all", "everything", is_flag=True, help="Show every finding, however minor.")
+@click.option(
+    "--write-baseline",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Add this run's findings to a baseline file.",
+)
 def check(
-    request: Request, settings: Settings, fail_on: str, format_name: str, everything: bool
+    request: Request,
+    settings: Settings,
+    fail_on: str,
+    format_name: str,
+    everything: bool,
+    write_baseline: Path | None,
 ) -> int:
     """Check a change against its description and the code around it.
 
@@ -24,5 +38,12 @@ def check(
     """
     with output.progress("Checking"):
         report = run(gather(request), settings)
+    if write_baseline and not report.error:
+        added = baseline.add_to(
+            write_baseline, (f for f in report.findings if f.blocks or f.advises)
+        )
+        output.print_note(f"added {count(added, 'finding')} to {write_baseline}")
+    for unused in sorted(set(settings.waive) - {finding.id for finding in report.findings}):
+        output.print_note(f"--waive {unused} matches no finding")
     output.print_report(report, format_name, everything=everything)
     return output.exit_code(report, fail_on)

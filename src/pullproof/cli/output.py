@@ -43,6 +43,10 @@ def print_error(message: str) -> None:
     write(f"{paint('error:', 'red', uses_colour(sys.stderr))} {inert(message)}", sys.stderr)
 
 
+def print_note(message: str) -> None:
+    write(f"{paint('note:', 'blue', uses_colour(sys.stderr))} {inert(message)}", sys.stderr)
+
+
 def print_report(report: Report, format_name: str, *, everything: bool = False) -> None:
     rendered = render(report, format_name, View(uses_colour(sys.stdout), everything))
     write(rendered, encoding=None if format_name == "text" else "utf-8")

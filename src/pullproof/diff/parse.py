@@ -103,6 +103,9 @@ class _Parser:
             hunks.append(self.hunk(*(int(number or 1) for number in header.groups())))
         if not hunks or self.peek().startswith("@@"):
             raise self.fault("a hunk's header is missing or damaged")
+        after = self.peek()  # the next file's names or a mail's signature may start with `-`
+        if after.startswith(("+", "-")) and not after.startswith("--"):
+            raise self.fault("a hunk has other lines than its header counts")
         return tuple(hunks)
 
     def hunk(self, old_start: int, old_count: int, new_start: int, new_count: int) -> Hunk:

@@ -103,6 +103,7 @@ class SubjectSummary(Struct, frozen=True):
     head: str | None = None
     title: str | None = None
     pull: PullSummary | None = None
+    files: int | None = None
 
 
 class Failure(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """Everything that checks may look at, gathered once and at one head."""
 
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
@@ -28,3 +29,5 @@ class Subject(Struct, frozen=True):
     pull: PullSummary | None = None
     history: History | None = None
     truncations: tuple[Truncation, ...] = ()
+    top: Path | None = None  # the folder that paths are relative to, if the change is local
+    untracked: frozenset[str] = frozenset()

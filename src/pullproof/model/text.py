@@ -1,6 +1,7 @@
 """Text as people save it, and as we quote it."""
 
 import codecs
+from collections.abc import Iterable
 
 from pullproof.model.errors import Error
 from pullproof.model.report import Excerpt
@@ -74,3 +75,12 @@ def excerpt(line: str, start: int = 0, end: int | None = None) -> Excerpt:
 def count(number: int, noun: str, plural: str | None = None) -> str:
     """`1 file`, `2 files`."""
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """What to tell someone who wrote `word` where only `choices` will do."""
+    from difflib import get_close_matches
+
+    options = sorted(choices)
+    close = get_close_matches(word.lower(), options, n=1)
+    return f"did you mean `{close[0]}`?" if close else f"choose from {', '.join(options)}"

@@ -2,47 +2,28 @@
 
 from msgspec.structs import replace
 
-from pullproof.git import changes, revisions
-from pullproof.git.blobs import Blobs
-from pullproof.git.history import GitHistory
-from pullproof.git.repository import Repository
-from pullproof.git.snapshots import commit_tree
 from pullproof.model.errors import Error
 from pullproof.model.history import History
 from pullproof.model.subject import Description, Subject
+from pullproof.pipeline.local import commit_range, from_diff, from_repository
 from pullproof.pipeline.request import Request
+
+__all__ = ["commit_range", "gather"]
 
 
 def gather(request: Request) -> Subject:
     request.validate()
-    subject = _from_pull(request) if request.pull is not None else _from_repository(request)
+    if request.pull is not None:
+        subject = _from_pull(request)
+    elif request.diff is not None:
+        subject = from_diff(request, request.diff)
+    else:
+        subject = from_repository(request)
     return replace(subject, description=_description(request, subject))
-
-
-def commit_range(repository: Repository, base: str, head: str) -> Subject:
-    """What the commit `head` changed since it forked from the commit `base`. No description."""
-    fork = revisions.merge_base(repository, base, head)
-    blobs = Blobs(repository)
-    return Subject(
-        change=changes.between(repository, blobs, fork, head),
-        base=commit_tree(repository, fork, blobs),
-        head=commit_tree(repository, head, blobs),
-        base_commit=fork,
-        head_commit=head,
-        history=GitHistory(repository, blobs, fork, head),
-    )
 
 
 def _from_pull(request: Request) -> Subject:
     raise Error("INVALID_REQUEST", "no forge is supported; pass --base and --head")
-
-
-def _from_repository(request: Request) -> Subject:
-    repository = Repository.discover(request.root, request.environ)
-    base = revisions.resolve(repository, request.base or "HEAD", "--base")
-    return commit_range(
-        repository, base, revisions.resolve(repository, request.head or "HEAD", "--head")
-    )
 
 
 def _description(request: Request, subject: Subject) -> Description | None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from pullproof.checks import CHECKS, run_check
 from pullproof.checks.context import Context
-from pullproof.config.policy import Policy
+from pullproof.git.snapshots import Tree
 from pullproof.model.errors import Error
 from pullproof.model.report import (
     CheckStatus,
@@ -20,13 +20,15 @@ from pullproof.model.result import CheckResult
 from pullproof.model.subject import Subject
 from pullproof.model.text import count
 from pullproof.pipeline.findings import apply_level, identify, worst_first
+from pullproof.pipeline.policy import load_policy, policy_edits
 from pullproof.pipeline.request import Settings
+from pullproof.pipeline.waivers import Waivers, added_comments
 
 _DEFAULTS = Settings()
 
 
 def context_for(subject: Subject, settings: Settings = _DEFAULTS) -> Context:
-    return Context(subject, Policy(), settings.strict)
+    return Context(subject, load_policy(subject, settings.config), settings.strict)
 
 
 def run(subject: Subject, settings: Settings = _DEFAULTS, context: Context | None = None) -> Report:
@@ -35,8 +37,11 @@ def run(subject: Subject, settings: Settings = _DEFAULTS, context: Context | Non
     context = context or context_for(subject, settings)
     statuses, failure = [], None
     results: list[CheckResult] = []
-    findings: list[Finding] = []
-    gaps = list(subject.truncations)
+    waivers = Waivers(subject, context.policy, settings)
+    own = [*policy_edits(subject, waivers.baseline_path), *added_comments(subject)]
+    findings = judge(own, context, waivers)
+    unseen = _in_scope(subject.truncations, context)
+    gaps = list(unseen)
     for name in names:
         try:
             result = run_check(name, context)
@@ -44,16 +49,16 @@ def run(subject: Subject, settings: Settings = _DEFAULTS, context: Context | Non
             failure = failure or Failure(error.code, error.message)
             statuses.append(CheckStatus(name, "incomplete", error.message))
             continue
-        found = _judge(result.findings, context)
-        missed = [gap for gap in result.gaps if not context.policy.excludes(gap.path or "")]
-        statuses.append(_status(name, result, found, [*missed, *subject.truncations]))
+        found = judge(result.findings, context, waivers)
+        missed = _in_scope(result.gaps, context)
+        statuses.append(_status(name, result, found, [*missed, *unseen]))
         results.append(result)
         findings += found
         gaps += missed
+    gaps += _in_scope(_unreadable(subject), context)
     sections: dict[str, Any] = {k: v for result in results for k, v in result.sections.items()}
-    title = subject.description.title if subject.description else None
     return Report(
-        subject=SubjectSummary(subject.base_commit, subject.head_commit, title, subject.pull),
+        subject=_summary(subject),
         verdict="error" if failure else verdict(findings, gaps),
         checks=tuple(statuses),
         claims=tuple(claim for result in results for claim in result.claims),
@@ -69,7 +74,10 @@ def selected(settings: Settings) -> list[str]:
         if name not in CHECKS:
             message = f"there is no check named {name!r}; choose from {', '.join(CHECKS)}"
             raise Error("INVALID_REQUEST", message)
-    return [n for n in CHECKS if n in (settings.only or CHECKS) and n not in settings.skip]
+    names = [n for n in CHECKS if n in (settings.only or CHECKS) and n not in settings.skip]
+    if settings.skip and not names:
+        raise Error("INVALID_REQUEST", "--skip leaves no check to run; skip fewer")
+    return names
 
 
 def verdict(findings: Sequence[Finding], gaps: Sequence[Truncation]) -> Verdict:
@@ -78,9 +86,29 @@ def verdict(findings: Sequence[Finding], gaps: Sequence[Truncation]) -> Verdict:
     return "needs_review" if gaps or any(finding.advises for finding in findings) else "pass"
 
 
-def _judge(findings: Sequence[Finding], context: Context) -> list[Finding]:
+def judge(findings: Sequence[Finding], context: Context, waivers: Waivers) -> list[Finding]:
+    """The findings with their ids, at the policy's levels, and marked if waived."""
     levelled = (apply_level(f, context.policy, context.strict) for f in identify(findings))
-    return [finding for finding in levelled if finding]
+    return [waivers.apply(finding) for finding in levelled if finding]
+
+
+def _summary(subject: Subject) -> SubjectSummary:
+    title = subject.description.title if subject.description else None
+    files = len(subject.change.files)
+    return SubjectSummary(subject.base_commit, subject.head_commit, title, subject.pull, files)
+
+
+def _in_scope(gaps: Sequence[Truncation], context: Context) -> list[Truncation]:
+    return [gap for gap in gaps if not (gap.path and context.policy.excludes(gap.path))]
+
+
+def _unreadable(subject: Subject) -> list[Truncation]:
+    """Files that a check asked for in vain. A binary file would have told it nothing."""
+    trees = [tree for tree in (subject.base, subject.head) if isinstance(tree, Tree)]
+    binary = {path for file in subject.change.files if file.binary for path in file.paths}
+    paths = sorted({path for tree in trees for path in tree.unreadable()} - binary)
+    message = "its content is over 100 MiB, or missing from this clone"
+    return [Truncation(path=path, reason="file_unreadable", message=message) for path in paths]
 
 
 def _status(

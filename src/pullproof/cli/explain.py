@@ -1,0 +1,46 @@
+"""`pullproof explain`."""
+
+import textwrap
+
+import click
+
+from pullproof.cli import output
+from pullproof.model.errors import Error
+from pullproof.model.rule import Rule
+from pullproof.model.rules import RULES
+from pullproof.model.text import suggestion
+
+
+@click.command()
+@click.argument("rule", required=False)
+def explain(rule: str | None) -> int:
+    """Say what a rule means and how to tune it. Without RULE, list every rule."""
+    if rule is None:
+        width = max(map(len, RULES))
+        rules = sorted(RULES.values(), key=lambda each: (each.check, each.id))
+        output.write("\n".join(f"{r.id:{width}}  {_level(r):6}  {r.summary}" for r in rules))
+    elif (name := rule.strip().lower().replace("_", "-")) in RULES:
+        output.write(_page(RULES[name]))
+    else:
+        raise Error("INVALID_REQUEST", f"there is no rule {rule!r}; {suggestion(name, RULES)}")
+    return 0
+
+
+def _level(rule: Rule) -> str:
+    return rule.level if rule.relevance else "note"
+
+
+def _page(rule: Rule) -> str:
+    strict = ", or block under --strict" if rule.strict and rule.level != "block" else ""
+    return "\n".join(
+        (
+            textwrap.fill(f"{rule.id}: {rule.summary}", 88),
+            "",
+            textwrap.fill(rule.explanation, 88),
+            "",
+            f"check    {rule.check}",
+            f"default  {_level(rule)}{strict}",
+            f'change   under [rules] in pullproof.toml: {rule.id} = "block", "advise" or "off"',
+            "waive    one finding with --waive ID",
+        )
+    )

@@ -1,0 +1,104 @@
+"""Reads a policy, and says exactly what is wrong with a bad one."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from pullproof.config.files import read_file
+from pullproof.config.policy import Policy, matcher
+from pullproof.model.errors import Error
+from pullproof.model.rules import RULES
+from pullproof.model.snapshot import Snapshot
+from pullproof.model.text import decode, suggestion
+
+POLICY_FILE = "pullproof.toml"
+PROJECT_FILE = "pyproject.toml"
+
+Raw = dict[str, Any]
+
+
+def from_snapshot(snapshot: Snapshot) -> Policy:
+    for name in (POLICY_FILE, PROJECT_FILE):
+        if (table := table_in(snapshot.read(name), name)) is not None:
+            return convert(table, name)
+    return Policy()
+
+
+def from_file(path: Path) -> Policy:
+    return convert(table_in(read_file(path, "--config"), str(path)) or {}, str(path))
+
+
+def table_in(data: bytes | None, name: str) -> Raw | None:
+    """The policy that a file holds, not yet validated."""
+    shared = Path(name).name == PROJECT_FILE
+    if data is None or (shared and b"pullproof" not in data.replace(b"\0", b"")):
+        return None
+    import tomllib
+
+    try:
+        document = tomllib.loads(decode(data, name))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise Error("INVALID_CONFIG", f"{name} is not valid TOML: {error}") from None
+    tool = document.get("tool")
+    if isinstance(tool, dict) and "pullproof" in tool and (shared or len(document) == 1):
+        table: Raw = tool["pullproof"]
+        return table
+    return None if shared else document
+
+
+def convert(table: Raw, name: str) -> Policy:
+    from msgspec import inspect
+
+    problems = list(_misspellings(table, inspect.type_info(Policy), ""))
+    if not problems:
+        try:
+            policy = msgspec.convert(table, Policy)
+        except msgspec.ValidationError as error:
+            problems = [str(error).replace("`$.", "`")]
+        else:
+            if not (problems := list(_faults(policy))):
+                return policy
+    raise Error("INVALID_CONFIG", f"{name}: {'; '.join(problems)}")
+
+
+def _misspellings(value: object, kind: object, where: str) -> Iterator[str]:
+    """Every unknown key and choice at once, where msgspec would stop at the first."""
+    from msgspec import inspect
+
+    if isinstance(kind, inspect.StructType) and isinstance(value, dict):
+        fields = {field.encode_name: field.type for field in kind.fields}
+        for key, item in value.items():
+            if key in fields:
+                yield from _misspellings(item, fields[key], f"{where}{key}.")
+            else:
+                yield f"unknown key `{where}{key}` ({suggestion(key, fields)})"
+    elif isinstance(kind, inspect.DictType) and isinstance(value, dict):
+        for key, item in value.items():
+            yield from _misspellings(item, kind.value_type, f"{where}{key}.")
+    elif isinstance(kind, inspect.VarTupleType) and isinstance(value, list):
+        for item in value:
+            yield from _misspellings(item, kind.item_type, where)
+    elif isinstance(kind, inspect.LiteralType) and value not in kind.values:
+        hint = suggestion(str(value), [str(choice) for choice in kind.values])
+        yield f"`{where[:-1]}` cannot be {value!r} ({hint})"
+
+
+def _faults(policy: Policy) -> Iterator[str]:
+    for rule in (*policy.rules, *(ignore.rule for ignore in policy.ignore if ignore.rule)):
+        if rule not in RULES:
+            yield f"unknown rule `{rule}` ({suggestion(rule, RULES)})"
+    yield from _bad_patterns(policy.exclude)
+    for ignore in policy.ignore:
+        yield from _bad_patterns(ignore.paths)
+        if not (ignore.rule or ignore.paths or ignore.subject or ignore.id):
+            yield "an `ignore` entry would waive everything (give it a rule, paths, subject or id)"
+
+
+def _bad_patterns(patterns: Iterable[str]) -> Iterator[str]:
+    for pattern in patterns:
+        try:
+            matcher((pattern,))
+        except ValueError:
+            yield f"{pattern!r} is not a pattern (write it as in .gitignore)"

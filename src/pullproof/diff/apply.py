@@ -1,0 +1,78 @@
+"""Applies, reverses and makes hunks."""
+
+import difflib
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from pullproof.diff.parse import parse
+from pullproof.model.change import Hunk
+
+_OPPOSITE = {"+": "-", "-": "+", " ": " "}
+
+
+def apply(hunks: Sequence[Hunk], data: bytes) -> bytes | None:
+    """`data` with the hunks applied, or None unless each fits exactly where it says."""
+    lines = _lines(data)
+    result: list[str] = []
+    done = 0
+    for hunk in hunks:
+        start = hunk.old_start - bool(hunk.old_count)  # an empty range names the line before it
+        end = start + hunk.old_count
+        if not done <= start <= end <= len(lines) or lines[start:end] != _side(hunk, "-"):
+            return None
+        if _ends_file(hunk) and end < len(lines):
+            return None
+        result += lines[done:start] + _side(hunk, "+")
+        done = end
+    return "".join(result + lines[done:]).encode("utf-8", "surrogateescape")
+
+
+def reverse(hunks: Sequence[Hunk]) -> tuple[Hunk, ...]:
+    """The hunks that undo these."""
+    return tuple(
+        Hunk(
+            hunk.new_start,
+            hunk.new_count,
+            hunk.old_start,
+            hunk.old_count,
+            tuple(_OPPOSITE[line[0]] + line[1:] for line in hunk.lines),
+            hunk.new_lacks_newline,
+            hunk.old_lacks_newline,
+        )
+        for hunk in hunks
+    )
+
+
+def with_line_ends(hunks: Sequence[Hunk], *, crlf: bool) -> tuple[Hunk, ...]:
+    """The same hunks for a file whose lines all end in CRLF, or all in LF."""
+    end = "\r" * crlf
+    return tuple(
+        replace(hunk, lines=tuple(line.removesuffix("\r") + end for line in hunk.lines))
+        for hunk in hunks
+    )
+
+
+def compare(old: bytes, new: bytes) -> tuple[Hunk, ...]:
+    """Hunks from `old` to `new`, for the few pairs of files that git cannot be asked about."""
+    lines = difflib.unified_diff(_lines(old), _lines(new), "file", "file")
+    patch = "".join(line if line.endswith("\n") else f"{line}\n\\\n" for line in lines)
+    files = parse(patch.encode("utf-8", "surrogateescape")).files
+    return files[0].hunks if files else ()
+
+
+def _lines(data: bytes) -> list[str]:
+    *ended, last = data.decode("utf-8", "surrogateescape").split("\n")
+    return [f"{line}\n" for line in ended] + [last] * bool(last)
+
+
+def _side(hunk: Hunk, marker: str) -> list[str]:
+    lines = [f"{line[1:]}\n" for line in hunk.lines if line[0] in (marker, " ")]
+    if lines and (hunk.new_lacks_newline if marker == "+" else hunk.old_lacks_newline):
+        lines[-1] = lines[-1][:-1]
+    return lines
+
+
+def _ends_file(hunk: Hunk) -> bool:
+    """Context before a change and none after it means that nothing comes after it."""
+    return bool(hunk.lines) and hunk.lines[0][0] == " " and hunk.lines[-1][0] != " "

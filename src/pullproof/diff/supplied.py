@@ -1,0 +1,59 @@
+"""A diff from outside, which a shell, an editor or a mailer may have reshaped."""
+
+import codecs
+import re
+
+from msgspec.structs import replace
+
+from pullproof.diff.parse import parse
+from pullproof.model.change import Change
+from pullproof.model.errors import Error
+from pullproof.model.subject import Description
+from pullproof.model.text import decode, wide_encoding
+
+_COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
+_COLOURED_HEADER = re.compile(rb"^\x1b\[[0-9;]*m(diff |--- )", re.MULTILINE)
+_CRLF_HEADER = re.compile(rb"^(diff --git |@@ -)[^\n]*\r\n", re.MULTILINE)
+_MAIL = re.compile(rb"^From [0-9a-f]{40,64} Mon Sep 17 00:00:00 2001\n", re.MULTILINE)
+_END_OF_MESSAGE = re.compile(r"^(---$|diff --git )", re.MULTILINE)
+_OUTSIDE = re.compile(r"^([/\\]|[A-Za-z]:[/\\])|(^|[/\\])\.\.([/\\]|$)")
+
+
+def read(data: bytes) -> tuple[Change, Description | None]:
+    """The change in a supplied diff, and the commit messages if it came as mail."""
+    data = _restore(data)
+    change = parse(data)
+    if not change.files and change.complete and data.strip():
+        raise Error("PARSE_ERROR", "this is not a unified diff; use `git diff` or `diff -u`")
+    for file in change.files:
+        for path in (file.old_path, file.new_path):
+            if path and _OUTSIDE.search(path):
+                message = f"the diff names {path}, outside the root; make it from the root folder"
+                raise Error("PATH_OUT_OF_BOUNDS", message)
+    messages = [_message(mail) for mail in _MAIL.split(data)[1:]]
+    if len(messages) > 1:
+        body = "\n\n".join(f"{message.title}\n\n{message.body}".strip() for message in messages)
+        return change, replace(messages[0], title="", body=body, origin="commits")
+    return change, messages[0] if messages else None
+
+
+def _restore(data: bytes) -> bytes:
+    if wide_encoding(data):
+        return _restore(decode(data, "the diff").encode())
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if _COLOURED_HEADER.search(data):
+        data = _COLOUR.sub(b"", data)
+    # Git ends its own lines with LF, even among CRLF content.
+    if _CRLF_HEADER.search(data) and data.count(b"\n") == data.count(b"\r\n"):
+        data = data.replace(b"\r\n", b"\n")
+    return data
+
+
+def _message(mail: bytes) -> Description:
+    from email import message_from_bytes, policy
+
+    message = message_from_bytes(mail, policy=policy.default)
+    title = re.sub(r"^\[[^\]]*PATCH[^\]]*\]\s*", "", str(message.get("Subject", "")))
+    payload = message.get_payload(decode=True)
+    body = payload.decode("utf-8", "replace") if isinstance(payload, bytes) else ""
+    return Description(title, _END_OF_MESSAGE.split(body, maxsplit=1)[0].strip(), "commit")

@@ -1,0 +1,109 @@
+"""Subjects that need no forge: commits, the index, the working tree, or a supplied diff."""
+
+from collections.abc import Iterator
+
+from pullproof.git import changes, revisions, uncommitted
+from pullproof.git.blobs import Blobs
+from pullproof.git.history import GitHistory
+from pullproof.git.repository import NOT_A_REPOSITORY, UNBORN_HEAD, Repository
+from pullproof.git.snapshots import Tree, commit_tree
+from pullproof.model.errors import Error
+from pullproof.model.subject import Subject
+from pullproof.pipeline.request import Request
+
+
+def commit_range(repository: Repository, base: str, head: str) -> Subject:
+    """What the commit `head` changed since it forked from the commit `base`. No description."""
+    fork = revisions.merge_base(repository, base, head)
+    blobs = Blobs(repository)
+    return Subject(
+        change=changes.between(repository, blobs, fork, head),
+        base=commit_tree(repository, fork, blobs),
+        head=commit_tree(repository, head, blobs),
+        base_commit=fork,
+        head_commit=head,
+        history=GitHistory(repository, blobs, fork, head),
+        top=repository.path,
+    )
+
+
+def from_repository(request: Request) -> Subject:
+    repository = Repository.discover(request.root, request.environ)
+    if not repository.has_work_tree and request.head is None:
+        if request.staged or (request.base is None and request.default == "uncommitted"):
+            message = f"{request.root} has no working tree; pass --base and --head"
+            raise Error(NOT_A_REPOSITORY, message)
+        if request.base is None:
+            raise Error("INVALID_REQUEST", f"{request.root} is bare; pass --base and --head")
+    base = None if request.base is None else revisions.resolve(repository, request.base, "--base")
+    if request.head is not None:
+        head = revisions.resolve(repository, request.head, "--head")
+        return commit_range(repository, base or revisions.default_branch(repository), head)
+    head = revisions.head_commit(repository)
+    if base is None and request.default == "branch" and not request.staged:
+        base = revisions.default_branch(repository)
+    if not repository.has_work_tree:
+        return commit_range(repository, base or head, head)
+    return _uncommitted(repository, base or head, head, request.staged)
+
+
+def _uncommitted(repository: Repository, base: str, head: str, staged: bool) -> Subject:
+    fork = revisions.merge_base(repository, base, head)
+    tree = commit_tree(repository, fork, Blobs(repository))
+    work = (uncommitted.staged if staged else uncommitted.working)(repository, fork, tree)
+    return Subject(
+        change=work.change,
+        base=tree,
+        head=work.tree,
+        base_commit=fork,
+        head_commit=head if work.same_as_head else None,
+        history=GitHistory(repository, tree.blobs, fork, head),
+        truncations=work.gaps,
+        top=repository.path,
+        untracked=work.untracked,
+    )
+
+
+def from_diff(request: Request, data: bytes) -> Subject:
+    from pullproof.diff import supplied
+    from pullproof.git.folder import folder_tree
+    from pullproof.git.overlay import overlay
+
+    change, description = supplied.read(data)
+    repository = commit = history = None
+    try:
+        repository = Repository.discover(request.root, request.environ)
+        if request.base is not None:
+            commit = revisions.resolve(repository, request.base, "--base")
+        commit = commit or revisions.head_commit(repository)
+    except Error as error:
+        if error.code not in (NOT_A_REPOSITORY, UNBORN_HEAD) or request.base is not None:
+            raise
+    top = repository.path if repository else request.root.resolve()
+    if repository and commit:
+        blobs = Blobs(repository)
+        history = GitHistory(repository, blobs, commit, commit)
+        laid = overlay(change, _trees(repository, blobs, commit, request.base is None))
+    else:
+        laid = overlay(change, [folder_tree(top)])
+    return Subject(
+        change=laid.change,
+        base=laid.base,
+        head=laid.head,
+        base_commit=commit if request.base is not None else None,
+        head_commit=None,
+        description=description,
+        history=history,
+        truncations=laid.gaps,
+        top=top,
+    )
+
+
+def _trees(repository: Repository, blobs: Blobs, commit: str, local: bool) -> Iterator[Tree]:
+    """Where a supplied diff may have come from, likeliest first."""
+    tree = commit_tree(repository, commit, blobs)
+    if local and repository.has_work_tree:
+        yield uncommitted.working(repository, commit, tree).tree
+    yield tree
+    if local and repository.has_work_tree:
+        yield uncommitted.staged(repository, commit, tree).tree

@@ -1,0 +1,97 @@
+"""One finding as a compiler would show it: what, where, why, and what to do."""
+
+from pullproof.model.report import Evidence, Excerpt, Finding
+from pullproof.render.terminal import inert, paint, width
+
+_MAX_EVIDENCE = 4
+_DOUBTS = {"likely": "likely, not proven", "model": "a model's opinion, not proven"}
+
+
+def label(finding: Finding) -> tuple[str, str]:
+    """What to call a finding, and the style to paint it in."""
+    if finding.waived:
+        return "waived", "dim"
+    if finding.blocks:
+        return "error", "red"
+    return ("warning", "yellow") if finding.advises else ("note", "blue")
+
+
+def place(finding: Finding) -> str:
+    if finding.path:
+        return _place(finding.path, finding.line, finding.excerpt)
+    if finding.source and "title" in finding.source.lower():
+        return "title"
+    return _place("description", finding.line, finding.excerpt) if finding.line else ""
+
+
+def _place(name: str, line: int | None, quoted: Excerpt | None) -> str:
+    # The columns of a line that was cut short are not the file's.
+    column = quoted.column if line and quoted and not quoted.text.startswith("…") else None
+    return inert(":".join(str(part) for part in (name, line, column) if part))
+
+
+def header(finding: Finding, colour: bool) -> str:
+    name, style = label(finding)
+    message = paint(f": {inert(finding.message)}", "bold", colour)
+    return paint(f"{name}[{inert(finding.rule)}]", style, colour) + message
+
+
+def diagnostic(finding: Finding, colour: bool, everything: bool) -> list[str]:
+    evidence = finding.evidence if everything else finding.evidence[:_MAX_EVIDENCE]
+    numbers = [finding.line, *(each.line for each in evidence if each.excerpt)]
+    block = _Block(max(len(str(number or 1)) for number in numbers), colour)
+    if where := place(finding):
+        block.point("-->", where)
+    if finding.excerpt:
+        block.quote(finding.line, finding.excerpt, "^", "", label(finding)[1])
+    for each in evidence:
+        if each.excerpt:
+            block.point("...", _evidence_place(each) or "description")
+            block.quote(each.line, each.excerpt, "-", each.note, "blue")
+    for each in evidence:
+        if not each.excerpt:
+            where = _evidence_place(each)
+            block.remark("note", f"{each.note} ({where})" if each.path else each.note)
+    if more := len(finding.evidence) - len(evidence):
+        block.remark("note", f"and {more} more; show them with --all")
+    if finding.confidence in _DOUBTS:
+        block.remark("note", _DOUBTS[finding.confidence])
+    if finding.fix:
+        block.remark("help", finding.fix)
+    if finding.id and finding.merge_class:
+        block.remark("id", finding.id)
+    return [header(finding, colour), *block.lines]
+
+
+def _evidence_place(evidence: Evidence) -> str:
+    where = _place(evidence.path, evidence.line, evidence.excerpt) if evidence.path else ""
+    return f"{where}, before the change" if where and evidence.side == "base" else where
+
+
+class _Block:
+    """The lines under a header, which share one gutter."""
+
+    def __init__(self, gutter: int, colour: bool) -> None:
+        self.lines: list[str] = []
+        self._gutter = gutter
+        self._colour = colour
+
+    def _add(self, margin: str, text: str = "") -> None:
+        self.lines.append(f"{paint(margin, 'blue', self._colour)} {text}".rstrip())
+
+    def point(self, arrow: str, where: str) -> None:
+        self._add(" " * self._gutter + arrow, where)
+
+    def remark(self, kind: str, text: str) -> None:
+        self._add(f"{'':{self._gutter}} =", f"{paint(kind, 'bold', self._colour)}: {inert(text)}")
+
+    def quote(self, line: int | None, quoted: Excerpt, mark: str, note: str, style: str) -> None:
+        start, end = quoted.column - 1, quoted.end_column - 1
+        indent = min(start, len(quoted.text) - len(quoted.text.lstrip()))
+        lead = width(inert(quoted.text[indent:start]))
+        marks = mark * max(1, width(inert(quoted.text[indent:end])) - lead)
+        bar = f"{'':{self._gutter}} |"
+        self._add(bar)
+        self._add(f"{line or '':>{self._gutter}} |", inert(quoted.text[indent:]))
+        self._add(bar, " " * lead + paint(f"{marks} {inert(note)}".rstrip(), style, self._colour))
+        self._add(bar)
