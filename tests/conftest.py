@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("support")
+pytest_plugins = ["support.forges.fixtures"]
 
 from support.case import parse_case  # noqa: E402
 from support.cli import run_cli  # noqa: E402

@@ -2,7 +2,6 @@
 
 from msgspec.structs import replace
 
-from pullproof.model.errors import Error
 from pullproof.model.history import History
 from pullproof.model.subject import Description, Subject
 from pullproof.pipeline.local import commit_range, from_diff, from_repository
@@ -23,7 +22,9 @@ def gather(request: Request) -> Subject:
 
 
 def _from_pull(request: Request) -> Subject:
-    raise Error("INVALID_REQUEST", "no forge is supported; pass --base and --head")
+    from pullproof.pipeline.pulls import pull_subject  # a local check never loads an HTTP client
+
+    return pull_subject(request.pull or "", request.root, request.environ)
 
 
 def _description(request: Request, subject: Subject) -> Description | None:

@@ -1,0 +1,198 @@
+"""From what a user typed to a pull request on a forge, and to its commits on this machine."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pullproof.config.folders import cache_folder
+from pullproof.forges import errors, locate
+from pullproof.forges.ci import current_job
+from pullproof.forges.forge import ATTEMPTS, Forge, head_keeps_moving
+from pullproof.forges.locate import Place
+from pullproof.git import fetch, remotes
+from pullproof.git.repository import NOT_A_REPOSITORY, Repository
+from pullproof.model.errors import Error
+from pullproof.model.pull import Pull, PullFiles
+from pullproof.model.report import Truncation
+from pullproof.model.subject import Description, Subject
+from pullproof.pipeline.gathering import commit_range
+
+_NUMBERED = re.compile(r"(?:(?P<repository>[^#!\s]+)?[#!])?(?P<number>[0-9]{1,9})")
+_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+
+
+class Surroundings:
+    """Where a command runs: perhaps in a checkout, perhaps in a forge's CI."""
+
+    def __init__(self, root: Path, environ: Mapping[str, str]) -> None:
+        self.root = root
+        self.environ = environ
+        self.job = current_job(environ)
+
+    @cached_property
+    def checkout(self) -> Repository | None:
+        try:
+            return Repository.discover(self.root, self.environ)
+        except Error as error:
+            if error.code != NOT_A_REPOSITORY:
+                raise
+            return None
+
+    @cached_property
+    def remotes(self) -> dict[str, Place]:
+        """The checkout's remotes that are on a forge, the likeliest base first."""
+        found: dict[str, Place] = {}
+        for name, urls in (remotes.remote_urls(self.checkout) if self.checkout else {}).items():
+            places = (locate.repository_at(url, self.environ) for url in dict.fromkeys(urls))
+            if place := next(filter(None, places), None):
+                found[name] = place
+        return found
+
+    @cached_property
+    def _home(self) -> Place | None:
+        named = locate.repository_from(self.environ)
+        return named or next(iter(self.remotes.values()), self.job.place if self.job else None)
+
+    def place(self, name: str | None = None) -> Place:
+        """The repository called `name`, or else the one that we are in."""
+        if name:
+            return locate.repository_named(name, self.environ, self._home)
+        if self._home:
+            return self._home
+        if self.checkout:
+            message = f"no remote here is on a forge that I know; {locate.HOW_TO_NAME_A_FORGE}"
+            raise Error("NO_FORGE", f"{message}, or give the pull request's URL")
+        message = f"{self.root} is not in a git repository; run from one, or give a full URL"
+        raise Error(NOT_A_REPOSITORY, message)
+
+    def connect(self, place: Place) -> Forge:
+        return locate.connect(place, self.environ)
+
+    def find(self, given: str, repository: str | None = None) -> tuple[Place, int]:
+        """`given` is a URL, `OWNER/NAME#7`, a number, or empty for this branch's pull request."""
+        given = given.strip()
+        if not given:
+            return self._current(repository)
+        if (match := _NUMBERED.fullmatch(given)) and int(match["number"]):
+            return self.place(match["repository"] or repository), int(match["number"])
+        if found := locate.pull_at(given, self.environ):
+            return found
+        shown = re.sub(r"[^/]*@", "", given)
+        message = f"{shown!r} is not a pull request; give its number or URL, or a branch as --head"
+        raise Error("INVALID_REQUEST", message)
+
+    def _current(self, repository: str | None) -> tuple[Place, int]:
+        if self.job and self.job.number and not repository:
+            return self.job.place, self.job.number
+        place = self.place(repository)
+        branch = remotes.current_branch(self.checkout) if self.checkout else None
+        if branch is None:
+            raise Error("NO_PULL_REQUEST", "no branch is checked out; give a pull request's number")
+        if number := locate.number_in_ref(branch.upstream or ""):
+            return place, number
+        remote = branch.remote or ""
+        tracked = self.remotes.get(remote) or locate.repository_at(remote, self.environ)
+        heads = dict.fromkeys(p.repository for p in (tracked, *self.remotes.values(), place) if p)
+        with self.connect(place) as forge:
+            asked = (forge.pulls_from(head, name) for name in branch.pushed_names for head in heads)
+            found = next(filter(None, asked), [])
+        if len(found) == 1:
+            return place, found[0].number
+        numbers = ", ".join(f"#{pull.number}" for pull in found)
+        have = f"several open pull requests ({numbers})" if found else "no open pull request"
+        message = f"branch {branch.name} has {have} in {place.repository}; give a number"
+        raise Error("NO_PULL_REQUEST", message)
+
+    def subject(self, forge: Forge, pull: Pull) -> tuple[Pull, Subject]:
+        """The pull request's change and description, read again if it has moved since `pull`."""
+        repository, source = self._store(forge, pull)
+        for attempt in range(ATTEMPTS):
+            base, head = _commits(repository, source, forge, pull)
+            if head == pull.head:
+                return pull, _described(commit_range(repository, base, head), pull)
+            forge.patience.sleep(attempt)  # a forge moves its ref a little after a push
+            pull = forge.pull(pull.number)
+        raise head_keeps_moving(pull)
+
+    def _store(self, forge: Forge, pull: Pull) -> tuple[Repository, fetch.Source]:
+        """The checkout, if it is of this repository or of the fork; else a clone of our own."""
+        names = {p.url.casefold(): name for name, p in reversed(self.remotes.items())}
+        base, asked, fork = (
+            names.get(f"{forge.site.url}/{repository}".casefold())
+            for repository in (pull.repository, forge.repository, pull.head_repository)
+        )
+        source = fetch.Source(forge.clone_url(pull), forge.git_authorization(), base or asked)
+        if self.checkout and (base or asked or fork):
+            return self.checkout, source
+        return fetch.cached_clone(source, cache_folder(self.environ), self.environ), source
+
+
+@contextmanager
+def open_pull(given: str, root: Path, environ: Mapping[str, str]) -> Iterator[tuple[Forge, int]]:
+    """The forge and the number of the pull request that `given` names (see `Surroundings.find`)."""
+    here = Surroundings(root, environ)
+    place, number = here.find(given)
+    with here.connect(place) as forge:
+        yield forge, number
+
+
+def pull_files(given: str, root: Path, environ: Mapping[str, str]) -> PullFiles:
+    """A pull request's description, head and changed paths, from the API alone."""
+    with open_pull(given, root, environ) as (forge, number):
+        return forge.pull_files(number)
+
+
+def pull_subject(given: str, root: Path, environ: Mapping[str, str]) -> Subject:
+    here = Surroundings(root, environ)
+    place, number = here.find(given)
+    with here.connect(place) as forge:
+        try:
+            pull = forge.pull(number)
+        except errors.ForgeError as error:
+            if subject := _from_event(here, place, number, error):
+                return subject
+            raise
+        return here.subject(forge, pull)[1]
+
+
+def _commits(
+    repository: Repository, source: fetch.Source, forge: Forge, pull: Pull
+) -> tuple[str, str]:
+    if not all(_COMMIT.fullmatch(commit) for commit in (pull.head, pull.base or pull.head)):
+        raise errors.ForgeError(f"{pull.url} has no head commit yet: try again, or push to it")
+    # Once merged, the head is part of the base branch, and only the old base shows the change.
+    settled = pull.base if pull.state != "open" else None
+    if settled and fetch.has_range(repository, settled, pull.head):
+        return settled, pull.head
+    base = settled or f"refs/heads/{pull.base_branch}"
+    return fetch.fetch_range(
+        repository, source, str(pull.number), base, forge.head_ref(pull.number)
+    )
+
+
+def _described(subject: Subject, pull: Pull) -> Subject:
+    return replace(
+        subject, description=Description(pull.title, pull.body, "pull"), pull=pull.summary
+    )
+
+
+def _from_event(
+    here: Surroundings, place: Place, number: int, error: errors.ForgeError
+) -> Subject | None:
+    """In CI, when the API is down: the copy in the event that started the run, and a gap."""
+    is_down = (
+        isinstance(error, errors.Unreachable | errors.RateLimited) or (error.status or 0) >= 500
+    )
+    job, checkout = here.job, here.checkout
+    if not (is_down and checkout and job and job.place.is_(place) and job.number == number):
+        return None
+    pull = job.event_copy
+    if not (pull and pull.base and fetch.has_range(checkout, pull.base, pull.head)):
+        return None
+    message = f"used the event's copy of the description, which may be out of date ({error})"
+    subject = _described(commit_range(checkout, pull.base, pull.head), pull)
+    return replace(subject, truncations=(Truncation(reason="event_copy", message=message),))

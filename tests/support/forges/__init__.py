@@ -1,0 +1,1 @@
+"""Forges on loopback: a real Gitea, and stand-ins for GitHub and GitLab."""
