@@ -1,0 +1,231 @@
+"""GitLab."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from urllib.parse import quote
+
+from pullproof.forges import errors
+from pullproof.forges.anchors import Anchor
+from pullproof.forges.forge import Forge, Reading, head_keeps_moving, own_pull, read_each
+from pullproof.forges.gaps import Gaps
+from pullproof.forges.gitlab import wire
+from pullproof.forges.gitlab.reviews import Conversation, without_quick_actions
+from pullproof.forges.http import Query
+from pullproof.model.pull import (
+    ChangedFile,
+    Comment,
+    Issue,
+    NewReview,
+    Permission,
+    Pull,
+    Review,
+    Run,
+    RunState,
+    Standing,
+    Thread,
+)
+
+_STATUSES = {"passed": "success", "failed": "failed", "pending": "pending"}
+_ROLES: tuple[tuple[int, Permission], ...] = ((40, "admin"), (30, "write"), (10, "read"))
+
+
+class GitLab(Forge):
+    max_body = 900_000  # of 1,000,000: a review's tag and the escapes need room
+
+    def _api_root(self) -> str:
+        return f"{self.site.url}/api/v4"
+
+    def _headers(self) -> Mapping[str, str]:
+        return {"Authorization": f"Bearer {self.site.token}"} if self.site.token else {}
+
+    @property
+    def _project(self) -> str:
+        return _project(self.repository)
+
+    def _path(self, number: int) -> str:
+        return f"{self._project}/merge_requests/{number}"
+
+    def _url(self, number: int) -> str:
+        return f"{self.site.url}/{self.repository}/-/merge_requests/{number}"
+
+    def _conversation(self, number: int) -> Conversation:
+        return Conversation(self._http, self._path(number), self._url(number))
+
+    def head_ref(self, number: int) -> str:
+        return f"refs/merge-requests/{number}/head"
+
+    def file_url(self, commit: str, path: str, line: int | None = None) -> str:
+        fragment = f"#L{line}" if line else ""
+        return f"{self.site.url}/{self.repository}/-/blob/{commit}/{quote(path)}{fragment}"
+
+    def suggestion_fence(self, lines: int) -> str | None:
+        return f"suggestion:-{lines - 1}+0" if lines <= 100 else None
+
+    def _as_sent(self, body: str) -> str:
+        return without_quick_actions(body)
+
+    def _login(self) -> str:
+        return self._http.get("/user", wire.User).username
+
+    def permission(self, login: str) -> Permission:
+        for user in self._http.get("/users", list[wire.User], {"username": login}):
+            try:
+                member = self._http.get(f"{self._project}/members/all/{user.id}", wire.Member)
+            except errors.NotFound:
+                break
+            return next((role for level, role in _ROLES if member.access_level >= level), "none")
+        return "none"
+
+    def pull(self, number: int) -> Pull:
+        found = self._http.get(self._path(number), wire.MergeRequest)
+        return found.read(self.site.url, self.repository)
+
+    def _opened(self, query: Query) -> list[wire.MergeRequest]:
+        query = {"state": "opened", "order_by": "created_at", "sort": "asc", **query}
+        listed = self._http.pages(f"{self._project}/merge_requests", list[wire.MergeRequest], query)
+        return list({found.iid: found for found in listed}.values())
+
+    def open_pulls(self) -> list[Pull]:
+        return [found.read(self.site.url, self.repository) for found in self._opened({})]
+
+    def pulls_from(self, repository: str, branch: str) -> list[Pull]:
+        listed = self._opened({"source_branch": branch})
+        try:
+            source = self._http.get(_project(repository), wire.Project).id if listed else None
+        except errors.NotFound:
+            return []
+        return [
+            found.read(self.site.url, self.repository)
+            for found in listed
+            if found.source_project_id == source
+        ]
+
+    def _files(self, number: int) -> Iterator[ChangedFile]:
+        # Some servers fail on pages of more than 30 diffs.
+        listed = self._http.pages(f"{self._path(number)}/diffs", list[wire.Diff], {"per_page": 30})
+        return (diff.read() for diff in listed)
+
+    def _linked_issues(self, number: int) -> Iterable[Issue]:
+        listed = self._http.pages(f"{self._path(number)}/closes_issues", list[wire.Issue])
+        return [issue.read() for issue in listed if issue.iid]
+
+    def _issue(self, number: int) -> Issue:
+        return self._http.get(f"{self._project}/issues/{number}", wire.Issue).read()
+
+    def _standings(self, pulls: Sequence[Pull]) -> list[Reading]:
+        self._require_token("reading threads and checks")
+        return read_each(self._standing, pulls)
+
+    def _standing(self, pull: Pull) -> Standing:
+        gaps, conversation = Gaps(), self._conversation(pull.number)
+        notes = gaps.all("comments", conversation.discussions)
+        if "comments" in gaps:
+            gaps["reviews"] = gaps["threads"] = gaps["comments"]
+        reviews = gaps.all("reviews", lambda: conversation.reviews(notes))
+        project = gaps.read("rules", lambda: self._http.get(self._project, wire.Project), None)
+        query = {"include_diverged_commits_count": "true"}
+        found = self._http.get(self._path(pull.number), wire.MergeRequest, query)
+        if (found.sha, found.target_branch) != (pull.head, pull.base_branch):
+            raise head_keeps_moving(pull)
+        if found.diverged_commits_count is None:
+            gaps["behind"] = "GitLab did not count the commits that the branch lacks"
+        runs = gaps.all("checks", lambda: self._pipeline_runs(found.head_pipeline, pull.head))
+        needs_pipeline = project and project.only_allow_merge_if_pipeline_succeeds
+        return Standing(
+            pull=pull,
+            committed_at=gaps.read("checks", lambda: self._commit(pull.head).committed_date, None),
+            comments=tuple(conversation.comments(notes)),
+            reviews=reviews,
+            threads=tuple(conversation.threads(notes)),
+            runs=runs,
+            missing_runs=("pipeline",) if needs_pipeline and not runs else (),
+            mergeable=found.mergeable,
+            behind=found.diverged_commits_count or 0,
+            may_be_behind=project is not None and project.merge_method == "merge",
+            gaps=dict(gaps),
+        )
+
+    def _commit(self, commit: str) -> wire.Commit:
+        return self._http.get(f"{self._project}/repository/commits/{commit}", wire.Commit)
+
+    def _pipeline_runs(self, pipeline: wire.Pipeline | None, head: str) -> list[Run]:
+        """A pipeline may run in a fork, or on a trial merge of the head, or be left from before."""
+        if pipeline is None or (pipeline.sha != head and not self._merges(pipeline.sha, head)):
+            return self.runs(head)
+        runs = self._runs(_project(pipeline.project_id), pipeline.sha, {"pipeline_id": pipeline.id})
+        names = {run.name for run in runs}
+        runs += [run for run in self.runs(head) if run.name not in names]
+        # The pipeline knows of what its jobs do not show: child pipelines, a broken definition.
+        whole = "pending" if pipeline.status == "skipped" else wire.run_state(pipeline.status)
+        if whole != "passed" and all(run.state != whole for run in runs):
+            runs.append(Run(name="pipeline", state=whole, url=pipeline.web_url))
+        return runs
+
+    def _merges(self, commit: str, head: str) -> bool:
+        return self._commit(commit).parent_ids[1:] == (head,)
+
+    def runs(self, commit: str) -> list[Run]:
+        return self._runs(self._project, commit, {})
+
+    def _runs(self, project: str, commit: str, query: Query) -> list[Run]:
+        path = f"{project}/repository/commits/{commit}/statuses"
+        listed = sorted(self._http.pages(path, list[wire.Status], query), key=lambda s: s.id)
+        return [status.read() for status in {status.name: status for status in listed}.values()]
+
+    def set_status(
+        self, commit: str, name: str, state: RunState, description: str, url: str | None = None
+    ) -> None:
+        body = {"name": name, "state": _STATUSES[state], "description": description[:255]}
+        path = f"{self._project}/statuses/{commit}"
+        try:
+            link = {"target_url": url} if url else {}
+            self._http.write("POST", path, body | link, object, repeatable=True)
+        except errors.ForgeError as error:
+            # A status that is pending cannot be made pending again.
+            if not (state == "pending" and "Cannot transition status" in error.said):
+                raise
+
+    def comments(self, number: int) -> list[Comment]:
+        conversation = self._conversation(number)
+        return conversation.comments(conversation.discussions())
+
+    def _create_comment(self, number: int, body: str) -> Comment:
+        path, sent = f"{self._path(number)}/notes", {"body": self._as_sent(body)}
+        return self._http.write("POST", path, sent, wire.Note).read(self._url(number))
+
+    def _update_comment(self, number: int, comment: str, body: str) -> Comment:
+        path, sent = f"{self._path(number)}/notes/{comment}", {"body": self._as_sent(body)}
+        note = self._http.write("PUT", path, sent, wire.Note, repeatable=True)
+        return note.read(self._url(number))
+
+    def reviews(self, number: int) -> list[Review]:
+        conversation = self._conversation(number)
+        reviews = conversation.reviews(conversation.discussions())
+        try:
+            draft = conversation.draft(self.login)
+        except errors.Forbidden:  # an account that may not write has no drafts
+            draft = None
+        return [*reviews, draft] if draft else reviews
+
+    def _create_review(self, number: int, review: NewReview, anchors: Sequence[Anchor]) -> Review:
+        if review.state in ("approved", "changes_requested"):
+            author = self.pull(number).author
+            if author and author.is_(self.login):
+                raise own_pull(number)
+        self._conversation(number).write(number, review, anchors)
+        try:
+            return self._own(self.reviews(number), review.body)[-1]
+        except (IndexError, errors.ForgeError) as error:
+            message = f"the review of !{number} was sent but is not listed yet: look at its page"
+            raise errors.WriteUncertain(message) from error
+
+    def threads(self, number: int) -> list[Thread]:
+        conversation = self._conversation(number)
+        return list(conversation.threads(conversation.discussions()))
+
+    def resolve_thread(self, number: int, thread: str) -> None:
+        path = f"{self._path(number)}/discussions/{thread}"
+        self._http.write("PUT", path, {"resolved": True}, object, repeatable=True)
+
+
+def _project(name: str | int) -> str:
+    return f"/projects/{quote(str(name), safe='')}"
