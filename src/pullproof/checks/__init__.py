@@ -6,7 +6,9 @@ from pullproof.checks.context import Context
 from pullproof.model.result import CheckResult
 
 # Name -> module, in the order that they run. A module is imported only when its check runs.
-CHECKS: dict[str, str] = {}
+CHECKS: dict[str, str] = {
+    "impact": "pullproof.checks.impact",
+}
 
 
 def run_check(name: str, context: Context) -> CheckResult:

@@ -1,7 +1,15 @@
 """What every check is given."""
 
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from pullproof.config.folders import cache_folder
 from pullproof.config.policy import Policy
 from pullproof.model.subject import Subject
+
+if TYPE_CHECKING:
+    from pullproof.analysis.session import Analysis
 
 
 class Context:
@@ -11,3 +19,14 @@ class Context:
         self.subject = subject
         self.policy = policy
         self.strict = strict
+
+    @cached_property
+    def analysis(self) -> "Analysis":
+        from pullproof.analysis.session import Analysis
+
+        return Analysis(self.subject, self.policy.excludes, cache_folder(os.environ))
+
+    def save(self) -> None:
+        """Keep what the analysis read for later runs."""
+        if "analysis" in vars(self):
+            self.analysis.close()

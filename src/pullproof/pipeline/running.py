@@ -55,6 +55,7 @@ def run(subject: Subject, settings: Settings = _DEFAULTS, context: Context | Non
         results.append(result)
         findings += found
         gaps += missed
+    context.save()
     gaps += _in_scope(_unreadable(subject), context)
     sections: dict[str, Any] = {k: v for result in results for k, v in result.sections.items()}
     return Report(

@@ -18,3 +18,17 @@ CALLER_LEFT_BEHIND = Rule(
     strict=True,
     gate="G-BREAK",
 )
+
+POSSIBLE_CALLER = Rule(
+    id="possible-caller",
+    check="impact",
+    summary="Code uses the name of a changed member, on a value whose type is not known.",
+    explanation=(
+        "The name is one that many unrelated types have, or it is read rather than called, and "
+        "nothing shows what its receiver is. It may well mean something else, so it never blocks, "
+        "not even under the strict policy; it is listed because it could not be cleared."
+    ),
+    likelihood=0.2,
+    impact=0.5,
+    gate="G-BREAK",
+)

@@ -1,0 +1,1 @@
+"""What a change does to the code around it, in any language."""

@@ -1,0 +1,108 @@
+"""The two sides of a change, and what differs between them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from pullproof.analysis.changes import EditedLines, symbol_changes
+from pullproof.analysis.ghosts import Haunted
+from pullproof.analysis.project import Project
+from pullproof.languages import paths
+from pullproof.languages.sites import SymbolChange
+from pullproof.languages.values import Symbol
+from pullproof.model.change import Change
+
+
+class Comparison:
+    def __init__(self, change: Change, base: Project, head: Project) -> None:
+        self.change, self.base, self.head = change, base, head
+        self._files = {file.new_path: file for file in change.files if file.new_path}
+        self._edits: dict[str, EditedLines] = {}
+
+    @cached_property
+    def changes(self) -> Sequence[SymbolChange]:
+        return symbol_changes(self.change, self.base, self.head)
+
+    @cached_property
+    def haunted(self) -> Haunted:
+        return Haunted(self.base, self.head, self.change, self.changes)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[SymbolChange]]:
+        groups = defaultdict(list)
+        for change in self.changes:
+            groups[change.after.name].append(change)
+        return dict(groups)
+
+    @cached_property
+    def _by_place(self) -> dict[tuple[str, str], list[SymbolChange]]:
+        groups = defaultdict(list)
+        for change in self.changes:
+            groups[change.path, change.after.qualified].append(change)
+        return dict(groups)
+
+    @cached_property
+    def _arrivals(self) -> dict[str, list[SymbolChange]]:
+        groups = defaultdict(list)
+        for change in self.changes:
+            if change.kind == "added":
+                groups[change.after.qualified].append(change)
+        return dict(groups)
+
+    def at(self, path: str, qualified: str) -> Sequence[SymbolChange]:
+        return self._by_place.get((path, qualified), ())
+
+    def is_edited(self, path: str, first: int, last: int) -> bool:
+        if path not in self._files:
+            return False
+        if path not in self._edits:
+            self._edits[path] = EditedLines(self._files[path], "+")
+        return self._edits[path].touch(first, last)
+
+    def added_named(self, name: str) -> list[SymbolChange]:
+        return [change for change in self._by_name.get(name, ()) if change.kind == "added"]
+
+    def arrivals(self, removed: SymbolChange) -> list[SymbolChange]:
+        """Where a removed symbol's name turns up again."""
+        return [
+            c for c in self._arrivals.get(removed.before.qualified, ()) if c.path != removed.path
+        ]
+
+    def has_moved(self, removed: SymbolChange) -> bool:
+        return bool(self.arrivals(removed))
+
+    def is_ghost(self, symbol: Symbol) -> bool:
+        changes = self.at(symbol.path, symbol.definition.qualified)
+        return any(c.kind == "removed" and symbol.definition in c.old for c in changes)
+
+    def former(self, symbol: Symbol) -> list[Symbol]:
+        """What a symbol of the head was at the base."""
+        changes = self.at(symbol.path, symbol.definition.qualified)
+        ours = [change for change in changes if symbol.definition in change.new]
+        return [Symbol(c.old_path, old) for c in ours for old in c.old] if ours else [symbol]
+
+    def owner_doubt(self, removed: SymbolChange) -> str:
+        """A member that goes while its type gains an attribute or a base may now be generated."""
+        for owner in self.at(removed.path, removed.before.owner):
+            if owner.kind == "signature" and owner.before.modifiers != owner.after.modifiers:
+                return f"the attributes of `{owner.subject}` changed, and may generate it"
+        return ""
+
+    def holds_in(self, path: str, name: str, ranges: Sequence[tuple[int, int]]) -> bool:
+        lines = (self.head.read(path) or b"").split(b"\n")
+        needle = name.encode()
+        return any(needle in line for first, last in ranges for line in lines[first - 1 : last])
+
+    def is_newly_ignored(self, path: str) -> bool:
+        name = paths.file_name(path)
+        return not self.head.exists(path) and any(
+            fnmatchcase(name, pattern.rpartition("/")[2]) or f"/{pattern}/" in f"/{path}"
+            for pattern in self._new_ignores
+        )
+
+    @cached_property
+    def _new_ignores(self) -> list[str]:
+        files = (f for f in self.change.files if paths.file_name(f.path) == ".gitignore")
+        patterns = (line.strip().strip("/") for file in files for _, line in file.added())
+        return [pattern for pattern in patterns if pattern and pattern[0] not in "#!"]

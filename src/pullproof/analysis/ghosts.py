@@ -1,0 +1,127 @@
+"""The head with what the change removed put back, to ask what a dangling name used to mean."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from pullproof.analysis.project import Project
+from pullproof.analysis.shelf import FileFacts
+from pullproof.languages import Language, paths
+from pullproof.languages.facts import WILDCARD, Definition, Import, Outline
+from pullproof.languages.sites import SymbolChange
+from pullproof.languages.values import Module, Scope, Symbols
+from pullproof.model.change import Change
+
+
+class Haunted(Project):
+    def __init__(
+        self, base: Project, head: Project, change: Change, changes: Sequence[SymbolChange]
+    ) -> None:
+        super().__init__(head.snapshot, head.shelf, head.excluded)
+        self._base, self._head = base, head
+        self.deleted = {p for p in change.paths if base.exists(p) and not head.exists(p)}
+        self._lost_folders = {folder for p in self.deleted for folder in paths.ancestors(p)}
+        self._ghosts: dict[str, list[Definition]] = defaultdict(list)
+        self._homes: dict[str, set[str]] = defaultdict(set)
+        for removed in changes:
+            if removed.kind == "removed":
+                self._ghosts[removed.path] += removed.old
+                self._homes[removed.before.name].add(removed.path)
+        self.lost_imports = {
+            path: _lost_imports(base.outline(path), head.outline(path))
+            for path in sorted(change.paths)
+            if base.language(path) and base.is_searched(path) and head.facts(path).readable
+        }
+
+    def exists(self, path: str) -> bool:
+        return path in self.deleted or self._head.exists(path)
+
+    def is_folder(self, path: str) -> bool:
+        return path in self._lost_folders or self._head.is_folder(path)
+
+    def read(self, path: str) -> bytes | None:
+        return self._side(path).read(path)
+
+    def language(self, path: str) -> Language | None:
+        return self._side(path).language(path)
+
+    def _side(self, path: str) -> Project:
+        return self._base if path in self.deleted else self._head
+
+    def sources(self, like: str) -> Sequence[str]:
+        family = self._family(like)
+        lost = (p for p in self.deleted if self.language(p) and self._family(p) == family)
+        return self.remember(("sources", family), lambda: [*self._head.sources(like), *lost])
+
+    def search(self, names: Iterable[str], like: str) -> None:
+        self._head.search(names, like)
+
+    def holders(self, name: str, like: str) -> Collection[str]:
+        homes = {p for p in self._homes.get(name, ()) if self._family(p) == self._family(like)}
+        return {*self._head.holders(name, like), *homes}
+
+    def _may_define(self, path: str, name: str, namespace: str | None) -> bool:
+        return path in self._ghosts or self._head._may_define(path, name, namespace)
+
+    def facts(self, path: str) -> FileFacts:
+        if path in self.deleted or not (path in self._ghosts or self.lost_imports.get(path)):
+            return self._side(path).facts(path)
+        if path not in self._facts:
+            live = self._head.outline(path)
+            definitions = (*live.definitions, *self._ghosts.get(path, ()))
+            imports = (*live.imports, *self.lost_imports.get(path, ()))
+            self._facts[path] = FileFacts(replace(live, definitions=definitions, imports=imports))
+        return self._facts[path]
+
+    def scope_at(self, path: str, offset: int) -> Scope:
+        return self._head.scope_at(path, offset)
+
+    def lost_exports(self) -> Iterator[SymbolChange]:
+        """Names that a file no longer passes on, although what they stood for lives."""
+        for path, bindings in self.lost_imports.items():
+            for binding in bindings:
+                for name in self._exported_names(path, binding) if binding.outward else ():
+                    was = self._base.resolver.export(path, binding.owner, name)
+                    if isinstance(was, Symbols) and not self._died(was, name):
+                        yield SymbolChange(
+                            "removed", path, path, (_as_definition(binding, name),), ()
+                        )
+
+    def _died(self, value: Symbols, name: str) -> bool:
+        first = value.items[0]
+        return first.definition.name == name and first.path in self._homes.get(name, ())
+
+    def _exported_names(self, path: str, binding: Import) -> list[str]:
+        if binding.name != WILDCARD:
+            return [binding.name] if binding.name else []
+        scope = self._base.resolver.scope_of_import(path, binding)
+        source = self._base.evaluate(binding.chain, scope)
+        if not isinstance(source, Module) or self._base.language(source.path) is None:
+            return []
+        definitions = self._base.outline(source.path).definitions
+        return [d.name for d in definitions if not d.owner and d.visibility == "public"]
+
+
+def _lost_imports(before: Outline, after: Outline) -> list[Import]:
+    def identity(binding: Import) -> object:
+        source = binding.chain if binding.name == WILDCARD else ()
+        return binding.name, binding.owner, binding.inward, binding.outward, source
+
+    kept = {identity(binding) for binding in after.imports}
+    return [binding for binding in before.imports if identity(binding) not in kept]
+
+
+def _as_definition(binding: Import, name: str) -> Definition:
+    return Definition(
+        name=name,
+        kind="reexport",
+        owner=binding.owner,
+        line=binding.line,
+        column=binding.column,
+        first_line=binding.line,
+        last_line=binding.line,
+        start=0,
+        end=0,
+        visibility="public" if binding.public else "internal",
+    )

@@ -1,0 +1,137 @@
+"""For each symbol that a change alters or removes: every site that uses it, judged."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from pullproof.analysis.comparison import Comparison
+from pullproof.analysis.judge_removal import RemovalJudge
+from pullproof.analysis.judge_signature import SignatureJudge
+from pullproof.analysis.search import Search, first_name
+from pullproof.analysis.signatures import compatibility, narrows_visibility
+from pullproof.languages import paths
+from pullproof.languages.facts import CALLABLE_KINDS, WILDCARD, Definition, Trait
+from pullproof.languages.sites import Site, SymbolChange
+from pullproof.languages.values import Missing, Module, Symbol
+
+
+class Impact(Struct, frozen=True):
+    change: SymbolChange
+    sites: tuple[Site, ...] = ()
+    compatible: str | None = None  # why no caller at all can be broken
+    unsearched: int = 0  # files that hold its name and were not read
+    searched: tuple[str, ...] = ()
+
+    @property
+    def open_sites(self) -> list[Site]:
+        """Those that are broken, or may be."""
+        return [s for s in self.sites if s.fit != "fits" and s.weight != "informational"]
+
+
+def impacts(comparison: Comparison) -> list[Impact]:
+    origins = [change for change in comparison.changes if _is_origin(change, comparison)]
+    origins += comparison.haunted.lost_exports()
+    _search_together(origins, comparison)
+    found = [_follow(change, comparison) for change in origins]
+    return found + list(_dangling_imports(comparison))
+
+
+def _is_origin(change: SymbolChange, comparison: Comparison) -> bool:
+    if change.kind not in ("removed", "signature") or change.after.kind == "impl":
+        return False
+    if change.kind == "signature":
+        return True
+    if Trait.LOCAL in change.before.traits or change.before.kind == "constructor":
+        return False
+    # The users of a member whose type is gone are found through the type.
+    owners = comparison.at(change.path, change.before.owner)
+    if any(o.kind == "removed" and o.before.kind != "impl" for o in owners):
+        return comparison.base.pack(change.path).open_types and not comparison.has_moved(change)
+    return not _stays_in_namespace(change, comparison)
+
+
+def _stays_in_namespace(removed: SymbolChange, comparison: Comparison) -> bool:
+    return comparison.base.pack(removed.path).shared_namespaces and any(
+        (arrival.after.namespace, arrival.after.visibility) == (removed.before.namespace, "public")
+        for arrival in comparison.arrivals(removed)
+    )
+
+
+def _search_together(origins: Sequence[SymbolChange], comparison: Comparison) -> None:
+    """One pass over each language's files finds all the names at once."""
+    names: dict[str, set[str]] = defaultdict(set)
+    example: dict[str, str] = {}
+    for change in origins:
+        if language := comparison.haunted.language(change.path):
+            words = language.load().module_words(change.path)
+            names[language.family].update((first_name(change.after), *words))
+            example[language.family] = change.path
+    for family, path in example.items():
+        comparison.haunted.search(names[family], path)
+
+
+def _follow(change: SymbolChange, comparison: Comparison) -> Impact:
+    removed = change.kind == "removed"
+    judge = (RemovalJudge if removed else SignatureJudge)(comparison, change)
+    compatible = None
+    if not removed:
+        compatible = compatibility(judge.pack, change) or judge.pack.compatibility(
+            change, comparison
+        )
+        if compatible and change.after.kind not in CALLABLE_KINDS:
+            return Impact(change, compatible=compatible)
+    hidden = not removed and narrows_visibility(change.before, change.after)
+    symbol = Symbol(change.path, change.before if hidden else change.after)
+    moved = removed and (change.before.kind == "reexport" or comparison.has_moved(change))
+    search = Search(comparison.head, judge.world, symbol, moved=moved)
+    sites = [site for path, reference in search if (site := judge.site(path, reference))]
+    sites += judge.overrides(list(search.files))
+    audited = judge.pack.audit(change, sites, comparison)
+    ordered = sorted(audited, key=lambda site: (site.path, site.line, site.column))
+    return Impact(change, tuple(ordered), compatible, search.skipped, tuple(search.files))
+
+
+def _dangling_imports(comparison: Comparison) -> Iterator[Impact]:
+    """Imports of a whole file that is gone. Those of its symbols are found by their names."""
+    haunted = comparison.haunted
+    for path in sorted(haunted.deleted):
+        if not (haunted.language(path) and haunted.is_searched(path)):
+            continue
+        words = haunted.pack(path).module_words(path)
+        importers = {holder for word in words for holder in haunted.holders(word, path)}
+        live = sorted(importers - haunted.deleted)
+        if sites := [s for file in live for s in _imports_of(path, file, comparison)]:
+            module = Definition(
+                name=words[0],
+                kind="module",
+                line=1,
+                column=1,
+                first_line=1,
+                last_line=1,
+                start=0,
+                end=0,
+                visibility="internal",
+            )
+            yield Impact(SymbolChange("removed", path, path, (module,), ()), tuple(sites))
+
+
+def _imports_of(lost: str, path: str, comparison: Comparison) -> Iterator[Site]:
+    head = comparison.head
+    for binding in head.outline(path).imports:
+        scope = head.resolver.scope_of_import(path, binding)
+        if comparison.haunted.evaluate(binding.chain, scope) != Module(lost):
+            continue
+        now = head.evaluate(binding.chain, scope)
+        if isinstance(now, Missing):
+            doubtful = now.doubt or binding.guarded or comparison.is_newly_ignored(lost)
+            unnamed = binding.name in ("", WILDCARD)
+            yield Site(
+                path=path,
+                line=binding.line,
+                column=binding.column,
+                name=paths.file_name(lost) if unnamed else binding.name,
+                role="import",
+                fit="unproven" if doubtful else "broken",
+                reason=f"`{lost}` is gone",
+            )

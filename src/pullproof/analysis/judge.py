@@ -1,0 +1,159 @@
+"""Decides whether one reference means a changed symbol, and whether it still fits."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from pullproof.analysis.project import Project
+from pullproof.analysis.signatures import Call
+from pullproof.languages.facts import (
+    CALL,
+    CALLABLE_KINDS,
+    INSTANCE,
+    Reference,
+    Trait,
+)
+from pullproof.languages.sites import (
+    Judgement,
+    Link,
+    Site,
+    SymbolChange,
+    Weight,
+    unproven,
+)
+from pullproof.languages.values import Missing, Symbol, Symbols, Unknown, Value
+
+if TYPE_CHECKING:
+    from pullproof.analysis.comparison import Comparison
+
+# So many unrelated types have these that the bare name says next to nothing.
+_GENERIC_NAMES = frozenset(
+    "add build create delete find get init make new remove save set update".split()  # noqa: SIM905
+)
+
+
+class Judge(ABC):
+    """What is common to a removal and a change of signature."""
+
+    def __init__(self, comparison: "Comparison", change: SymbolChange) -> None:
+        self.comparison, self.change = comparison, change
+        self.head = comparison.head
+        self.world = comparison.haunted if change.kind == "removed" else comparison.head
+        self.pack = self.world.pack(change.path)
+        self.symbol = Symbol(change.path, change.after)
+
+    @abstractmethod
+    def site(self, path: str, reference: Reference) -> Site | None:
+        """None when the reference means something else."""
+
+    @abstractmethod
+    def override(self, method: Symbol) -> Judgement | None:
+        """None when the method has nothing to do with the changed one."""
+
+    def overrides(self, files: Sequence[str]) -> Iterator[Site]:
+        if self.change.after.kind != "method":
+            return
+        for path in files:
+            for method in self.head.facts(path).definitions.get(self.change.after.name, ()):
+                if method.kind == "method" and (judgement := self.override(Symbol(path, method))):
+                    yield Site(
+                        path=path,
+                        line=method.line,
+                        column=method.column,
+                        offset=method.start,
+                        name=method.name,
+                        role="override",
+                        fit=judgement.fit,
+                        reason=judgement.reason,
+                        within=method.qualified,
+                        edited=self.comparison.is_edited(path, method.line, method.line),
+                    )
+
+    def _call(self, path: str, reference: Reference, value: Value) -> Call:
+        edited = self.comparison.is_edited(path, reference.line, reference.last_line)
+        return Call(
+            self.pack, path, reference, edited, isinstance(value, Symbols) and value.on_type
+        )
+
+    def _callees(self, value: Symbols, world: Project) -> Sequence[Symbol] | None:
+        """What a call of the value runs. A type and a function may share a name."""
+        functions = [s for s in value.items if s.definition.kind in CALLABLE_KINDS]
+        types = world.resolver.types.among(value)
+        if not types:
+            return functions or value.items
+        constructors = world.resolver.types.constructors(types[0])
+        return None if constructors is None else [*functions, *constructors]
+
+    def _may_mean_it(self, path: str, reference: Reference, value: Value) -> bool:
+        """Whether a reference that was not resolved could still be to this symbol."""
+        target = self.change.after
+        is_member = bool(target.owner) or Trait.EXTENSION in target.traits
+        if isinstance(value, Missing):
+            bare = len(reference.chain) == 1 and not value.imported
+            return bare and is_member and self.pack.implicit_this and target.kind != "constructor"
+        if not isinstance(value, Unknown):
+            return False
+        if value.module or (is_member and target.kind != "constructor"):
+            return True
+        words = self.pack.module_words(self.change.path)
+        return any(path in self.world.holders(word, self.change.path) for word in words)
+
+    def _unresolved(self, path: str, reference: Reference, value: Value, fault: str) -> Site:
+        module = value.module if isinstance(value, Unknown) else ""
+        why = f"`{module}` could not be followed" if module else "its receiver's type is not known"
+        vague = reference.name.lower() in _GENERIC_NAMES or reference.role != "call"
+        weight: Weight = "low_confidence" if vague and not module else "impacted"
+        return self._site(path, reference, unproven(f"{why}; {fault}"), "bare", weight)
+
+    def _site(
+        self,
+        path: str,
+        reference: Reference,
+        judgement: Judgement,
+        link: Link | None = None,
+        weight: Weight = "impacted",
+    ) -> Site:
+        if judgement.fit == "broken" and (doubt := reference.doubt or self._heir_doubt(reference)):
+            judgement = unproven(f"{judgement.reason}, but {doubt}")
+        around = self.head.facts(path).around(reference.offset)
+        inferred = CALL in reference.chain or INSTANCE in reference.chain
+        return Site(
+            path=path,
+            line=reference.line,
+            column=reference.column,
+            offset=reference.offset,
+            name=reference.name,
+            role=reference.role,
+            fit=judgement.fit,
+            reason=judgement.reason,
+            within=around.qualified if around else "",
+            link=link or ("inferred" if inferred else "exact"),
+            weight=weight,
+            edited=self.comparison.is_edited(path, reference.line, reference.last_line),
+        )
+
+    def _heir_doubt(self, reference: Reference) -> str:
+        """The receiver may have been narrowed to a subtype that has its own such member."""
+        if not self.pack.narrows_types or self.change.after.kind == "constructor":
+            return ""
+        for heir in self._heirs_members:
+            call = Call(self.pack, heir.path, reference, edited=False)
+            if reference.role != "call" or call.attempt(heir).judgement.fit != "broken":
+                return f"its receiver may be a `{heir.definition.owner}`, which has its own"
+        return ""
+
+    @cached_property
+    def _heirs_members(self) -> list[Symbol]:
+        types = self.world.resolver.types
+        owner = types.holder_of(self.symbol) if self.change.after.owner else None
+        if owner is None:
+            return []
+        return [
+            member
+            for member in self.world.definitions(self.change.after.name, self.change.path)
+            if member.definition.owner != self.change.after.owner
+            and not self.comparison.is_ghost(member)
+            and (holder := types.holder_of(member))
+            and types.descends(holder, owner)
+        ]

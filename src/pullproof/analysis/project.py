@@ -1,0 +1,154 @@
+"""One side of a change: its source files, their facts, and searches over them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from pullproof.analysis.resolver import Resolver
+from pullproof.analysis.shelf import FileFacts, Shelf, language_at
+from pullproof.languages import Language, language_of, paths, suffix_of
+from pullproof.languages.facts import TYPE_KINDS, Chain, Outline, Reference
+from pullproof.languages.pack import Pack
+from pullproof.languages.values import Scope, Symbol, Value
+from pullproof.model.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from pullproof.languages.reader import Reader
+
+T = TypeVar("T")
+
+
+class Project:
+    def __init__(self, snapshot: Snapshot, shelf: Shelf, excluded: Callable[[str], bool]) -> None:
+        self.snapshot = snapshot
+        self.shelf = shelf
+        self.excluded = excluded
+        self.resolver = Resolver(self)
+        self._facts: dict[str, FileFacts] = {}
+        self._languages: dict[str, Language | None] = {}
+        self._holders: dict[tuple[str, str], set[str]] = {}
+        self._memory: dict[object, Any] = {}
+
+    # Files
+
+    def exists(self, path: str) -> bool:
+        return path in self.snapshot.paths()
+
+    def is_folder(self, path: str) -> bool:
+        return path in self._folders
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        folders = {""}
+        for path in self.snapshot.paths():
+            while (path := paths.folder_of(path)) not in folders:
+                folders.add(path)
+        return folders
+
+    def read(self, path: str) -> bytes | None:
+        return self.snapshot.read(path)
+
+    def language(self, path: str) -> Language | None:
+        if path not in self._languages:
+            self._languages[path] = language = language_at(self.snapshot, path)
+            if language and not suffix_of(path):
+                self.shelf.scripts[path] = language
+        return self._languages[path]
+
+    def pack(self, path: str) -> Pack:
+        """Only for a path that has a language."""
+        return cast(Language, self.language(path)).load()
+
+    def is_searched(self, path: str) -> bool:
+        return not (paths.is_vendored(path) or paths.is_build_output(path) or self.excluded(path))
+
+    def sources(self, like: str) -> Sequence[str]:
+        family = self._family(like)
+        return self.remember(("sources", family), lambda: self._searched(self._by_family[family]))
+
+    def _searched(self, candidates: Iterable[str]) -> list[str]:
+        return [path for path in candidates if self.is_searched(path)]
+
+    @cached_property
+    def _by_family(self) -> dict[str, list[str]]:
+        """Files without a suffix come under the empty name: only their content tells."""
+        families = defaultdict(list)
+        for path in self.snapshot.paths():
+            if not suffix_of(path):
+                families[""].append(path)
+            elif language := language_of(path):
+                families[language.family].append(path)
+        return families
+
+    def _family(self, path: str) -> str:
+        return (self.language(path) or self.shelf.scripts[path]).family
+
+    # Searching
+
+    def search(self, names: Iterable[str], like: str) -> None:
+        """Look for several names in one pass, ahead of `holders`."""
+        family = self._family(like)
+        if wanted := {name for name in names if (family, name) not in self._holders}:
+            scripts = self.remember("scripts", lambda: self._searched(self._by_family[""]))
+            found = self.snapshot.find(wanted, [*self.sources(like), *scripts])
+            for name in wanted:
+                self._holders[family, name] = {
+                    path
+                    for path in found.get(name, ())
+                    if (language := self.language(path)) and language.family == family
+                }
+
+    def holders(self, name: str, like: str) -> Collection[str]:
+        self.search((name,), like)
+        return self._holders[self._family(like), name]
+
+    def definitions(self, name: str, like: str, namespace: str | None = None) -> list[Symbol]:
+        """Every definition of the name in this family of languages, or in one namespace."""
+        key = ("definitions", name, self._family(like), namespace)
+        return self.remember(key, lambda: self._definitions(name, like, namespace))
+
+    def _definitions(self, name: str, like: str, namespace: str | None) -> list[Symbol]:
+        return [
+            Symbol(path, definition)
+            for path in sorted(self.holders(name, like))
+            if self._may_define(path, name, namespace)
+            for definition in self.facts(path).definitions.get(name, ())
+            if namespace is None or definition.namespace == namespace
+        ]
+
+    def _may_define(self, path: str, name: str, namespace: str | None) -> bool:
+        return path in self._facts or self.pack(path).may_define(path, self, name, namespace)
+
+    # Facts
+
+    def facts(self, path: str) -> FileFacts:
+        if path not in self._facts:
+            self._facts[path] = self.shelf.facts(self.snapshot, path)
+        return self._facts[path]
+
+    def outline(self, path: str) -> Outline:
+        return self.facts(path).outline
+
+    def references(self, path: str, name: str) -> Sequence[Reference]:
+        return self.shelf.references(self.snapshot, path, name)
+
+    def reader(self, path: str) -> "Reader | None":
+        return self.shelf.reader(self.snapshot, path)
+
+    def scope_at(self, path: str, offset: int) -> Scope:
+        facts = self.facts(path)
+        around = facts.around(offset)
+        if around is None:
+            return Scope(path, facts.outline.namespace)
+        if around.kind in TYPE_KINDS or around.kind in ("module", "impl"):
+            return Scope(path, around.namespace, around.qualified, static=True)
+        return Symbol(path, around).scope
+
+    def evaluate(self, chain: Chain, scope: Scope) -> Value:
+        return self.resolver.evaluate(chain, scope)
+
+    def remember(self, key: object, compute: Callable[[], T]) -> T:
+        if key not in self._memory:
+            self._memory[key] = compute()
+        return cast(T, self._memory[key])

@@ -1,0 +1,121 @@
+"""The way in to the analysis. Each answer is worked out when it is first asked for."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from pullproof.analysis import impact
+from pullproof.analysis.cache import FactsCache
+from pullproof.analysis.changes import EditedLines
+from pullproof.analysis.comparison import Comparison
+from pullproof.analysis.project import Project
+from pullproof.analysis.shelf import Shelf
+from pullproof.languages import is_source, suffix_of
+from pullproof.languages.facts import Definition, Trait
+from pullproof.languages.sites import SymbolChange
+from pullproof.model.change import FileChange
+from pullproof.model.report import Truncation
+from pullproof.model.snapshot import Side
+from pullproof.model.subject import Subject
+from pullproof.model.text import count
+
+_SAMPLE_PATHS = 3
+
+
+class Analysis:
+    def __init__(
+        self, subject: Subject, excluded: Callable[[str], bool], cache_folder: Path | None
+    ) -> None:
+        self.change = subject.change
+        self._cache = FactsCache(cache_folder)
+        self._shelf = Shelf(self._cache)
+        self.base = Project(subject.base, self._shelf, excluded)
+        self.head = Project(subject.head, self._shelf, excluded)
+        self.comparison = Comparison(subject.change, self.base, self.head)
+
+    def close(self) -> None:
+        """Save what was read for later runs. The analysis stays usable."""
+        self._cache.close()
+
+    def definitions(self, side: Side, path: str) -> Sequence[Definition] | None:
+        """What a file declares, or None if we cannot read its language."""
+        project = self.base if side == "base" else self.head
+        if project.language(path) is None or not project.facts(path).readable:
+            return None
+        return [d for d in project.outline(path).definitions if Trait.INFERRED not in d.traits]
+
+    def same_syntax(self, file: FileChange) -> bool | None:
+        """Whether only comments and layout differ. None if either side cannot be parsed."""
+        old = self.base.reader(file.old_path) if file.old_path else None
+        new = self.head.reader(file.new_path) if file.new_path else None
+        if old is None or new is None or old.root.has_error or new.root.has_error:
+            return None
+        return old.code_tokens() == new.code_tokens()
+
+    @property
+    def changes(self) -> Sequence[SymbolChange]:
+        """Every symbol that the diff touches, those changed only inside included."""
+        return self.comparison.changes
+
+    @cached_property
+    def impacts(self) -> Sequence[impact.Impact]:
+        """The symbols that were removed or whose declaration changed, with their users judged."""
+        return impact.impacts(self.comparison)
+
+    @cached_property
+    def changed_sources(self) -> list[FileChange]:
+        return [
+            file
+            for file in self.change.files
+            if file.hunks or file.binary or file.status in ("renamed", "deleted")
+            if self.head.is_searched(file.path)
+            if is_source(file.path) or self._side(file).language(file.path)
+        ]
+
+    def _side(self, file: FileChange) -> Project:
+        return self.head if file.new_path else self.base
+
+    def gaps(self) -> tuple[Truncation, ...]:
+        """What `impacts` could not see."""
+        return tuple(dict.fromkeys((*self._unsearched(), *self.source_gaps())))
+
+    def source_gaps(self) -> tuple[Truncation, ...]:
+        """What `changes` could not see."""
+        return (*self._unsupported(), *self._damaged(), *self._failed())
+
+    def _unsupported(self) -> Iterator[Truncation]:
+        by_suffix: dict[str, list[str]] = {}
+        for file in self.changed_sources:
+            if self._side(file).language(file.path) is None:
+                by_suffix.setdefault(suffix_of(file.path), []).append(file.path)
+        for suffix, files in sorted(by_suffix.items()):
+            shown = ", ".join(files[:_SAMPLE_PATHS]) + ", ..." * (len(files) > _SAMPLE_PATHS)
+            message = f"{count(len(files), f'{suffix} file')} in a language we cannot read: {shown}"
+            yield Truncation(path=files[0], reason="unanalyzable_source", message=message)
+
+    def _damaged(self) -> Iterator[Truncation]:
+        for file in self.changed_sources:
+            sides = ((self.head, file.new_path, "+"), (self.base, file.old_path, "-"))
+            for project, path, marker in sides:
+                readable = path and project.language(path) and project.facts(path).readable
+                errors = project.outline(path).errors if path and readable else ()
+                lines = EditedLines(file, marker) if errors else None
+                if hit := next((e for e in errors if lines and lines.touch(*e)), None):
+                    where = "" if marker == "+" else " of the base"
+                    message = f"{path} does not parse at line {hit[0]}{where}, which changed"
+                    yield Truncation(path=file.path, reason="parse_error_region", message=message)
+                    break
+
+    def _failed(self) -> Iterator[Truncation]:
+        for path, why in sorted(self._shelf.failures.items()):
+            message = f"{path} was not analysed: {why}"
+            yield Truncation(path=path, reason="source_analysis_failed", message=message)
+
+    def _unsearched(self) -> Iterator[Truncation]:
+        for item in self.impacts:
+            if item.unsearched:
+                files = count(item.unsearched, "more file")
+                message = f"`{item.change.subject}` is too common a name: {files} not searched"
+                yield Truncation(
+                    path=item.change.path, reason="too_many_references", message=message
+                )

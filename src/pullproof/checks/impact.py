@@ -1,0 +1,98 @@
+"""Callers that a change left behind."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from pullproof.analysis.impact import Impact
+from pullproof.checks.context import Context
+from pullproof.checks.quoting import Quoter
+from pullproof.languages.sites import Site, SymbolChange
+from pullproof.model.report import Evidence, Finding
+from pullproof.model.result import CheckResult
+from pullproof.model.rules.code import CALLER_LEFT_BEHIND, POSSIBLE_CALLER
+from pullproof.model.text import count
+
+_USES = {
+    "call": "call",
+    "import": "import",
+    "override": "override",
+    "write": "assignment",
+}
+_OTHER_LINES_SHOWN = 8
+
+
+def run(context: Context) -> CheckResult:
+    analysis = context.analysis
+    if not analysis.changed_sources:
+        return CheckResult(findings=(), gaps=(), skipped="no source file changed")
+    quoter = Quoter(context.subject)
+    findings = tuple(_findings(analysis.impacts, quoter))
+    sites = [site for impact in analysis.impacts for site in impact.sites]
+    fitting = sum(site.fit == "fits" for site in sites)
+    summary = f"{count(len(analysis.impacts), 'changed declaration')}"
+    if sites:
+        summary += f", {fitting} of {count(len(sites), 'use')} fit"
+    return CheckResult(findings=findings, gaps=analysis.gaps(), summary=summary)
+
+
+def _findings(impacts: Sequence[Impact], quoter: Quoter) -> Iterator[Finding]:
+    """One finding for each broken site, and one for each file with unproven uses of a symbol."""
+    pairs = [(impact.change, site) for impact in impacts for site in impact.open_sites]
+    pairs.sort(key=lambda pair: (pair[1].fit != "broken", pair[1].link == "bare"))
+    seen: set[tuple[str, int, int]] = set()
+    doubtful: dict[tuple[str, str, str], list[tuple[SymbolChange, Site]]] = defaultdict(list)
+    for change, site in pairs:
+        if (site.path, site.line, site.column) in seen:
+            continue
+        seen.add((site.path, site.line, site.column))
+        if site.fit == "broken":
+            yield _finding(change, [site], quoter)
+        else:
+            doubtful[change.subject, site.path, site.weight].append((change, site))
+    for group in doubtful.values():
+        yield _finding(group[0][0], [site for _, site in group], quoter)
+
+
+def _finding(change: SymbolChange, sites: Sequence[Site], quoter: Quoter) -> Finding:
+    site, subject = sites[0], change.subject
+    use, proven = _USES.get(site.role, "use"), site.fit == "broken"
+    if change.kind == "removed" and proven:
+        message = f"{site.reason}, but this {use} remains"
+        fix = f"update this {use}, or keep `{subject}` until its users have moved"
+    elif proven:
+        message = f"this {use} no longer fits `{subject}`: {site.reason}"
+        fix = f"update this {use}, or keep the old form of `{subject}` working"
+    else:
+        message = f"this {use} of `{site.name}` may be left behind: {site.reason}"
+        fix = f"check it against what became of `{subject}`"
+    rule = POSSIBLE_CALLER if site.weight == "low_confidence" else CALLER_LEFT_BEHIND
+    return rule.finding(
+        subject,
+        message,
+        confidence="proven" if proven else "likely",
+        path=site.path,
+        line=site.line,
+        symbol=site.within or None,
+        excerpt=quoter.excerpt(site.path, site.line, site.column, site.name),
+        evidence=(*_cause(change, quoter), *_other_lines(sites[1:])),
+        fix=fix,
+        scores=None if proven or rule is POSSIBLE_CALLER else (0.5, 0.6),
+    )
+
+
+def _cause(change: SymbolChange, quoter: Quoter) -> Iterator[Evidence]:
+    if change.kind != "removed":
+        yield quoter.definition(change.path, change.after, "changed here")
+        if change.before.signature != change.after.signature:
+            yield Evidence(note=f"it was `{change.before.signature}`")
+    elif change.before.kind == "module" and not change.before.end:
+        yield Evidence(path=change.path, note="this file is gone", side="base")
+    else:
+        yield quoter.definition(change.path, change.before, "removed by this change", "base")
+
+
+def _other_lines(sites: Sequence[Site]) -> Iterator[Evidence]:
+    if lines := sorted({site.line for site in sites}):
+        shown = ", ".join(map(str, lines[:_OTHER_LINES_SHOWN]))
+        more = len(lines) - _OTHER_LINES_SHOWN
+        yield Evidence(note=f"also at line {shown}" + (f" and {more} more" if more > 0 else ""))

@@ -1,0 +1,40 @@
+"""Lines of source, quoted for a finding."""
+
+from pullproof.languages.facts import Definition
+from pullproof.model.report import Evidence, Excerpt
+from pullproof.model.snapshot import Side
+from pullproof.model.subject import Subject
+from pullproof.model.text import excerpt, wide_encoding
+
+
+class Quoter:
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self._lines: dict[tuple[Side, str], list[str]] = {}
+
+    def excerpt(
+        self, path: str, line: int, column: int, name: str, side: Side = "head"
+    ) -> Excerpt | None:
+        lines = self._lines_of(side, path)
+        if not 0 < line <= len(lines):
+            return None
+        text, start = lines[line - 1], column - 1
+        if text.startswith(name, start):
+            return excerpt(text, start, start + len(name))
+        word = next(iter(text[start:].replace("(", " ").replace(":", " ").split()), "")
+        return excerpt(text, start, start + len(word))
+
+    def definition(
+        self, path: str, definition: Definition, note: str, side: Side = "head"
+    ) -> Evidence:
+        quoted = self.excerpt(path, definition.line, definition.column, definition.name, side)
+        return Evidence(path=path, line=definition.line, note=note, side=side, excerpt=quoted)
+
+    def _lines_of(self, side: Side, path: str) -> list[str]:
+        if (side, path) not in self._lines:
+            snapshot = self._subject.head if side == "head" else self._subject.base
+            data = snapshot.read(path) or b""
+            self._lines[side, path] = data.decode(
+                wide_encoding(data) or "utf-8-sig", "replace"
+            ).split("\n")
+        return self._lines[side, path]

@@ -1,0 +1,69 @@
+"""Which language a file is in, and the pack that reads it. Packs load on first use."""
+
+import re
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from pullproof.languages.pack import Pack
+
+
+class Language(NamedTuple):
+    name: str
+    pack: str  # `folder:attribute` under this package
+    family: str  # the languages of one family can use each other's symbols
+    suffixes: str
+    interpreters: str = ""  # as a shebang names them
+
+    def load(self) -> "Pack":
+        return _load(self.pack)
+
+
+LANGUAGES = (
+    Language("python", "python:PACK", "python", ".py .pyi", "python"),
+    Language("javascript", "ecmascript:JAVASCRIPT", "ecmascript", ".js .mjs .cjs .jsx", "node"),
+    Language("typescript", "ecmascript:TYPESCRIPT", "ecmascript", ".ts .mts .cts"),
+    Language("tsx", "ecmascript:TSX", "ecmascript", ".tsx"),
+    Language("component", "ecmascript:COMPONENT", "ecmascript", ".vue .svelte .astro"),
+)  # fmt: skip
+
+# Source code that no pack may be able to read. It is listed as not analysed, never passed over.
+_SOURCE_SUFFIXES = frozenset(
+    """
+    .astro .bash .c .cc .cjs .clj .cpp .cs .cshtml .cts .cu .cxx .dart .elm .erb .erl .ex .exs .f90
+    .fs .gemspec .go .groovy .h .haml .hh .hpp .hs .hxx .java .jl .js .jsx .kt .kts .lua .m .mjs .ml
+    .mm .mts .nim .php .phtml .pl .pm .ps1 .psm1 .pxd .py .pyi .pyx .r .rake .razor .rb .rs .scala
+    .sh .slim .sol .svelte .swift .ts .tsx .vb .vue .zig .zsh
+    """.split()  # noqa: SIM905
+)
+
+_BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes.split()}
+_BY_INTERPRETER = {name: lang for lang in LANGUAGES for name in lang.interpreters.split()}
+_SHEBANG = re.compile(rb"#! ?\S*/(?:env +(?:-\S+ +)*)?([a-z]+)")
+
+
+@cache
+def _load(location: str) -> "Pack":
+    folder, _, attribute = location.partition(":")
+    pack: Pack = getattr(import_module(f"{__name__}.{folder}"), attribute)
+    return pack
+
+
+def suffix_of(path: str) -> str:
+    dot = path.rfind(".")
+    return path[dot:].lower() if dot > path.rfind("/") + 1 else ""
+
+
+def language_of(path: str, content: bytes | None = None) -> Language | None:
+    """By the file's suffix, or by the shebang in `content` when it has none."""
+    if suffix := suffix_of(path):
+        return _BY_SUFFIX.get(suffix)
+    shebang = _SHEBANG.match(content or b"")
+    return _BY_INTERPRETER.get(shebang[1].decode()) if shebang else None
+
+
+def is_source(path: str) -> bool:
+    """Whether the file holds program code, in a language that we read or not."""
+    suffix = suffix_of(path)
+    return suffix in _BY_SUFFIX or suffix in _SOURCE_SUFFIXES

@@ -1,0 +1,160 @@
+"""What a pack reads from one file. Plain data that names no language, cached by content."""
+
+from enum import IntFlag, auto
+from typing import Literal
+
+from msgspec import Struct
+
+# A chain says how an expression is reached: a root, then steps. `make().items` is
+# ("make", CALL, "items"). Packs replace local variables by the chains of their values, so a
+# chain means the same anywhere in its definition.
+Chain = tuple[str, ...]
+
+# Roots, beside a plain name to be looked up in scope.
+THIS = "<this>"  # the instance that the enclosing method runs on
+THIS_TYPE = "<type>"  # the enclosing type itself
+SUPER = "<super>"  # the instance, seen as its bases
+MODULE = "<module>"  # followed by a specifier, which the pack resolves to a file
+NAMESPACE = "<namespace>"  # followed by the dotted name of a namespace that files share
+LITERAL = "<literal>"  # a value of a built-in type
+LOCAL = "<local>"  # a local variable or function whose value is not known
+UNKNOWN = "<unknown>"  # any other expression
+
+# Steps, beside a plain name that selects a member.
+CALL = "()"
+INSTANCE = "<instance>"  # from a type to a value of that type
+WRAP = "<wrap>"  # into a built-in container, promise or result
+UNWRAP = "<unwrap>"  # out of one: an element, an awaited or unwrapped value
+
+WILDCARD = "*"
+
+Kind = Literal[
+    "function",
+    "method",
+    "constructor",
+    "class",
+    "struct",
+    "interface",
+    "trait",
+    "enum",
+    "object",  # a single instance that declares its own members
+    "type",  # an alias
+    "module",  # declared inside a file
+    "impl",  # a block that adds members or bases to a type declared elsewhere
+    "constant",
+    "variable",
+    "field",
+    "variant",
+    "macro",
+    "reexport",
+]
+CALLABLE_KINDS = frozenset({"function", "method", "constructor", "macro"})
+TYPE_KINDS = frozenset({"class", "struct", "interface", "trait", "enum", "object"})
+VALUE_KINDS = frozenset({"constant", "variable", "field"})
+
+Visibility = Literal["public", "internal", "private"]
+ParameterKind = Literal["positional", "either", "keyword", "rest", "keyword_rest"]
+Role = Literal["call", "read", "write", "type", "import", "mention"]
+
+
+class Trait(IntFlag):
+    NONE = 0
+    STATIC = auto()
+    ASYNC = auto()
+    ABSTRACT = auto()
+    OVERRIDE = auto()  # says that it overrides or implements something
+    OPAQUE = auto()  # a decorator or macro may have changed how it is called
+    OPEN = auto()  # a type that may answer to members it does not declare
+    ENTRY = auto()  # called by a runtime or framework, not by name
+    TEST = auto()  # test code inside a file that is not a test file
+    LOCAL = auto()  # declared inside a function
+    INFERRED = auto()  # not declared, only deduced from an assignment; serves to type receivers
+    SYNTHETIC = auto()  # supplied by the language, such as a record's constructor
+    PROTOTYPE = auto()  # a declaration whose body is elsewhere
+    CONDITIONAL = auto()  # exists only in some builds or branches
+    PROPERTY = auto()  # a field that is computed by a method
+    EXTENSION = auto()  # called like a member, but found through the caller's imports
+
+
+class Parameter(Struct, frozen=True, array_like=True):
+    name: str
+    kind: ParameterKind = "positional"
+    optional: bool = False
+    type: str = ""  # as written, or as the pack normalises it
+    default: str = ""
+
+
+class Arguments(Struct, frozen=True, array_like=True):
+    positional: int = 0
+    keywords: tuple[str, ...] = ()
+    spread: bool = False  # more positional arguments may follow, in unknown number
+    keyword_spread: bool = False
+    trailing: bool = False  # a lambda after the brackets, which fills the last parameter
+
+
+class Definition(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    name: str
+    kind: Kind
+    namespace: str = ""  # only where files share namespaces
+    owner: str = ""  # the dotted path of the enclosing types and modules
+    line: int  # of the name
+    column: int
+    first_line: int  # attributes and decorators included
+    last_line: int
+    start: int  # byte offsets of the whole definition
+    end: int
+    visibility: Visibility = "public"
+    traits: Trait = Trait.NONE
+    signature: str = ""  # its text up to the body, on one line
+    parameters: tuple[Parameter, ...] | None = None  # without the receiver; None if not known
+    type: str = ""  # the result's or the variable's type, as text
+    generics: str = ""
+    modifiers: str = ""  # anything else that callers depend on, such as `throws` or `&mut self`
+    content: str = ""  # a constant's value, or the shape of a type whose values callers build
+    value: Chain = ()  # what it holds, aliases or returns; empty if it is only unset
+    bases: tuple[Chain, ...] = ()
+    attached: Chain = ()  # the type that it is a member of, when declared outside it
+    implements: Chain = ()  # the base whose member it implements, when the source names one
+
+    @property
+    def qualified(self) -> str:
+        return f"{self.owner}.{self.name}" if self.owner else self.name
+
+
+class Import(Struct, frozen=True, array_like=True):
+    """A name bound to something defined elsewhere. `WILDCARD` binds all of its members."""
+
+    name: str
+    chain: Chain
+    line: int
+    column: int
+    inward: bool = True  # usable in this file
+    outward: bool = False  # usable by those who import this file
+    public: bool = False  # offered on purpose, as part of the API
+    owner: str = ""  # the inline module that holds it
+    guarded: bool = False  # the code is ready for it to fail
+
+
+class Reference(Struct, frozen=True, array_like=True):
+    """One use of a name."""
+
+    name: str
+    role: Role
+    chain: Chain
+    line: int
+    column: int
+    offset: int
+    last_line: int  # of the call, which may span lines
+    arguments: Arguments | None = None
+    alias: str = ""  # the other name under which an import binds it
+    discarded: bool = False  # nothing uses the call's result
+    receivers: tuple[Chain, ...] = ()  # further implicit receivers, innermost first
+    doubt: str = ""  # why a misfit here would prove nothing, as in code that expects it to fail
+
+
+class Outline(Struct, frozen=True, array_like=True):
+    definitions: tuple[Definition, ...] = ()
+    imports: tuple[Import, ...] = ()
+    namespace: str = ""
+    open: bool = False  # the file may define names that cannot be seen
+    errors: tuple[tuple[int, int], ...] = ()  # line ranges that did not parse

@@ -1,0 +1,70 @@
+"""Python."""
+
+import builtins
+from typing import TYPE_CHECKING
+
+from pullproof.languages import calls, paths, unions
+from pullproof.languages.facts import Arguments, Chain, Definition
+from pullproof.languages.pack import Pack, World
+from pullproof.languages.python import conventions, modules
+from pullproof.languages.sites import FITS, Judgement, broken, unproven
+from pullproof.languages.values import Module, Scope, Symbol, Value
+
+if TYPE_CHECKING:
+    from pullproof.languages.reader import Reader
+
+
+class Python(Pack):
+    grammar = "tree_sitter_python:language"
+    builtins = frozenset(dir(builtins))
+    first_base_wins = True
+    narrows_types = True
+    open_objects = True
+    unbound_calls = True
+    checks_overrides = False
+    constructor = "__init__"
+    constructor_words = ("__init__", "cls")
+    inherits_constructors = True
+
+    def reader(self) -> "type[Reader]":
+        from pullproof.languages.python.outline import PythonReader
+
+        return PythonReader
+
+    def resolve_module(self, specifier: str, scope: Scope, world: World) -> Value:
+        return modules.resolve(specifier, scope.path, world)
+
+    def submodule(self, module: Module, name: str, world: World) -> Value:
+        return modules.below(module, name, world)
+
+    def module_words(self, path: str) -> tuple[str, ...]:
+        stem = paths.file_name(path).partition(".")[0]
+        word = paths.file_name(paths.folder_of(path)) if stem == "__init__" else stem
+        return (word,) if word else ()
+
+    def may_inherit(self, base: Chain, name: str) -> bool:
+        return conventions.may_inherit(base[-1], name)
+
+    def widens(self, old: str, new: str) -> bool:
+        return not old or new in ("", "Any", "object") or old == "Any" or unions.includes(new, old)
+
+    def overrides(self, method: Definition, base: Definition) -> Judgement:
+        """It must take every call that the base takes. Only the barest such call is proof."""
+        for optional, verdict in ((False, broken), (True, unproven)):
+            taken = [p for p in base.parameters or () if optional or not p.optional]
+            call = Arguments(
+                sum(p.kind in ("positional", "either") for p in taken),
+                tuple(p.name for p in taken if p.kind == "keyword"),
+                spread=any(p.kind == "rest" for p in taken),
+                keyword_spread=any(p.kind == "keyword_rest" for p in taken),
+            )
+            judgement, _ = calls.bind(call, method.parameters or ())
+            if judgement.fit == "broken":
+                return verdict(f"it cannot take a call that its base takes: {judgement.reason}")
+        return FITS
+
+    def is_entry(self, symbol: Symbol, world: World) -> bool:
+        return conventions.is_entry(symbol, world)
+
+
+PACK = Python()

@@ -1,0 +1,74 @@
+"""What well-known libraries and tools do with Python code."""
+
+import re
+
+from pullproof.languages import paths
+from pullproof.languages.pack import World
+from pullproof.languages.values import Symbol
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Decorators, by last name, that leave a function's parameters as they are written.
+TRANSPARENT_DECORATORS = _words(
+    """
+    abstractmethod asynccontextmanager cache cached cached_property classmethod contextmanager
+    dataclass define deprecated final frozen lru_cache no_type_check override property retry
+    runtime_checkable singledispatch singledispatchmethod staticmethod total_ordering unique
+    abstractproperty overload
+    """
+)
+PROPERTY_DECORATORS = _words("property cached_property abstractproperty")
+RECORD_DECORATORS = _words("dataclass define frozen")
+# Bases that give a class no members of their own, apart from special ones.
+INERT_BASES = _words("object ABC Generic Protocol")
+
+_ASSERTIONS = r"assert\w+|set[Uu]p\w*|tear[Dd]own\w*|fail\w*|skipTest|subTest|add\w*Cleanup|run|id"
+_BASE_MEMBERS = {
+    "TestCase": _ASSERTIONS + r"|debug|client|settings|enterContext|_\w*[A-Z]\w*",
+    "BaseModel": r"model_\w+|parse_\w+|schema\w*|dict|json|copy|construct|validate|from_orm|_\w+_",
+    "RootModel": r"model_\w+|root|dict|json|copy",
+    "NamedTuple": r"_asdict|_replace|_make|_fields|_field_defaults|count|index",
+    "Enum": r"name|value|_\w+_",
+    "Exception": r"args|with_traceback|add_note",
+}
+_ENTRY_POINT = re.compile(rb"[\w.]+\s*:\s*([A-Za-z_][\w.]*)")
+_ENTRY_MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
+
+
+def may_inherit(base: str, name: str) -> bool:
+    if base in INERT_BASES:
+        return name.startswith("__") and name != "__init__"
+    members = _BASE_MEMBERS.get("Exception" if base.endswith("Error") else base)
+    return members is None or name.startswith("__") or re.fullmatch(members, name) is not None
+
+
+def is_entry(symbol: Symbol, world: World) -> bool:
+    """Named by a packaging manifest, or loaded by a tool because of where it stands."""
+    name, file = symbol.definition.name, paths.file_name(symbol.path)
+    if file in (
+        "conftest.py",
+        "noxfile.py",
+        "setup.py",
+        "conf.py",
+        "settings.py",
+        "wsgi.py",
+        "asgi.py",
+    ):
+        return True
+    if file.endswith(".pyi") or "/migrations/" in f"/{symbol.path}":
+        return True
+    manifests = [paths.join(f, m) for f in paths.ancestors(symbol.path) for m in _ENTRY_MANIFESTS]
+    return any(
+        name in _targets(manifest, world) for manifest in manifests if world.exists(manifest)
+    )
+
+
+def _targets(manifest: str, world: World) -> set[str]:
+    def find() -> set[str]:
+        found = _ENTRY_POINT.findall(world.read(manifest) or b"")
+        return {part for target in found for part in target.decode().split(".")}
+
+    return world.remember(("python entry points", manifest), find)
