@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+
+.PHONY: test demo lint format schema tools package-check
+
+test: .venv/.dev tools
+	$(BIN)/pytest -n auto $(ARGS)
+
+demo: .venv/.installed
+	@$(BIN)/python scripts/demo.py
+
+lint: .venv/.dev
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+format: .venv/.dev
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+schema: .venv/.installed
+	$(BIN)/python -m pullproof.render.schema > src/pullproof/report.schema.json
+
+# Puts outside programs into .tools, and names any that it cannot get.
+tools: .venv/.dev
+	$(BIN)/python scripts/fetch_test_tools.py
+
+package-check: .venv/.dev
+	$(BIN)/python scripts/check_package.py
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+.venv/.dev: pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@ .venv/.installed
