@@ -14,6 +14,7 @@ from support.case import parse_case  # noqa: E402
 from support.cli import run_cli  # noqa: E402
 from support.repo import Repo  # noqa: E402
 
+from pullproof.checks import CHECKS  # noqa: E402
 from pullproof.pipeline import Request, Settings, gather, run  # noqa: E402
 
 _TOOLS = Path(__file__).parent.parent / ".tools"
@@ -110,3 +111,10 @@ def check(subject):
         return report
 
     return run_case
+
+
+@pytest.fixture
+def planted(monkeypatch):
+    """Makes `support.planted` the only check."""
+    monkeypatch.setattr("pullproof.pipeline.running.CHECKS", ["planted"])
+    monkeypatch.setitem(CHECKS, "planted", "support.planted")

@@ -93,8 +93,11 @@ def _content(file: FileChange, blob: str | None, tree: Tree) -> str | None:
     """The blob that `file` makes of `blob`, or None if it does not fit."""
     if blob and file.new_blob and blob.startswith(file.new_blob):
         return None  # it has been applied already, though its lines may match again
-    if file.binary or not (is_regular(file.old_mode) and is_regular(file.new_mode)):
+    if file.binary or not is_regular(file.new_mode):
         return _UNKNOWN
+    if not is_regular(file.old_mode):  # a link became a file, so every line is new
+        lines = "".join(f"{line}\n" for _, line in file.added()).encode("utf-8", "surrogateescape")
+        return tree.blobs.add(lines[:-1] if any(h.new_lacks_newline for h in file.hunks) else lines)
     if not file.hunks and blob:
         return blob
     old = tree.blobs.read(blob) if blob else None if file.old_path else b""

@@ -3,7 +3,7 @@
 from pullproof.git.repository import UNBORN_HEAD, Repository, failure, text
 from pullproof.model.errors import Error
 
-_DEEPEN = "run `git fetch --unshallow`, or check out with `fetch-depth: 0`"
+DEEPEN = "run `git fetch --unshallow`, or check out with `fetch-depth: 0`"
 _USUAL_BRANCHES = ("main", "master", "trunk", "develop")
 _DEFAULTS = (
     *(f"refs/remotes/origin/{name}" for name in ("HEAD", *_USUAL_BRANCHES)),
@@ -35,7 +35,7 @@ def resolve(repository: Repository, name: str, option: str) -> str:
     elif _commit(repository, f"origin/{name}"):
         fix = f"did you mean origin/{name}?"
     elif repository.shallow:
-        fix = f"the clone is shallow, so fetch that branch and {_DEEPEN}"
+        fix = f"the clone is shallow, so fetch that branch and {DEEPEN}"
     else:
         fix = "check the spelling, or fetch it"
     raise Error("INVALID_REQUEST", f"{option} {name!r} is not a commit here; {fix}")
@@ -62,7 +62,7 @@ def merge_base(repository: Repository, base: str, head: str) -> str:
         raise failure("merge-base", done.stderr)
     pair = f"{base[:12]} and {head[:12]}"
     if repository.shallow:
-        raise Error("NO_MERGE_BASE", f"this shallow clone lacks the fork of {pair}; {_DEEPEN}")
+        raise Error("NO_MERGE_BASE", f"this shallow clone lacks the fork of {pair}; {DEEPEN}")
     raise Error("NO_MERGE_BASE", f"{pair} share no history; check --base")
 
 
@@ -77,5 +77,5 @@ def default_branch(repository: Repository) -> str:
             return tips[name]
     if len(tips) == 1 and next(iter(tips)).startswith("refs/heads/") and not repository.shallow:
         return next(iter(tips.values()))
-    fix = f"fetch it, {_DEEPEN}; then pass --base" if repository.shallow else "pass --base"
+    fix = f"fetch it, {DEEPEN}; then pass --base" if repository.shallow else "pass --base"
     raise Error("INVALID_REQUEST", f"cannot tell which branch is the default one; {fix}")

@@ -41,10 +41,19 @@ def from_repository(request: Request) -> Subject:
         return commit_range(repository, base or revisions.default_branch(repository), head)
     head = revisions.head_commit(repository)
     if base is None and request.default == "branch" and not request.staged:
-        base = revisions.default_branch(repository)
+        return _branch(repository, head)
     if not repository.has_work_tree:
         return commit_range(repository, base or head, head)
     return _uncommitted(repository, base or head, head, request.staged)
+
+
+def _branch(repository: Repository, head: str) -> Subject:
+    subject = _uncommitted(repository, revisions.default_branch(repository), head, staged=False)
+    # A shallow clone of one branch calls that branch the default, and would always pass.
+    if repository.shallow and subject.base_commit == subject.head_commit:
+        message = f"this shallow clone holds nothing to compare with; {revisions.DEEPEN}"
+        raise Error("NO_MERGE_BASE", f"{message}; then pass --base")
+    return subject
 
 
 def _uncommitted(repository: Repository, base: str, head: str, staged: bool) -> Subject:

@@ -1,0 +1,109 @@
+"""Diffs that come from outside: their forms, their faults, and the trees they are laid on."""
+
+import subprocess
+
+import pytest
+
+import pullproof
+from pullproof.pipeline import Request, gather
+
+PATCH = b"--- a/menu.txt\n+++ b/menu.txt\n@@ -1,3 +1,3 @@\n soup\n \n-tea\n+coffee\n"
+BEFORE, AFTER = b"soup\n\ntea\n", b"soup\n\ncoffee\n"
+
+
+def sides(root, diff, path="menu.txt"):
+    subject = gather(Request(root=root, diff=diff))
+    assert not subject.truncations
+    return subject.base.read(path), subject.head.read(path)
+
+
+@pytest.mark.parametrize("on_disk", [BEFORE, AFTER])
+@pytest.mark.parametrize(
+    "saved",
+    [
+        PATCH,
+        b"\xef\xbb\xbf" + PATCH,
+        PATCH.replace(b"\n", b"\r\n"),
+        PATCH.decode().replace("\n", "\r\n").encode("utf-16"),
+        PATCH.decode().encode("utf-16-le"),
+        PATCH.replace(b"\n \n", b"\n\n"),
+        b"\n\n" + PATCH + b"\n\n",
+        PATCH.rstrip(),
+        PATCH.replace(b"a/menu.txt", b"menu.txt.orig\t2020-01-01").replace(b"b/menu", b"menu"),
+    ],
+)
+def test_a_diff_needs_no_repository_however_it_was_saved(tmp_path, saved, on_disk):
+    (tmp_path / "menu.txt").write_bytes(on_disk)
+    assert sides(tmp_path, saved) == (BEFORE, AFTER)
+
+
+def test_a_diff_fits_a_checkout_with_other_line_ends(tmp_path):
+    (tmp_path / "menu.txt").write_bytes(BEFORE.replace(b"\n", b"\r\n"))
+    assert sides(tmp_path, PATCH)[1] == AFTER.replace(b"\n", b"\r\n")
+
+
+def test_plain_diff_of_two_folders(repo):
+    repo.write({"old/gone": "x\n", "old/kept": "1\n", "new/kept": "2\n", "new/born": "y\n"})
+    patch = subprocess.run(["diff", "-ruN", "old", "new"], cwd=repo.path, capture_output=True)
+    files = gather(Request(root=repo.path, diff=patch.stdout)).change.files
+    assert {f.path: f.status for f in files} == {
+        "born": "added",
+        "gone": "deleted",
+        "kept": "modified",
+    }
+
+
+@pytest.mark.parametrize("applied", [True, False])
+def test_a_series_of_mails_is_one_change(repo, applied):
+    base = repo.commit({"menu.txt": BEFORE})
+    repo.commit({"menu.txt": b"soup\n\ncocoa\n", "draft": "x\n"}, "Try cocoa\n\n- or not")
+    repo.commit({"menu.txt": AFTER, "draft": None}, "Serve café")
+    mails = repo.git_bytes("format-patch", "--stdout", base)
+    if not applied:
+        repo.git("checkout", "--quiet", base)
+    subject = gather(Request(root=repo.path, diff=mails))
+    (file,) = subject.change.files
+    assert (file.removed(), file.added()) == ([(3, "tea")], [(3, "coffee")])
+    assert subject.description.body == "Try cocoa\n\n- or not\n\nServe café"
+    assert subject.description.origin == "commits"
+
+
+def test_a_staged_diff_fits_though_the_file_was_edited_again(repo):
+    repo.commit({"menu.txt": BEFORE})
+    repo.write({"menu.txt": "something else\n"})
+    assert sides(repo.path, PATCH) == (BEFORE, AFTER)
+
+
+def test_a_diff_that_fits_nowhere_is_a_gap(repo, cli, planted):
+    repo.commit({"menu.txt": "bread\n"})
+    report = cli("check", "--root", repo.path, "-", "--json", stdin=PATCH).json
+    assert [gap["reason"] for gap in report["truncations"]] == ["diff_base_mismatch"]
+    assert (report["verdict"], report["checks"][0]["status"]) == ("needs_review", "incomplete")
+
+
+@pytest.mark.parametrize(
+    ("diff", "code"),
+    [
+        (PATCH[:-13], "PARSE_ERROR"),
+        (PATCH + b"+cake\n", "PARSE_ERROR"),
+        (b"diff --git a/x b/x\nindex 1111..2222 100644\n", "PARSE_ERROR"),
+        (b"diff --git a/x b/x\n--- a/x\n+++ b/x\n", "PARSE_ERROR"),
+        (b"diff --cc x\n", "PARSE_ERROR"),
+        (b"@@ -1 +1 @@\n-a\n+b\n", "PARSE_ERROR"),
+        (b"a shopping list\n", "PARSE_ERROR"),
+        (PATCH.replace(b"/menu", b"/../menu"), "PATH_OUT_OF_BOUNDS"),
+        (PATCH.replace(b"a/menu", b"/menu").replace(b"b/menu", b"/menu"), "PATH_OUT_OF_BOUNDS"),
+    ],
+)
+def test_a_bad_diff_is_refused(tmp_path, diff, code):
+    with pytest.raises(pullproof.Error) as raised:
+        pullproof.check(tmp_path, diff=diff)
+    assert raised.value.code == code
+
+
+def test_a_diff_never_reads_through_a_symlink(tmp_path):
+    (tmp_path / "private.txt").write_bytes(BEFORE)
+    (tmp_path / "root").mkdir()
+    (tmp_path / "root/menu.txt").symlink_to(tmp_path / "private.txt")
+    subject = gather(Request(root=tmp_path / "root", diff=PATCH))
+    assert subject.base.read("menu.txt") is subject.head.read("menu.txt") is None

@@ -1,0 +1,30 @@
+import re
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pullproof.git.blobs import Blobs
+from pullproof.git.repository import Repository
+from pullproof.git.snapshots import Tree, commit_tree
+
+pieces = st.lists(st.sampled_from(["a", "ab", "_", "1", "é", "—", ".", " ", "$"]), min_size=1)
+
+
+@given(pieces.map("".join), st.lists(pieces.map(lambda p: "".join(p[:3])), min_size=1))
+def test_find_matches_whole_names(content, names):
+    blobs = Blobs(None)
+    tree = Tree(blobs, lambda: {"f": blobs.add(content.encode())})
+    edge = r"(?:(?<!\w)|(?!\w))"
+    expected = {
+        n: {"f"} if re.search(edge + re.escape(n) + edge, content) else set() for n in names
+    }
+    assert tree.find(names) == expected
+
+
+def test_find_is_the_same_with_nothing_kept_in_memory(repo):
+    files = {f"f{n}": f"name{n % 2} {n}" for n in range(150)}
+    head = repo.commit(files | {"bin": b"\0\0\1name1", "wide": "name1".encode("utf-16")})
+    repository = Repository.discover(repo.path, {})
+    tree = commit_tree(repository, head, Blobs(repository, kept_bytes=0))
+    assert tree.find(["name1"], among=["f1", "f2", "absent"]) == {"name1": {"f1"}}
+    assert tree.find(["name1"])["name1"] == {f"f{n}" for n in range(1, 150, 2)} | {"wide"}
