@@ -4,10 +4,10 @@ import tempfile
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.repo import Repo
 
 from pullproof.diff.apply import apply, compare, reverse
 from pullproof.pipeline import Request, gather
-from support.repo import Repo
 
 NAMES = ["a.txt", "b/a.txt", "a b/c d", "b c b", "naïve.md", 'q"t', "tab\there", "nl\nx", "-x", "*"]
 LINES = [b"one", b"two", b"", b" ", b"-- a/x", b"++ b/x", b"@@ -1 +1 @@", b"diff --git a/x b/x"]

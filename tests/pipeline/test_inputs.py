@@ -4,11 +4,11 @@ import itertools
 import shutil
 
 import pytest
+from support.repo import Repo
 
 from pullproof.git import changes
 from pullproof.model.errors import Error
 from pullproof.pipeline import Request, gather
-from support.repo import Repo
 
 
 @pytest.fixture

@@ -122,7 +122,10 @@ def test_a_baseline_counts_unless_the_change_brings_it(judge, repo):
     repo.commit({"pullproof.toml": 'baseline = "known.json"'})
     repo.git("branch", "--force", "main")
     repo.commit({"b": "BROKEN"})
-    assert {f["path"]: f["waived"] for f in run().json["findings"]}.items() >= {("a", "baseline"), ("b", None)}
+    assert {f["path"]: f["waived"] for f in run().json["findings"]}.items() >= {
+        ("a", "baseline"),
+        ("b", None),
+    }
 
 
 def test_writing_a_baseline_loses_nothing(judge, repo):

@@ -7,8 +7,11 @@ from pullproof._version import __version__
 # Name -> "module:attribute". A module is imported only when its command runs.
 COMMANDS = {
     "check": "pullproof.cli.check:check",
+    "cochange": "pullproof.cli.cochange:cochange",
     "explain": "pullproof.cli.explain:explain",
 }
+# These print JSON unless told otherwise, and so do their errors.
+JSON_COMMANDS = ("context", "dead-code", "cochange")
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -8,7 +8,7 @@ from itertools import pairwise
 import click
 
 from pullproof._version import __version__
-from pullproof.cli import output
+from pullproof.cli import JSON_COMMANDS, output
 from pullproof.model.errors import Error
 from pullproof.model.report import Failure, Report, SubjectSummary
 
@@ -59,8 +59,15 @@ def dispatch(table: Mapping[str, str], args: list[str]) -> int:
 
 
 def _report(error: Error, args: list[str]) -> None:
-    if {"--json", "--format=json"} & set(args) or ("--format", "json") in pairwise(args):
+    if _wants_json(args):
         failure = Failure(error.code, error.message)
         output.print_json(Report(subject=SubjectSummary(), verdict="error", error=failure))
     else:
         output.print_error(error.message)
+
+
+def _wants_json(args: list[str]) -> bool:
+    """Read from the bare words, since the error may be that they cannot be parsed."""
+    words = [word for arg in args for word in arg.lower().split("=", 1)]
+    formats = [value for option, value in pairwise(words) if option == "--format"]
+    return "--json" in args or (formats[-1] == "json" if formats else args[0] in JSON_COMMANDS)

@@ -100,5 +100,5 @@ def _bad_patterns(patterns: Iterable[str]) -> Iterator[str]:
     for pattern in patterns:
         try:
             matcher((pattern,))
-        except ValueError:
+        except Error:
             yield f"{pattern!r} is not a pattern (write it as in .gitignore)"

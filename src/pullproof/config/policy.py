@@ -1,10 +1,13 @@
 """What a repository may decide about its own checks."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
+from pullproof.model.errors import Error
 from pullproof.model.rule import Level
 
 
@@ -22,11 +25,19 @@ class Ignore(Table, frozen=True):
     reason: str | None = None
 
 
+class Cochange(Table, frozen=True):
+    """How strong a pair must be before `check` reports it."""
+
+    min_confidence: Annotated[float, Meta(ge=0, le=1)] = 0.75
+    min_samples: Annotated[int, Meta(ge=1)] = 3
+
+
 class Policy(Table, frozen=True):
     exclude: tuple[str, ...] = ()
     baseline: str | None = None
     rules: dict[str, Level] = {}
     ignore: tuple[Ignore, ...] = ()
+    cochange: Cochange = Cochange()
 
     def excludes(self, path: str) -> bool:
         return matches(self.exclude, path)
@@ -41,4 +52,7 @@ def matches(patterns: Sequence[str], path: str) -> bool:
 def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(patterns).match_file
+    try:
+        return GitIgnoreSpec.from_lines(patterns).match_file
+    except (ValueError, re.error) as error:
+        raise Error("INVALID_CONFIG", f"{error}; write patterns as in .gitignore") from None

@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
+from pullproof.model.cochange import MissingCochange
 from pullproof.model.severity import MergeClass, Severity
 from pullproof.model.snapshot import Side
 
@@ -122,3 +123,5 @@ class Report(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()
     truncations: tuple[Truncation, ...] = ()
     error: Failure | None = None
+    missing_cochanges: tuple[MissingCochange, ...] | UnsetType = UNSET
+    cochange_diagnostics: dict[str, int | list[str]] | UnsetType = UNSET

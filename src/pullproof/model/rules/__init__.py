@@ -1,11 +1,11 @@
 """The rule catalogue: every `Rule` that the modules of this package define."""
 
 from pullproof.model.rule import Rule
-from pullproof.model.rules import code, policy
+from pullproof.model.rules import code, history, policy
 
 RULES: dict[str, Rule] = {
     rule.id: rule
-    for module in (code, policy)
+    for module in (code, history, policy)
     for rule in vars(module).values()
     if isinstance(rule, Rule)
 }

@@ -1,0 +1,1 @@
+"""Files that usually change together, from the history before a change."""

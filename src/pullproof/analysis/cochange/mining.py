@@ -1,0 +1,215 @@
+"""Counts, filters and ranks the files that changed beside each source."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cache
+
+from msgspec import Struct
+
+from pullproof.analysis.cochange.evidence import Evidence, gather_evidence
+from pullproof.analysis.cochange.options import Diagnostics, Options
+from pullproof.git.attributes import marked_generated
+from pullproof.git.history import GitHistory
+from pullproof.git.past import Past, PastCommit
+from pullproof.languages import paths
+from pullproof.model.change import Change
+from pullproof.model.cochange import Pair
+from pullproof.model.errors import Error
+from pullproof.model.report import Truncation
+from pullproof.model.snapshot import Snapshot
+
+_DAY = 86400
+_MAX_VANISHED = 200
+_SHALLOW = Truncation(
+    reason="shallow_history",
+    message="co-change saw only a shallow history; `git fetch --unshallow` gives it the rest",
+)
+
+Sources = Mapping[str, Sequence[int]]  # path -> its lines at the base that the change replaces
+
+
+class Mined(Struct, frozen=True):
+    pairs: tuple[Pair, ...]
+    commits: int
+    diagnostics: Diagnostics
+    gaps: tuple[Truncation, ...] = ()
+
+
+def sources_of(change: Change) -> dict[str, list[int]]:
+    sources: dict[str, list[int]] = {path: [] for file in change.files for path in file.paths}
+    for file in change.files:
+        if file.old_path in file.paths:
+            sources[file.old_path or ""] = [number for number, _ in file.removed()]
+    return sources
+
+
+def mine(
+    history: GitHistory,
+    base: Snapshot,
+    sources: Sources,
+    options: Options,
+    excluded: Callable[[str], bool],
+) -> Mined:
+    """The files outside `sources` that usually change with them, best first."""
+    if 0 < options.max_source_files < len(sources):
+        message = f"{len(sources)} files are over the limit of {options.max_source_files}"
+        raise Error("INVALID_REQUEST", f"{message}; name fewer, or raise --max-source-files")
+    return _Miner(history, base, sources, options, excluded).mine()
+
+
+class _Miner:
+    def __init__(
+        self,
+        history: GitHistory,
+        base: Snapshot,
+        sources: Sources,
+        options: Options,
+        excluded: Callable[[str], bool],
+    ) -> None:
+        self.base = base
+        self.sources = sources
+        self.options = options
+        self.excluded = excluded
+        self.shallow = history.repository.shallow
+        self.diagnostics = Diagnostics()
+        self.is_generated = cache(self._is_generated)
+        self.past = Past(
+            history.repository,
+            history.base,
+            depth=options.depth,
+            merges=options.include_merges,
+            seconds=options.timeout_secs,
+        )
+
+    def mine(self) -> Mined:
+        evidence = gather_evidence(self.past, self._usable(), self.options, self.diagnostics)
+        commits = {commit for each in evidence.values() for commit in each.commits}
+        limit = self.options.max_files_per_commit or math.inf
+        touched = {c: files for c, files in self.past.files(commits).items() if len(files) <= limit}
+        files = self._by_present_names(touched, [c for c in commits if c.id in touched])
+        totals = Counter(path for each in files.values() for path in each)
+        pairs: list[Pair] = []
+        for source, each in evidence.items():
+            ranked = sorted(self._pairs(source, each, files, touched, totals), key=rank)
+            kept = ranked[: self.options.per_source_limit or None]
+            self.diagnostics.count("truncated_per_source_limit", amount=len(ranked) - len(kept))
+            pairs += kept
+        if self.shallow:
+            self.diagnostics.explain(_SHALLOW.reason)
+        gaps = (_SHALLOW,) if self.shallow else ()
+        return Mined(tuple(sorted(pairs, key=rank)), len(files), self.diagnostics, gaps)
+
+    def _usable(self) -> Sources:
+        usable = {}
+        for path, lines in self.sources.items():
+            self.diagnostics.count("sources_requested")
+            if path not in self.base.paths():
+                self.diagnostics.count("new_files_without_history", "new_file_has_no_prior_history")
+                self.diagnostics.count("sources_without_evidence")
+            elif self.is_generated(path):
+                self.diagnostics.count("excluded_generated_sources")
+            else:
+                usable[path] = lines
+        return usable
+
+    def _is_generated(self, path: str) -> bool:
+        if self.options.include_generated:
+            return False
+        marked = marked_generated(self.base, path)
+        return paths.is_generated(path, self.base.read(path)) if marked is None else marked
+
+    def _by_present_names(
+        self, touched: Mapping[str, Sequence[str]], commits: Collection[PastCommit]
+    ) -> dict[str, set[str]]:
+        """Each commit's files as the base calls them, less those that are gone."""
+        present = self.base.paths()
+        vanished = Counter(p for each in touched.values() for p in each if p not in present)
+        wanted = sorted(vanished, key=lambda path: (-vanished[path], path))[:_MAX_VANISHED]
+        since = min(
+            (c.time for c in commits if not vanished.keys().isdisjoint(touched[c.id])), default=0
+        )
+        names = self.past.later_names(wanted, since) if self.options.follow_partners else {}
+        return {
+            commit: {n for p in each if (n := p if p in present else names.get(p, p)) in present}
+            for commit, each in touched.items()
+        }
+
+    def _pairs(
+        self,
+        source: str,
+        evidence: Evidence,
+        files: Mapping[str, set[str]],
+        touched: Mapping[str, Sequence[str]],
+        totals: Mapping[str, int],
+    ) -> Iterator[Pair]:
+        commits = [commit for commit in evidence.commits if commit.id in files]
+        if len(commits) < max(1, self.options.min_denominator):
+            self.diagnostics.count("skipped_min_denominator", "below_min_denominator")
+            return
+        counts = Counter(path for commit in commits for path in files[commit.id])
+        for partner in sorted(filter(self._is_candidate, counts)):
+            shared = [commit for commit in commits if partner in files[commit.id]]
+            pair = Pair(
+                file_a=source,
+                file_b=partner,
+                co_changes=len(shared),
+                total_changes_a=len(evidence.commits),
+                total_changes_b=totals[partner],
+                confidence=len(shared) / len(commits),
+                denominator=len(commits),
+                score=self._score(shared, commits, touched),
+                evidence="blame" if evidence.from_blame else "history",
+            )
+            if self._passes(pair):
+                yield pair
+
+    def _is_candidate(self, path: str) -> bool:
+        unwanted = (paths.is_lock_file, paths.is_vendored, paths.is_build_output, self.excluded)
+        return path not in self.sources and not any(test(path) for test in unwanted)
+
+    def _passes(self, pair: Pair) -> bool:
+        self.diagnostics.count("candidate_pairs")
+        for name, value, least in (
+            ("min_samples", pair.co_changes, self.options.min_samples),
+            ("min_confidence", pair.confidence, self.options.min_confidence),
+            ("min_score", pair.score, self.options.min_score),
+        ):
+            if value < least:
+                self.diagnostics.count(f"filtered_{name}", f"below_{name}")
+                return False
+        if self.is_generated(pair.file_b):  # last, since it reads the file
+            self.diagnostics.count("filtered_generated_candidates")
+            return False
+        return True
+
+    def _score(
+        self,
+        shared: Sequence[PastCommit],
+        commits: Sequence[PastCommit],
+        touched: Mapping[str, Sequence[str]],
+    ) -> float:
+        """Confidence, pulled towards a low prior until there is independent evidence."""
+        options = self.options
+        if not options.smoothing:
+            return len(shared) / len(commits)
+
+        def weight(some: Sequence[PastCommit]) -> float:
+            if window := options.author_unit_window_days * _DAY:
+                return len({(commit.author, commit.time // window) for commit in some})
+            sizes = (max(1, len(touched[commit.id])) for commit in some)
+            return sum(min(1, math.sqrt((options.commit_size_pivot or n) / n)) for n in sizes)
+
+        prior = options.smoothing_alpha + options.smoothing_beta
+        return (weight(shared) + options.smoothing_alpha) / (weight(commits) + prior)
+
+
+def rank(pair: Pair) -> tuple[float, int, float, str, str, str]:
+    return (
+        -pair.score,
+        -pair.co_changes,
+        -pair.confidence,
+        pair.evidence,
+        pair.file_a,
+        pair.file_b,
+    )

@@ -1,0 +1,32 @@
+"""Which usual partners a change should be asked about."""
+
+import re
+from collections.abc import Iterable
+
+from pullproof.languages.manifests import nearest_manifests
+from pullproof.languages.paths import file_name, folder_of, is_lock_file, join
+from pullproof.model.cochange import Pair
+from pullproof.model.snapshot import Snapshot
+
+_MAX_MISSING = 10
+_SNAPSHOT_HEADER = re.compile(rb"// (Jest|Vitest|Bun|Rstest) Snapshot v")
+
+
+def missing_partners(pairs: Iterable[Pair], base: Snapshot) -> list[Pair]:
+    """The best pair for each partner, of `pairs` that come best first."""
+    best: dict[str, Pair] = {}
+    for pair in pairs:
+        if not _only_follows(pair.file_a, pair.file_b, base):
+            best.setdefault(pair.file_b, pair)
+    return list(best.values())[:_MAX_MISSING]
+
+
+def _only_follows(source: str, partner: str, base: Snapshot) -> bool:
+    """Whether `source` changes because `partner` does, and not the other way round."""
+    if is_lock_file(source) or partner in nearest_manifests(source, base.paths()):
+        return True
+    folder, name = folder_of(source), file_name(source)
+    if file_name(folder) == "__snapshots__" and name.endswith(".snap"):
+        test = join(folder_of(folder), name.removesuffix(".snap"))
+        return partner == test and bool(_SNAPSHOT_HEADER.match(base.read(source) or b""))
+    return False

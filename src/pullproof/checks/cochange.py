@@ -1,0 +1,75 @@
+"""Files that usually change with these, and did not."""
+
+from msgspec.structs import replace
+
+from pullproof.analysis.cochange.mining import mine, sources_of
+from pullproof.analysis.cochange.missing import missing_partners
+from pullproof.analysis.cochange.options import Diagnostics, Options
+from pullproof.checks.context import Context
+from pullproof.git.history import GitHistory
+from pullproof.model.cochange import MissingCochange, Pair
+from pullproof.model.errors import Error
+from pullproof.model.report import Finding, Truncation
+from pullproof.model.result import CheckResult
+from pullproof.model.rules.history import MISSING_COCHANGE
+from pullproof.model.text import count
+
+_DEPTH = 500
+_MAX_SOURCES = 500
+# A weaker pair is missing from many sound changes, so it is a note and not a warning.
+_STRONG_CONFIDENCE = 0.9
+_STRONG_SAMPLES = 5
+
+
+def run(context: Context) -> CheckResult:
+    subject, table = context.subject, context.policy.cochange
+    sources = sources_of(subject.change)
+    if not isinstance(subject.history, GitHistory):
+        return _skipped("there is no history")
+    if not sources:
+        return _skipped("nothing changed")
+    if len(sources) > _MAX_SOURCES:
+        return _skipped(f"over {_MAX_SOURCES} files changed", "source_files_exceed_limit")
+    # Blame and the search for renamed partners can each take seconds in an old repository.
+    options = Options(
+        min_samples=table.min_samples, depth=_DEPTH, blame=False, follow_partners=False
+    )
+    try:
+        mined = mine(subject.history, subject.base, sources, options, context.policy.excludes)
+    except Error as error:  # advice is not worth the whole run
+        gap = Truncation(reason="commit_scan_failed", message=f"co-change: {error.message}")
+        return CheckResult(findings=(), gaps=(gap,), sections={"missing_cochanges": ()})
+    missing = missing_partners(mined.pairs, subject.base)
+    section = tuple(MissingCochange(p.file_b, p.file_a, p.confidence) for p in missing)
+    return CheckResult(
+        findings=tuple(_finding(p) for p in missing if p.confidence >= table.min_confidence),
+        gaps=mined.gaps,
+        sections={
+            "missing_cochanges": section,
+            "cochange_diagnostics": mined.diagnostics.as_json(),
+        },
+        summary=f"{count(mined.commits, 'past commit')} read"
+        + (" of a shallow history" if mined.gaps else ""),
+    )
+
+
+def _skipped(why: str, reason: str | None = None) -> CheckResult:
+    sections: dict[str, object] = {"missing_cochanges": ()}
+    if reason:
+        diagnostics = Diagnostics()
+        diagnostics.explain(reason)
+        sections["cochange_diagnostics"] = diagnostics.as_json()
+    return CheckResult(findings=(), gaps=(), skipped=why, sections=sections)
+
+
+def _finding(pair: Pair) -> Finding:
+    finding = MISSING_COCHANGE.finding(
+        pair.file_b,
+        f"`{pair.file_b}` did not change, but did in {pair.co_changes} of the last "
+        f"{pair.denominator} commits to `{pair.file_a}`",
+        confidence="likely",
+        path=pair.file_a,
+        fix=f"see whether `{pair.file_b}` needs this change too",
+    )
+    strong = pair.confidence >= _STRONG_CONFIDENCE and pair.co_changes >= _STRONG_SAMPLES
+    return finding if strong else replace(finding, merge_class=None, relevance=0)
