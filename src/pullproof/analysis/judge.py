@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pullproof.analysis.project import Project
@@ -22,7 +21,7 @@ from pullproof.languages.sites import (
     Weight,
     unproven,
 )
-from pullproof.languages.values import Missing, Symbol, Symbols, Unknown, Value
+from pullproof.languages.values import Instance, Missing, Symbol, Symbols, Unknown, Value
 
 if TYPE_CHECKING:
     from pullproof.analysis.comparison import Comparison
@@ -97,7 +96,8 @@ class Judge(ABC):
         if value.module or (is_member and target.kind != "constructor"):
             return True
         words = self.pack.module_words(self.change.path)
-        return any(path in self.world.holders(word, self.change.path) for word in words)
+        names_module = (path in self.world.holders(word, self.change.path) for word in words)
+        return reference.role == "call" and any(names_module)
 
     def _unresolved(self, path: str, reference: Reference, value: Value, fault: str) -> Site:
         module = value.module if isinstance(value, Unknown) else ""
@@ -114,7 +114,9 @@ class Judge(ABC):
         link: Link | None = None,
         weight: Weight = "impacted",
     ) -> Site:
-        if judgement.fit == "broken" and (doubt := reference.doubt or self._heir_doubt(reference)):
+        if judgement.fit == "broken" and (
+            doubt := reference.doubt or self._heir_doubt(path, reference)
+        ):
             judgement = unproven(f"{judgement.reason}, but {doubt}")
         around = self.head.facts(path).around(reference.offset)
         inferred = CALL in reference.chain or INSTANCE in reference.chain
@@ -133,27 +135,25 @@ class Judge(ABC):
             edited=self.comparison.is_edited(path, reference.line, reference.last_line),
         )
 
-    def _heir_doubt(self, reference: Reference) -> str:
+    def _heir_doubt(self, path: str, reference: Reference) -> str:
         """The receiver may have been narrowed to a subtype that has its own such member."""
-        if not self.pack.narrows_types or self.change.after.kind == "constructor":
+        target = self.change.after
+        if not (self.pack.narrows_types and target.owner) or target.kind == "constructor":
             return ""
-        for heir in self._heirs_members:
-            call = Call(self.pack, heir.path, reference, edited=False)
-            if reference.role != "call" or call.attempt(heir).judgement.fit != "broken":
-                return f"its receiver may be a `{heir.definition.owner}`, which has its own"
+        types = self.world.resolver.types
+        declared = self._receiver_type(path, reference) or types.holder_of(self.symbol)
+        for member in self.head.definitions(target.name, path) if declared else ():
+            holder = types.holder_of(member) if member.definition.owner else None
+            if not (holder and declared) or types.same(holder, declared):
+                continue
+            attempt = Call(self.pack, path, reference, edited=False).attempt(member)
+            takes_it = reference.role != "call" or attempt.judgement.fit != "broken"
+            if takes_it and types.descends(holder, declared):
+                return f"its receiver may be a `{member.definition.owner}`, which has its own"
         return ""
 
-    @cached_property
-    def _heirs_members(self) -> list[Symbol]:
-        types = self.world.resolver.types
-        owner = types.holder_of(self.symbol) if self.change.after.owner else None
-        if owner is None:
-            return []
-        return [
-            member
-            for member in self.world.definitions(self.change.after.name, self.change.path)
-            if member.definition.owner != self.change.after.owner
-            and not self.comparison.is_ghost(member)
-            and (holder := types.holder_of(member))
-            and types.descends(holder, owner)
-        ]
+    def _receiver_type(self, path: str, reference: Reference) -> Symbol | None:
+        resolver = self.world.resolver
+        scope = self.world.scope_at(path, reference.offset)
+        receiver = resolver.held(resolver.evaluate(reference.chain[:-1], scope))
+        return receiver.type if isinstance(receiver, Instance) else None

@@ -22,11 +22,14 @@ class RemovalJudge(Judge):
     def site(self, path: str, reference: Reference) -> Site | None:
         if reference.role == "mention" or (reference.role == "write" and self.pack.open_objects):
             return None
+        errors = self.head.outline(path).errors if path == self.change.path else ()
+        if any(first <= reference.line <= last for first, last in errors):
+            return None  # it may be the definition itself; the gap is reported
         now = self.head.resolver.meaning(path, reference)
         if isinstance(now, Symbols) and reference.role != "call":
             return None
         then = self.world.resolver.meaning(path, reference)
-        if not self._was_it(then):
+        if not (self._was_it(then) or self._was_on_subtype(path, reference, then)):
             unsettled = not isinstance(now, Symbols) and not isinstance(then, Symbols)
             if (
                 unsettled
@@ -45,6 +48,14 @@ class RemovalJudge(Judge):
         if change.before.kind == "reexport":
             return any(p == change.path and b.line == change.before.line for p, b in value.through)
         return any(s.path == change.path and s.definition in change.old for s in value.items)
+
+    def _was_on_subtype(self, path: str, reference: Reference, then: Value) -> bool:
+        """The declared type never had the member, so the code relied on a subtype's."""
+        if not (self.pack.narrows_types and isinstance(then, Missing) and self.change.before.owner):
+            return False
+        types = self.world.resolver.types
+        declared, holder = self._receiver_type(path, reference), types.holder_of(self.symbol)
+        return bool(declared and holder and types.descends(holder, declared))
 
     def _could_fit(self, path: str, reference: Reference) -> bool:
         if self.comparison.has_moved(self.change) or Trait.OVERRIDE in self.change.before.traits:

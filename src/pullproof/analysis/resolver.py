@@ -97,7 +97,11 @@ class Resolver:
         if not chain:
             return Unknown()
         value, steps = self._root(chain, scope)
+        receiver: Value = Unknown()
         for index, step in enumerate(steps):
+            if step == CALL and isinstance(receiver, Instance) and _returns_receiver(value):
+                value = Instance(receiver.type)
+                continue
             if step in (CALL, INSTANCE, WRAP, UNWRAP):
                 value = self._step(value, step)
                 continue
@@ -318,6 +322,13 @@ class Resolver:
 
 def _all_of(value: Symbols, kinds: frozenset[str] | set[str]) -> bool:
     return all(symbol.definition.kind in kinds for symbol in value.items)
+
+
+def _returns_receiver(value: Value) -> bool:
+    return isinstance(value, Symbols) and all(
+        symbol.definition.kind == "method" and symbol.definition.value == (THIS,)
+        for symbol in value.items
+    )
 
 
 def _merged(values: Sequence[Value]) -> Value:

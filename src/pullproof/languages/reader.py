@@ -185,7 +185,10 @@ class Reader(ABC):
     def bare_chain(self, token: Node) -> Chain | None:
         """The chain for a reference by bare name, or None if it is only a local variable."""
         chain = self.name_chain(token)
-        stands_for_it = chain[-1] in (self.text(token), THIS_TYPE)
+        stands_for_it = chain[-1] in (self.text(token), THIS_TYPE) and chain[0] not in (
+            LOCAL,
+            UNKNOWN,
+        )
         return chain if stands_for_it or (chain[0] == MODULE and CALL not in chain) else None
 
     def _agreed_value(self, bindings: list[Binding]) -> Chain:

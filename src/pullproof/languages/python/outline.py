@@ -166,12 +166,13 @@ class PythonReader(Uses):
     def _result(self, function: Node, decorators: list[str]) -> Chain:
         if any(decorator.endswith("contextmanager") for decorator in decorators):
             return (UNKNOWN,)
-        if written := field(function, "return_type"):
+        last = next(reversed(self.parts(field(function, "body"))), None)
+        only = self.source.count(b"return ", function.start_byte, function.end_byte) == 1
+        returned = self.parts(last) if last and last.type == "return_statement" and only else []
+        written = field(function, "return_type")
+        if written and not (returned and self.text(returned[0]) == "self"):
             chain = self.annotated(written)
         else:
-            last = next(reversed(self.parts(field(function, "body"))), None)
-            only = self.source.count(b"return", function.start_byte, function.end_byte) == 1
-            returned = self.parts(last) if last and last.type == "return_statement" and only else []
             chain = self.chain(returned[0]) if returned else (UNKNOWN,)
         return (*chain, WRAP) if function.children[0].type == "async" else chain
 
