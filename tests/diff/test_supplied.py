@@ -29,6 +29,7 @@ def sides(root, diff, path="menu.txt"):
         PATCH.replace(b"\n \n", b"\n\n"),
         b"\n\n" + PATCH + b"\n\n",
         PATCH.rstrip(),
+        PATCH.replace(b"\n", b"\r\n", 4),
         PATCH.replace(b"a/menu.txt", b"menu.txt.orig\t2020-01-01").replace(b"b/menu", b"menu"),
     ],
 )
@@ -107,3 +108,18 @@ def test_a_diff_never_reads_through_a_symlink(tmp_path):
     (tmp_path / "root/menu.txt").symlink_to(tmp_path / "private.txt")
     subject = gather(Request(root=tmp_path / "root", diff=PATCH))
     assert subject.base.read("menu.txt") is subject.head.read("menu.txt") is None
+
+
+@pytest.mark.parametrize("on_disk", [BEFORE, AFTER])
+def test_a_diff_follows_lines_that_have_moved(tmp_path, on_disk):
+    (tmp_path / "menu.txt").write_bytes(b"Menu\nsoup\n" + on_disk)
+    subject = gather(Request(root=tmp_path, diff=PATCH))
+    assert subject.change.files[0].added() == [(5, "coffee")]
+    assert subject.head.read("menu.txt") == b"Menu\nsoup\n" + AFTER
+
+
+@pytest.mark.parametrize("on_disk", [b"a\nb\nc\n", b"a\nc\n"])
+def test_a_deletion_without_context_is_not_applied_twice(tmp_path, on_disk):
+    (tmp_path / "f").write_bytes(on_disk)
+    patch = b"--- f\n+++ f\n@@ -2 +1,0 @@\n-b\n"
+    assert sides(tmp_path, patch, "f") == (b"a\nb\nc\n", b"a\nc\n")

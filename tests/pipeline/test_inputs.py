@@ -135,3 +135,10 @@ def test_a_file_missing_from_the_clone_is_a_gap(forked, cli, planted):
         (".gitignore", "file_unreadable")
     ]
     assert report["verdict"] == "needs_review"
+
+
+def test_the_first_commit_can_be_checked_while_it_is_staged(repo):
+    repo.write({"a.txt": "1\n"})
+    repo.git("add", "a.txt")
+    assert paths(repo.path, staged=True) == {"a.txt"}
+    assert error_of(repo.path, staged=True, default="uncommitted").code == "UNBORN_HEAD"

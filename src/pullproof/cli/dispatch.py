@@ -11,6 +11,7 @@ from pullproof._version import __version__
 from pullproof.cli import JSON_COMMANDS, output
 from pullproof.model.errors import Error
 from pullproof.model.report import Failure, Report, SubjectSummary
+from pullproof.model.text import suggestion
 
 _HELP = "Is a pull request what it says, what does it break, and is it ready?"
 
@@ -25,7 +26,7 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.table:
-            return None
+            ctx.fail(f"There is no command {cmd_name!r} ({suggestion(cmd_name, self.table)}).")
         module, _, attribute = self.table[cmd_name].partition(":")
         command: click.Command = getattr(import_module(module), attribute)
         return command
@@ -46,6 +47,8 @@ def dispatch(table: Mapping[str, str], args: list[str]) -> int:
         error = Error("INVALID_REQUEST", f"{usage.format_message()} See `{path} --help`.")
     except Error as raised:
         error = raised
+    except OSError as failed:
+        error = Error("IO_ERROR", f"a read or a write failed: {failed}")
     except Exception as bug:
         if os.environ.get("PULLPROOF_DEBUG"):
             raise

@@ -28,6 +28,28 @@ def apply(hunks: Sequence[Hunk], data: bytes) -> bytes | None:
     return "".join(result + lines[done:]).encode("utf-8", "surrogateescape")
 
 
+def relocate(hunks: Sequence[Hunk], data: bytes) -> tuple[Hunk, ...]:
+    """The hunks, each moved to the nearest place in `data` that has its old lines."""
+    lines = _lines(data)
+    places: dict[str, list[int]] = {}
+    for index, line in enumerate(lines):
+        places.setdefault(line, []).append(index)
+    moved, done, drift, growth = [], 0, 0, 0
+    for hunk in hunks:
+        old, stated = _side(hunk, "-"), hunk.old_start - bool(hunk.old_count)
+        start = stated + drift
+        if old and lines[start : start + len(old)] != old:
+            rarest = min(range(len(old)), key=lambda at: len(places.get(old[at], ())))
+            starts = (at - rarest for at in places.get(old[rarest], ()))
+            fitting = (at for at in starts if at >= done and lines[at : at + len(old)] == old)
+            start = min(fitting, key=lambda at: abs(at - stated - drift), default=start)
+        new_start = start + growth + bool(hunk.new_count)
+        moved.append(replace(hunk, old_start=start + bool(old), new_start=new_start))
+        done, drift = start + len(old), start - stated
+        growth += hunk.new_count - hunk.old_count
+    return tuple(moved)
+
+
 def reverse(hunks: Sequence[Hunk]) -> tuple[Hunk, ...]:
     """The hunks that undo these."""
     return tuple(

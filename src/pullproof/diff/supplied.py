@@ -13,7 +13,7 @@ from pullproof.model.text import decode, wide_encoding
 
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
 _COLOURED_HEADER = re.compile(rb"^\x1b\[[0-9;]*m(diff |--- )", re.MULTILINE)
-_CRLF_HEADER = re.compile(rb"^(diff --git |@@ -)[^\n]*\r\n", re.MULTILINE)
+_CRLF_HEADER = re.compile(rb"^(diff --git |index [0-9a-f]+\.\.|@@ -)[^\n]*\r\n", re.MULTILINE)
 _MAIL = re.compile(rb"^From [0-9a-f]{40,64} Mon Sep 17 00:00:00 2001\n", re.MULTILINE)
 _END_OF_MESSAGE = re.compile(r"^(---$|diff --git )", re.MULTILINE)
 _OUTSIDE = re.compile(r"^([/\\]|[A-Za-z]:[/\\])|(^|[/\\])\.\.([/\\]|$)")
@@ -44,7 +44,7 @@ def _restore(data: bytes) -> bytes:
     if _COLOURED_HEADER.search(data):
         data = _COLOUR.sub(b"", data)
     # Git ends its own lines with LF, even among CRLF content.
-    if _CRLF_HEADER.search(data) and data.count(b"\n") == data.count(b"\r\n"):
+    if _CRLF_HEADER.search(data):
         data = data.replace(b"\r\n", b"\n")
     return data
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from pullproof.git import changes
+from pullproof.git import changes, revisions
 from pullproof.git.blobs import Blobs
-from pullproof.git.repository import Repository, text
+from pullproof.git.repository import Repository
 from pullproof.model.change import Change
 from pullproof.model.history import Commit
 
@@ -42,8 +42,5 @@ class GitHistory:
         return self._commits
 
     def change_of(self, commit: Commit) -> Change:
-        parent = commit.parents[0] if commit.parents else self._empty_tree()
+        parent = commit.parents[0] if commit.parents else revisions.empty_tree(self.repository)
         return changes.between(self.repository, self._blobs, parent, commit.id)
-
-    def _empty_tree(self) -> str:
-        return text(self.repository.run("hash-object", "-t", "tree", "--stdin")).strip()

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pullproof.diff.apply import apply, compare, reverse, with_line_ends
+from pullproof.diff.apply import apply, compare, relocate, reverse, with_line_ends
 from pullproof.git.snapshots import Listing, Tree
 from pullproof.git.uncommitted import is_regular
-from pullproof.model.change import Change, FileChange, Status
+from pullproof.model.change import Change, FileChange, Hunk, Status
 from pullproof.model.report import Truncation
 
 _UNKNOWN = "0" * 40  # the id of content that we do not have
@@ -26,26 +26,52 @@ class _Fit(Struct, frozen=True):
     tree: Tree
     other: Tree  # the tree at the far end of the diff
     forward: bool
+    loose: bool  # whether hunks were allowed to move
     misfits: tuple[FileChange, ...]
 
 
 def overlay(change: Change, trees: Iterable[Tree]) -> Overlay:
     """Lay `change` on the first of `trees` that it fits, else on the one that it fits best."""
-    fits = []
-    for tree in trees:
-        fits += [_fit(change.files, tree, forward) for forward in (False, True)]
-        if any(not fit.misfits for fit in fits):
-            break
-    best = min(fits, key=lambda fit: len(fit.misfits))
+    best = _best_fit(change.files, trees)
     base, head = (best.tree, best.other) if best.forward else (best.other, best.tree)
     message = "the diff matches this file neither before nor after; pass the --base it was made on"
     paths = dict.fromkeys(file.path for file in best.misfits)
     gaps = tuple(Truncation(path=p, reason="diff_base_mismatch", message=message) for p in paths)
     files = change.files if gaps else _squash(change.files, base, head)
+    if best.loose:
+        files = tuple(_renumbered(file, base) for file in files)
     return Overlay(Change(files, change.complete and not gaps), base, head, gaps)
 
 
-def _fit(files: Sequence[FileChange], tree: Tree, forward: bool) -> _Fit:
+def _best_fit(files: Sequence[FileChange], trees: Iterable[Tree]) -> _Fit:
+    # Where both directions fit, the one that had more lines to match is the better proven.
+    shrinks = sum(h.old_count - h.new_count for file in files for h in file.hunks) > 0
+    tried: list[Tree] = []
+    fits = []
+    for loose in (False, True):
+        for tree in tuple(tried) if loose else trees:
+            tried.append(tree)
+            for forward in (shrinks, not shrinks):
+                fits.append(_fit(files, tree, forward, loose))
+                if not fits[-1].misfits:
+                    return fits[-1]
+    return min(fits, key=lambda fit: len(fit.misfits))
+
+
+def _renumbered(file: FileChange, base: Tree) -> FileChange:
+    old = base.read(file.old_path) if file.old_path and file.hunks else None
+    return file if old is None else replace(file, hunks=_loosened(file.hunks, old))
+
+
+def _loosened(hunks: Sequence[Hunk], old: bytes) -> tuple[Hunk, ...]:
+    """The hunks with the line ends and line numbers of `old`, if they do not fit as they are."""
+    for attempt in (tuple(hunks), with_line_ends(hunks, crlf=b"\r\n" in old)):
+        if apply(moved := relocate(attempt, old), old) is not None:
+            return moved
+    return tuple(hunks)
+
+
+def _fit(files: Sequence[FileChange], tree: Tree, forward: bool, loose: bool) -> _Fit:
     written: Listing = {}
     removed: set[str] = set()
     misfits = []
@@ -63,7 +89,7 @@ def _fit(files: Sequence[FileChange], tree: Tree, forward: bool) -> _Fit:
         placed = (not source or exists(source)) and not (
             target and target != source and exists(target) and (forward or file.status != "copied")
         )
-        result = _content(step, blob, tree) if placed else None
+        result = _content(step, blob, tree, loose) if placed else None
         if result is None:
             misfits.append(file)  # it stays as it is on both sides, so it proves nothing
             continue
@@ -72,7 +98,7 @@ def _fit(files: Sequence[FileChange], tree: Tree, forward: bool) -> _Fit:
             written.pop(source, None)
         if target and (file.status != "copied" or forward):
             written[target] = result if is_regular(step.new_mode) else None
-    return _Fit(tree, tree.edited(removed, written), forward, tuple(misfits))
+    return _Fit(tree, tree.edited(removed, written), forward, loose, tuple(misfits))
 
 
 def _reversed(file: FileChange) -> FileChange:
@@ -89,7 +115,7 @@ def _reversed(file: FileChange) -> FileChange:
     )
 
 
-def _content(file: FileChange, blob: str | None, tree: Tree) -> str | None:
+def _content(file: FileChange, blob: str | None, tree: Tree, loose: bool) -> str | None:
     """The blob that `file` makes of `blob`, or None if it does not fit."""
     if blob and file.new_blob and blob.startswith(file.new_blob):
         return None  # it has been applied already, though its lines may match again
@@ -103,9 +129,7 @@ def _content(file: FileChange, blob: str | None, tree: Tree) -> str | None:
     old = tree.blobs.read(blob) if blob else None if file.old_path else b""
     if old is None:
         return None
-    new = apply(file.hunks, old)
-    if new is None:
-        new = apply(with_line_ends(file.hunks, crlf=b"\r\n" in old), old)
+    new = apply(_loosened(file.hunks, old) if loose else file.hunks, old)
     return None if new is None or (new and not file.new_path) else tree.blobs.add(new)
 
 

@@ -51,6 +51,10 @@ def head_commit(repository: Repository) -> str:
     raise Error("IO_ERROR", "HEAD does not point at a readable commit; run `git fsck`")
 
 
+def empty_tree(repository: Repository) -> str:
+    return text(repository.run("hash-object", "-t", "tree", "--stdin")).strip()
+
+
 def merge_base(repository: Repository, base: str, head: str) -> str:
     """Where two commits forked."""
     if base == head:

@@ -39,12 +39,24 @@ def from_repository(request: Request) -> Subject:
     if request.head is not None:
         head = revisions.resolve(repository, request.head, "--head")
         return commit_range(repository, base or revisions.default_branch(repository), head)
-    head = revisions.head_commit(repository)
+    try:
+        head = revisions.head_commit(repository)
+    except Error as error:
+        if error.code == UNBORN_HEAD and request.staged and request.default == "branch":
+            return _first_commit(repository)
+        raise
     if base is None and request.default == "branch" and not request.staged:
         return _branch(repository, head)
     if not repository.has_work_tree:
         return commit_range(repository, base or head, head)
     return _uncommitted(repository, base or head, head, request.staged)
+
+
+def _first_commit(repository: Repository) -> Subject:
+    """A commit hook must let a repository's first commit be made."""
+    nothing = Tree(Blobs(repository), dict)
+    work = uncommitted.staged(repository, revisions.empty_tree(repository), nothing)
+    return Subject(work.change, nothing, work.tree, None, None, top=repository.path)
 
 
 def _branch(repository: Repository, head: str) -> Subject:
