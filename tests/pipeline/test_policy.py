@@ -162,3 +162,18 @@ def test_the_case_helper_fails_on_a_missing_or_an_unmarked_finding(check, plante
     for wrong in (case.replace("BROKEN", "fine"), case[:23], case.replace("x =", "x" * 20 + " =")):
         with pytest.raises(AssertionError):
             check(wrong)
+
+
+def test_a_change_that_rewrites_its_judge_still_has_its_break_reported(check):
+    report = check("""
+        --- head: pullproof.toml
+        [rules]
+        caller-left-behind = "off"
+        --- base: fees.py
+        def late_fee(days): ...
+        --- head: fees.py
+        --- both: invoice.py
+        from fees import late_fee
+        #                ^^^^^^^^ caller-left-behind blocks
+    """)
+    assert "policy-changed" in [finding.rule for finding in report.findings]
