@@ -1,0 +1,1 @@
+"""Description -> statements -> claims -> settled against evidence."""

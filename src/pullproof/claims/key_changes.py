@@ -1,0 +1,131 @@
+"""The paths that a Key Changes section claims, against the changed files.
+
+These rules are few and fixed, so that an author can tell what will be read. They drop a span
+whenever in doubt. The claims check reads the same section with its grammar instead.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+
+from pullproof.model.errors import Error
+from pullproof.model.key_changes import Comparison, PathClaim
+
+_HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
+_BULLET = re.compile(r"\s*(?:[-*+]|\d+\.)\s+(.*)")
+_SPAN = re.compile(r"`([^`]+)`")
+_NO_CHANGE = re.compile(
+    r"(?i)\b(?:untouched|unchanged|as written)\b|^\s*(?:do not|don['\u2019]t|never)\b"
+)
+_LINES = re.compile(r":\d+(?:-\d+)?$")
+_NOT_A_PATH = re.compile(r"[\s<>$*|?^]|://|^[/~@#!]")
+_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]*$")
+_PREVIEW = 200
+
+
+def compare(body: str, changed: Collection[str], tree: Iterable[str], root: str) -> Comparison:
+    """Raises `Error`, with the refusal's reason as its code, if there is nothing to compare."""
+    if not changed:
+        raise Error("no-changes", "no files changed, so no claim has anything to answer")
+    section = _section(body)
+    if section is None:
+        raise Error("no-section", "the body has no Key Changes heading; add `## Key Changes`")
+    roots = {path.partition("/")[0] for path in (*tree, *changed) if "/" in path}
+    claims = list(_claims(_bullets(section), roots))
+    if not claims:
+        message = "no bullet under Key Changes claims a path; write one in backticks, like `a/b.c`"
+        raise Error("no-claims", message)
+    covered = _coverage(changed)
+    named = {path for claim in claims for path in covered.get(_key(claim), ())}
+    missed = [claim for claim in claims if _key(claim) not in covered]
+    return Comparison(
+        root=root,
+        changed=tuple(sorted(changed)),
+        claims=tuple(claims),
+        unmet=tuple(claim for claim in missed if claim.anchored),
+        unnamed=tuple(sorted(set(changed) - named)),
+        unresolved=tuple(claim for claim in missed if not claim.anchored),
+    )
+
+
+def _key(claim: PathClaim) -> tuple[bool, str]:
+    return claim.anchored, claim.path
+
+
+def _coverage(changed: Iterable[str]) -> dict[tuple[bool, str], list[str]]:
+    """The changed paths that each possible claim covers. An anchored one starts at the top."""
+    covered: dict[tuple[bool, str], list[str]] = {}
+    for path in changed:
+        starts = [0, *(index + 1 for index, character in enumerate(path) if character == "/")]
+        for start in starts:
+            for end in (*starts, len(path)):
+                if end > start:
+                    covered.setdefault((start == 0, path[start:end]), []).append(path)
+    return covered
+
+
+def _section(body: str) -> list[str] | None:
+    """The lines of the section. Each fenced line is replaced by a blank one."""
+    lines: list[str] | None = None
+    level, fenced = 0, False
+    for line in body.removeprefix("\ufeff").replace("\r\n", "\n").split("\n"):
+        is_fence = line.lstrip().startswith(("```", "~~~"))
+        fenced ^= is_fence
+        heading = None if fenced else _HEADING.match(line)
+        if lines is None:
+            if heading and heading[2].strip().lower() == "key changes":
+                lines, level = [], len(heading[1])
+        elif heading and len(heading[1]) <= level:
+            break
+        else:
+            lines.append("" if fenced or is_fence or heading else line)
+    return lines
+
+
+def _bullets(lines: Iterable[str]) -> list[str]:
+    bullets: list[list[str]] = []
+    is_open = False
+    for line in lines:
+        if bullet := _BULLET.match(line):
+            bullets.append([bullet[1].strip()])
+            is_open = True
+        elif is_open := is_open and bool(line.strip()):
+            bullets[-1].append(line.strip())
+    return [" ".join(parts).strip() for parts in bullets]
+
+
+def _claims(bullets: Iterable[str], roots: Collection[str]) -> Iterator[PathClaim]:
+    seen: set[str] = set()
+    for number, bullet in enumerate(bullets, 1):
+        for span, path in claimed_paths(bullet):
+            if path not in seen:
+                seen.add(path)
+                yield PathClaim(
+                    path=path,
+                    directory=path.endswith("/"),
+                    anchored=path.partition("/")[0] in roots,
+                    span=span,
+                    bullet=number,
+                    preview=bullet[:_PREVIEW] + "…" * (len(bullet) > _PREVIEW),
+                )
+
+
+def claimed_paths(bullet: str) -> Iterator[tuple[str, str]]:
+    """Each span before the bullet's first comma that is a path, with that path."""
+    blanked = _SPAN.sub(lambda span: "`" * len(span[0]), bullet).partition(",")[0]
+    if _NO_CHANGE.search(blanked.replace("`", " ")):
+        return
+    yielded = False
+    for span in _SPAN.findall(bullet[: len(blanked)]):
+        path = _LINES.sub("", span)
+        cites = yielded and path != span
+        if not cites and _is_path(path):
+            yielded = True
+            yield span, path.removeprefix("./")
+
+
+def _is_path(path: str) -> bool:
+    if _NOT_A_PATH.search(path) or "/" not in path:
+        return False
+    if path.endswith("/"):
+        return "/" in path.removeprefix("./").rstrip("/")
+    return _EXTENSION.search(path.rpartition("/")[2]) is not None
