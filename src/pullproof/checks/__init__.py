@@ -7,6 +7,7 @@ from pullproof.model.result import CheckResult
 
 # Name -> module, in the order that they run. A module is imported only when its check runs.
 CHECKS: dict[str, str] = {
+    "claims": "pullproof.checks.claims",
     "impact": "pullproof.checks.impact",
     "cochange": "pullproof.checks.cochange",
 }

@@ -32,12 +32,21 @@ class Cochange(Table, frozen=True):
     min_samples: Annotated[int, Meta(ge=1)] = 3
 
 
+class Claims(Table, frozen=True):
+    """Headings of this repository's descriptions, beside the usual ones."""
+
+    summary_sections: tuple[str, ...] = ()
+    out_of_scope_sections: tuple[str, ...] = ()
+    ignored_sections: tuple[str, ...] = ()
+
+
 class Policy(Table, frozen=True):
     exclude: tuple[str, ...] = ()
     baseline: str | None = None
     rules: dict[str, Level] = {}
     ignore: tuple[Ignore, ...] = ()
     cochange: Cochange = Cochange()
+    claims: Claims = Claims()
 
     def excludes(self, path: str) -> bool:
         return matches(self.exclude, path)

@@ -42,6 +42,15 @@ class Claim(Struct, frozen=True, kw_only=True):
     line: int | None = None
 
 
+class Promises(Struct, frozen=True):
+    """How the description stands, by severity alone. Whether the change may merge is `verdict`."""
+
+    verdict: Literal["PASS", "NEEDS_REVIEW", "FAIL"]
+    verified: int
+    contradicted: int
+    unverified: int
+
+
 class Finding(Struct, frozen=True, kw_only=True):
     """Something to act on or to know.
 
@@ -120,6 +129,7 @@ class Report(Struct, frozen=True, kw_only=True):
     verdict: Verdict
     checks: tuple[CheckStatus, ...] = ()
     claims: tuple[Claim, ...] = ()
+    promises: Promises | None = None
     findings: tuple[Finding, ...] = ()
     truncations: tuple[Truncation, ...] = ()
     error: Failure | None = None

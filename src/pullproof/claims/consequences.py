@@ -1,0 +1,197 @@
+"""The parts of a change that a reviewer would want to be told of, most serious first."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from pullproof.claims.facts import Facts
+from pullproof.claims.manifests import new_dependencies
+from pullproof.claims.paths import name_of
+from pullproof.claims.purpose import is_migration, ships
+from pullproof.claims.reading.lexicon import words
+from pullproof.claims.vocabulary import stems
+from pullproof.model.change import FileChange
+from pullproof.model.snapshot import Side
+
+LARGE_HUNK = 50
+_VERY_LARGE_HUNK = 300
+_SKIP = re.compile(
+    r"^\s*(?:@(?:pytest\.mark\.(?:skip|xfail)|unittest\.skip|Disabled|Ignore)\b|#\[ignore\b"
+    r"|(?:it|test|describe)\.skip\(|x(?:it|describe|test)[( ]|\[Ignore\b|\[\w+\(Skip\s*=)"
+    r"|^\s{0,4}(?:t\.Skip(?:Now|f)?\(|skip\b ?[\"'(]|\$this->markTestSkipped\()"
+)
+_TEST_CASE = re.compile(
+    r"^\s*(?:(?:async |pub |public |void )*(?:def|func|fn|fun|function|void) ([Tt]est\w*)"
+    r"|(?:it|test)[ (]\s*[\"'`]([^\"'`]{1,120}))"
+)
+_GRANT = re.compile(
+    r"^\s*(?:permissions:\s*write-all|[\w-]+:\s*write\s*(?:#.*)?$)|pull_request_target"
+)
+_CI_WORDS = words("ci workflow workflows pipeline pipelines action actions job jobs build release")
+
+
+class Consequence(Struct, frozen=True, kw_only=True):
+    """`cues` are the words, and `stems` the vocabulary, any one of which counts as a mention."""
+
+    kind: Literal["api", "tests", "access", "dependency", "file"] = "file"
+    path: str
+    subject: str
+    what: str  # completes "the change ..."
+    scores: tuple[float, float]
+    line: int | None = None
+    side: Side = "head"
+    cues: frozenset[str] = frozenset()
+    stems: frozenset[str] = frozenset()
+    by_path: bool = True  # whether naming the file is mention enough
+
+
+def consequences(facts: Facts) -> list[Consequence]:
+    found = [*_api(facts), *(c for file in facts.files for c in _of_file(file, facts))]
+    return sorted(found, key=lambda each: -sum(each.scores))
+
+
+def _api(facts: Facts) -> Iterator[Consequence]:
+    for change in facts.api_breaks:
+        gone, subject = change.kind == "removed", change.subject
+        yield Consequence(
+            kind="api",
+            path=change.path,
+            line=change.after.line,
+            side="base" if gone else "head",
+            subject=subject,
+            what=f"{'removes' if gone else 'changes the signature of'} public `{subject}`",
+            scores=(0.6, 0.6),
+            cues=frozenset({change.after.name.lower(), subject.lower()}),
+        )
+
+
+def _of_file(file: FileChange, facts: Facts) -> Iterator[Consequence]:
+    purpose, path = facts.purposes[file.path], file.path
+    own = frozenset(stems(name_of(path).partition(".")[0] or path))
+    if purpose == "test":
+        yield from _weakened_tests(file, facts)
+    elif purpose == "manifest" and file.status == "modified":
+        for name, line in new_dependencies(file, facts.subject):
+            yield Consequence(
+                kind="dependency",
+                path=path,
+                line=line,
+                subject=name,
+                what=f"adds the dependency `{name}`",
+                scores=(0.5, 0.5),
+                cues=frozenset({name.lower(), name_of(name).lower()}),
+                by_path=False,
+            )
+    elif purpose == "ci":
+        yield from _ci(file, own)
+    elif is_migration(path) and file.status != "renamed":
+        cues = words("migration migrations migrate schema")
+        what = f"{_DOES[file.status]} a migration"
+        yield Consequence(path=path, subject=path, what=what, scores=(0.6, 0.5), cues=cues)
+    elif name_of(path) == "CODEOWNERS":
+        cues = words("owner owners ownership codeowners reviewers")
+        what = "changes who must review"
+        yield Consequence(path=path, subject=path, what=what, scores=(0.6, 0.5), cues=cues)
+    elif ships(path):
+        yield from _large_hunk(file)
+    if (file.old_mode, file.new_mode) == ("100644", "100755"):
+        cues = words("executable chmod mode permission permissions")
+        what = "makes a file executable"
+        yield Consequence(
+            kind="access", path=path, subject=path, what=what, scores=(0.4, 0.4), cues=cues
+        )
+
+
+_DOES = {
+    "added": "adds",
+    "copied": "adds",
+    "deleted": "deletes",
+    "modified": "edits",
+    "renamed": "moves",
+}
+
+
+def _ci(file: FileChange, own: frozenset[str]) -> Iterator[Consequence]:
+    before = {text.strip() for _, text in file.removed()}
+    grants = [n for n, text in file.added() if _GRANT.search(text) and text.strip() not in before]
+    if grants and file.status == "modified":
+        yield Consequence(
+            kind="access",
+            path=file.path,
+            line=grants[0],
+            subject="permissions",
+            what="widens the permissions of CI",
+            scores=(0.6, 0.6),
+            cues=words("permission permissions write token access pull_request_target"),
+            by_path=False,
+        )
+    else:
+        what = f"{_DOES[file.status]} a CI file"
+        yield Consequence(
+            path=file.path,
+            subject=file.path,
+            what=what,
+            scores=(0.5, 0.4),
+            cues=_CI_WORDS,
+            stems=own,
+        )
+
+
+def _cases(lines: list[tuple[int, str]]) -> dict[str, int]:
+    found = ((number, _TEST_CASE.match(text)) for number, text in lines)
+    return {case[1] or case[2]: number for number, case in found if case}
+
+
+def _weakened_tests(file: FileChange, facts: Facts) -> Iterator[Consequence]:
+    gone = {n: line for n, line in _cases(file.removed()).items() if not facts.added.find(n)}
+    lost = len(gone) - len(_cases(file.added()).keys() - _cases(file.removed()).keys())
+    if lost > 0:
+        name, line = next(iter(gone.items()))
+        yield Consequence(
+            kind="tests",
+            path=file.old_path or file.path,
+            line=line,
+            side="base",
+            subject=name,
+            what="deletes a test" if lost == 1 else f"deletes {lost} tests",
+            scores=(0.6, 0.5),
+            cues=frozenset({name.lower()}) | _REMOVALS,
+        )
+    skips = [number for number, text in file.added() if _SKIP.match(text)]
+    had = sum(bool(_SKIP.match(text)) for _, text in file.removed())
+    if len(skips) > had and file.status == "modified" and not _cases(file.added()):
+        yield Consequence(
+            kind="tests",
+            path=file.path,
+            line=skips[0],
+            subject="skip",
+            what="skips a test",
+            scores=(0.6, 0.5),
+            cues=words("skip skips skipped skipping disable disables disabled ignore xfail flaky"),
+            by_path=False,
+        )
+
+
+_REMOVALS = words(
+    """remove removes removed delete deletes deleted drop drops dropped replace replaces replaced
+    revert"""
+)
+
+
+def _large_hunk(file: FileChange) -> Iterator[Consequence]:
+    for hunk in file.hunks:
+        added, removed = ([text for _, text in hunk.marked(m)] for m in ("+", "-"))
+        size = max(len(added), len(removed))
+        if size >= LARGE_HUNK:
+            gone = file.status == "deleted"
+            yield Consequence(
+                path=file.path,
+                line=1 if gone else max(hunk.new_start, 1),
+                side="base" if gone else "head",
+                subject=file.path,
+                what=f"{_DOES[file.status]} {size} lines of production code",
+                scores=(0.6, 0.5) if size >= _VERY_LARGE_HUNK else (0.4, 0.4),
+                stems=frozenset(stems("\n".join((file.path, *added, *removed)))),
+            )

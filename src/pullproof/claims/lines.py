@@ -1,0 +1,102 @@
+"""The added or the removed lines of a change, indexed for search."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import accumulate, islice
+
+from msgspec import Struct
+
+from pullproof.model.change import FileChange
+from pullproof.model.report import Evidence
+from pullproof.model.snapshot import Side
+from pullproof.model.text import excerpt
+
+_WORD = re.compile(r"\w+")
+_MOST_HITS = 200
+
+
+class Hit(Struct, frozen=True):
+    path: str
+    line: int
+    text: str
+    start: int
+    end: int
+    side: Side
+
+    def evidence(self, note: str) -> Evidence:
+        quoted = excerpt(self.text, self.start, self.end)
+        return Evidence(path=self.path, line=self.line, note=note, side=self.side, excerpt=quoted)
+
+
+def fold(text: str) -> str:
+    """One spelling for `dry-run`, `dry_run` and `dryRun`."""
+    return text.lower().replace("_", "").replace("-", "")
+
+
+class Lines:
+    def __init__(self, rows: Iterable[tuple[str, int, str]], side: Side) -> None:
+        self.rows = list(rows)
+        self.side = side
+        self.text = "\n".join(text for _, _, text in self.rows)
+        self._hits: dict[str, list[Hit]] = {}
+        self._spelt: dict[str, bool] = {}
+
+    @classmethod
+    def added(cls, files: Iterable[FileChange]) -> "Lines":
+        return cls(((f.path, n, text) for f in files for n, text in f.added()), "head")
+
+    @classmethod
+    def removed(cls, files: Iterable[FileChange]) -> "Lines":
+        rows = ((f.old_path or f.path, n, text) for f in files for n, text in f.removed())
+        return cls(rows, "base")
+
+    @classmethod
+    def of_files(cls, files: Iterable[tuple[str, bytes]]) -> "Lines":
+        """Every line of these files of the head."""
+        texts = ((path, data.decode("utf-8", "replace").split("\n")) for path, data in files)
+        return cls(((path, *row) for path, lines in texts for row in enumerate(lines, 1)), "head")
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(_WORD.findall(self.text))
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(len(text) + 1 for _, _, text in self.rows)]
+
+    @cached_property
+    def _folded(self) -> str:
+        return "\n".join(set(re.findall(r"[\w-]+", fold(self.text))))
+
+    def find(self, needle: str) -> list[Hit]:
+        """Where `needle` stands, other than inside a longer word."""
+        if needle not in self._hits:
+            possible = needle.strip() and self.words.issuperset(_WORD.findall(needle))
+            self._hits[needle] = list(islice(self._scan(needle), _MOST_HITS)) if possible else []
+        return self._hits[needle]
+
+    def spells(self, name: str) -> bool:
+        """Whether `name` is here in any case or convention, if only as part of a longer name."""
+        if name not in self._spelt:
+            self._spelt[name] = fold(name) in self._folded
+        return self._spelt[name]
+
+    def hit(self, start: int, end: int) -> Hit:
+        """The line that holds this stretch of `text`."""
+        row = bisect_right(self._starts, end - 1) - 1
+        path, number, text = self.rows[row]
+        offset = self._starts[row]
+        return Hit(path, number, text, max(start - offset, 0), end - offset, self.side)
+
+    def _scan(self, needle: str) -> Iterator[Hit]:
+        start = self.text.find(needle)
+        while start >= 0:
+            end = start + len(needle)
+            if not (self._inside_word(start) or self._inside_word(end)):
+                yield self.hit(start, end)
+            start = self.text.find(needle, end)
+
+    def _inside_word(self, at: int) -> bool:
+        return 0 < at < len(self.text) and bool(_WORD.fullmatch(self.text, at - 1, at + 1))

@@ -1,0 +1,98 @@
+"""From a path as people write it (short, with braces or stars) to the paths that it can mean."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from itertools import islice
+
+_LOCATOR = re.compile(r"(?::\d+(?:[-:,]\d+)*|#[\w-]+|::[\w:]+|:[A-Za-z_]\w*(?:\(\))?)$")
+_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_PLACEHOLDER = re.compile(r"<[^<>]*>|\$?\{[^{}]*\}|\.\.\.|…|\*+")
+_MOST_EXPANSIONS = 32
+
+
+def tidy(written: str) -> str:
+    """Without `./`, a line number or an anchor, and with forward slashes."""
+    return _LOCATOR.sub("", written).replace("\\", "/").removeprefix("./")
+
+
+def expand(written: str) -> list[str]:
+    """`a/{b,c}.py` as `a/b.py` and `a/c.py`."""
+
+    def alternatives(text: str) -> Iterator[str]:
+        if not (group := _BRACES.search(text)):
+            yield text
+            return
+        for choice in group[1].split(","):
+            yield from alternatives(text[: group.start()] + choice.strip() + text[group.end() :])
+
+    return list(islice(alternatives(written), _MOST_EXPANSIONS))
+
+
+def is_pattern(written: str) -> bool:
+    return _PLACEHOLDER.search(written) is not None
+
+
+def name_of(path: str) -> str:
+    return path.rstrip("/").rpartition("/")[2]
+
+
+def extension_of(path: str) -> str:
+    _, dot, extension = name_of(path).rpartition(".")
+    return extension if dot else ""
+
+
+class PathIndex:
+    def __init__(self, paths: Iterable[str]) -> None:
+        self.paths = sorted(paths)
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        self._folders: dict[str, list[str]] = defaultdict(list)
+        for path in self.paths:
+            folder, _, name = path.rpartition("/")
+            self._by_name[name.lower()].append(path)
+            self._folders[folder].append(path)
+        self._by_segment: dict[str, list[str]] = defaultdict(list)
+        for folder in self._folders:
+            for segment in set(folder.split("/")):
+                self._by_segment[segment].append(folder)
+
+    def files(self, written: str) -> list[str]:
+        """The files whose path is `written` or ends with it."""
+        tail = "/" + written.lstrip("/")
+        return [path for path in self.namesakes(written) if f"/{path}".endswith(tail)]
+
+    def namesakes(self, written: str) -> list[str]:
+        """The files of the same name, in any folder and any letter case."""
+        return self._by_name.get(written.rpartition("/")[2].lower(), [])
+
+    def below(self, written: str) -> list[str]:
+        """The files under any folder whose path is `written` or ends with it."""
+        part = f"/{written.strip('/')}/"
+        folders = self._by_segment.get(name_of(written), ())
+        return [
+            path for folder in folders if part in f"/{folder}/" for path in self._folders[folder]
+        ]
+
+    def abbreviated(self, written: str) -> list[str]:
+        """The files that `written` names with some of their folders left out."""
+        wanted = written.lower().strip("/").split("/")
+
+        def fits(path: str) -> bool:
+            segments = iter(path.lower().split("/"))
+            return all(segment in segments for segment in wanted)
+
+        return [path for path in self.namesakes(written) if fits(path)]
+
+    def matching(self, pattern: str) -> list[str]:
+        glob = _PLACEHOLDER.sub("*", pattern.replace("[", "[[]")).replace("/*/*", "/*").strip("/")
+        return [
+            path
+            for path in self.paths
+            if fnmatchcase(f"/{path}", f"*/{glob}") or fnmatchcase(f"/{path}", f"*/{glob}/*")
+        ]
+
+    def resolve(self, written: str) -> list[str]:
+        if is_pattern(written):
+            return self.matching(written)
+        return self.files(written) or self.below(written)

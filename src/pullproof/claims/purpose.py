@@ -1,0 +1,76 @@
+"""What a changed file is for."""
+
+import re
+from typing import Literal
+
+from pullproof.claims.paths import extension_of, name_of
+from pullproof.languages.paths import is_lock_file, is_test, is_vendored
+
+Purpose = Literal["test", "docs", "ci", "lock", "vendored", "manifest", "config", "asset", "code"]
+
+PROSE_EXTENSIONS = frozenset({"md", "mdx", "mdc", "markdown", "rst", "adoc", "txt", "org", "pod"})
+_CONFIG_EXTENSIONS = frozenset(
+    {"json", "jsonc", "json5", "yml", "yaml", "toml", "ini", "cfg", "conf", "xml", "properties"}
+)
+_ASSET_EXTENSIONS = frozenset({"png", "jpg", "jpeg", "gif", "svg", "ico", "webp", "pdf", "mp4"})
+KNOWN_EXTENSIONS = PROSE_EXTENSIONS | _CONFIG_EXTENSIONS | _ASSET_EXTENSIONS
+
+_DOCS = re.compile(
+    r"(?i)(?:^|/)(?:docs?|documentation|website|wiki|man|mkdocs)/"
+    r"|(?:^|/)(?:readme|changelog|changes|news|license|notice|contributing|authors)(?:\.\w+)?$"
+)
+_TESTS = re.compile(
+    r"(?i)(?:^|[/_.-])(?:tests?|specs?|e2e|fixtures?|testing|snapshots?|mocks?|evals?)(?:[/_.-]|$)"
+)
+_CI = re.compile(
+    r"^\.(?:github/(?:workflows|actions)|circleci|buildkite|gitea/workflows|woodpecker|ci)/"
+    r"|^(?:ci/|\.gitlab-ci\.yml|\.travis\.yml|Jenkinsfile|azure-pipelines\.yml|\.drone\.yml)"
+)
+_MANIFEST = re.compile(
+    r"package\.json|pyproject\.toml|setup\.(?:py|cfg)|(?:requirements|constraints)[\w.-]*\.(?:txt|in)"
+    r"|Pipfile|Cargo\.toml|go\.mod|Gemfile|.*\.(?:gemspec|csproj|podspec)|composer\.json|pom\.xml"
+    r"|build\.gradle(?:\.kts)?|libs\.versions\.toml|Package\.swift|Podfile|build\.zig\.zon"
+    r"|Directory\.Packages\.props|pubspec\.yaml|mix\.exs|vcpkg\.json|conanfile\.txt"
+)
+_TOOLING = re.compile(
+    r"(?i)(?:^|/)(?:scripts?|tools?|tooling|examples?|samples?|demos?|bench(?:marks?|es)?|\.\w+)/"
+    r"|(?:^|/)(?:Makefile|Dockerfile|Rakefile|justfile|noxfile\.py|[\w-]+\.config\.\w+)$"
+)
+_MIGRATION = re.compile(r"(?i)(?:^|/)(?:migrations?|migrate|alembic/versions)/")
+
+
+def purpose_of(path: str) -> Purpose:
+    name, extension = name_of(path), extension_of(path).lower()
+    if is_lock_file(path):
+        return "lock"
+    if is_vendored(path):
+        return "vendored"
+    if _CI.search(path):
+        return "ci"
+    if is_test(path):
+        return "test"
+    if is_manifest(path):
+        return "manifest"
+    if _DOCS.search(path) or (extension in PROSE_EXTENSIONS and name != "CMakeLists.txt"):
+        return "docs"
+    if extension in _CONFIG_EXTENSIONS or name.startswith("."):
+        return "config"
+    return "asset" if extension in _ASSET_EXTENSIONS else "code"
+
+
+def may_be_test(path: str) -> bool:
+    """Wider than `purpose_of`: whatever an author might count among the tests."""
+    return is_test(path) or _TESTS.search(path) is not None
+
+
+def ships(path: str) -> bool:
+    """Whether this is production code, rather than tests, tooling or examples."""
+    return purpose_of(path) == "code" and not (may_be_test(path) or _TOOLING.search(path))
+
+
+def is_migration(path: str) -> bool:
+    return _MIGRATION.search(path) is not None and purpose_of(path) in ("code", "config")
+
+
+def is_manifest(path: str) -> bool:
+    return _MANIFEST.fullmatch(name_of(path)) is not None

@@ -1,0 +1,154 @@
+"""The author's own headings, paragraphs, list items and table rows."""
+
+import re
+import textwrap
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Literal
+
+from msgspec import Struct, structs
+
+from pullproof.model.report import Excerpt
+
+_FENCE = re.compile(r"`{3,}|~{3,}")
+_LONE_MARKER = re.compile(r"(?m)^([-*+]|\d{1,3}\.) ?\n(?=[^\s*+-])")
+_TASK = re.compile(r"\[([ xX])\]\s")
+_TRAILER = re.compile(r"(?i)(?:[\w-]+-by|change-id|cc|refs?):\s|\[[^\]\n]{1,200}\]:\s")
+_SUMMARY_TAG = re.compile(r"<summary>(.{1,200}?)</summary>", re.DOTALL)
+_BOT_MARK = re.compile(
+    r"(?i)<!--.{0,80}?(?:auto-?generated|[_:-]summary|summary[_:-]|_hidden|copilot|generated.by)"
+)
+_BOT_END = re.compile(r"(?i)<!--\s*/|<!--.{0,80}?(?:\b|_)end(?:\b|_)")
+_EXCERPT_MARGIN = 120
+DETAILS_LEVEL = 7
+
+
+class Source:
+    """A text with the means to turn an offset into a line and an excerpt."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.lines = text.split("\n")
+        self.starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self.starts, offset)
+
+    def excerpt(self, start: int, end: int) -> Excerpt:
+        index = self.line_of(start) - 1
+        line_end = self.starts[index + 1] - 1
+        end = min(end, line_end, start + 2 * _EXCERPT_MARGIN)
+        left = max(self.starts[index], start - _EXCERPT_MARGIN)
+        right = min(line_end, end + _EXCERPT_MARGIN)
+        return Excerpt(self.text[left:right], start - left + 1, end - left + 1)
+
+
+class Block(Struct, frozen=True):
+    """`depth` is a heading's level or a list item's nesting."""
+
+    kind: Literal["heading", "prose", "item", "header", "row", "close"]
+    start: int
+    end: int
+    depth: int = 0
+    ticked: bool | None = None
+
+
+def normalise(body: str) -> str:
+    """The body with LF line ends and no fence around the whole of it. Lines keep their numbers."""
+    text = body.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    # Wrapping a commit message leaves a bullet alone on its line when a long word follows.
+    return _LONE_MARKER.sub(r"\n\1 ", _unwrap(text))
+
+
+def _unwrap(text: str) -> str:
+    lines = text.split("\n")
+    filled = [index for index, line in enumerate(lines) if line.strip()]
+    opener = _FENCE.match(lines[filled[0]].lstrip()) if filled else None
+    if not opener:
+        return text
+    fence = opener.group()
+    closers = (
+        index
+        for index in filled[1:]
+        if lines[index].strip().startswith(fence) and not lines[index].strip().strip(fence[0])
+    )
+    if next(closers, None) != filled[-1]:
+        return text
+    lines[filled[0]] = lines[filled[-1]] = ""
+    return textwrap.dedent("\n".join(lines))
+
+
+def read_blocks(source: Source) -> list[Block]:
+    """Leaves out quotes, code, HTML, trailers and what a bot has fenced in with comments."""
+    blocks: list[Block] = []
+    for block in _all_blocks(source):
+        if blocks and _continues_row(source, blocks[-1], block):
+            blocks[-1] = structs.replace(blocks[-1], end=block.end)
+        else:
+            blocks.append(block)
+    return blocks
+
+
+def _continues_row(source: Source, last: Block, block: Block) -> bool:
+    """Whether `block` is the rest of a row that was wrapped when it became a commit message."""
+    text = source.text
+    return (
+        block.kind == last.kind == "row"
+        and text[last.start] == "|"
+        and text[last.end - 1] != "|"
+        and (text[block.start] != "|" or block.end - block.start == 1)
+    )
+
+
+def _all_blocks(source: Source) -> Iterator[Block]:
+    from markdown_it import MarkdownIt
+
+    # Inline text has its own reader, which keeps positions; references are slow to rule out.
+    parser = MarkdownIt("commonmark").enable("table").disable(["inline", "reference"])
+    tokens = parser.parse(source.text)
+    depth = quotes = 0
+    in_bot_text = False
+    for index, token in enumerate(tokens):
+        if token.type.startswith("list_item"):
+            depth += token.nesting
+        elif token.type.startswith("blockquote"):
+            quotes += token.nesting
+        elif token.type == "html_block" and _BOT_MARK.match(token.content.lstrip()):
+            in_bot_text = not _BOT_END.search(token.content)
+        if quotes or in_bot_text or not token.map:
+            continue
+        first, last = token.map
+        start, end = source.starts[first], source.starts[min(last, len(source.lines))] - 1
+        before = tokens[index - 1]
+        if token.type == "html_block":
+            yield from _details(source, start, end)
+        elif token.type == "tr_open":
+            line = source.lines[first]
+            kind: Literal["header", "row"] = "header" if before.type == "thead_open" else "row"
+            yield Block(kind, start + len(line) - len(line.lstrip()), start + len(line.rstrip()))
+        elif token.type == "inline" and token.content:
+            start += max(source.lines[first].rfind(token.content.partition("\n")[0].strip()), 0)
+            if before.type == "heading_open":
+                yield Block("heading", start, end, int(before.tag[1]))
+            elif before.type == "paragraph_open" and not _TRAILER.match(token.content):
+                opens_item = index > 1 and tokens[index - 2].type == "list_item_open"
+                yield _paragraph(source, start, end, depth, opens_item)
+
+
+def _paragraph(source: Source, start: int, end: int, depth: int, opens_item: bool) -> Block:
+    if not opens_item:
+        return Block("prose", start, end, depth + 1 if depth else 0)
+    if task := _TASK.match(source.text, start, end):
+        return Block("item", task.end(), end, depth, ticked=task.group(1) != " ")
+    return Block("item", start, end, depth)
+
+
+def _details(source: Source, start: int, end: int) -> Iterator[Block]:
+    """A `<summary>` heads the text up to its `</details>`."""
+    if source.text.startswith("<!--", start):
+        return
+    if title := _SUMMARY_TAG.search(source.text, start, end):
+        yield Block("heading", *title.span(1), DETAILS_LEVEL)
+    if source.text.find("</details>", start, end) >= 0:
+        yield Block("close", end, end, DETAILS_LEVEL)

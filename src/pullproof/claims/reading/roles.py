@@ -1,0 +1,46 @@
+"""What the grammar finds in a sentence."""
+
+from enum import IntEnum
+from typing import Literal
+
+from msgspec import Struct
+
+from pullproof.claims.reading.tokens import Token
+
+Role = Literal[
+    "added",
+    "removed",
+    "renamed",  # the old name; the new one is added
+    "changed",
+    "place",  # where the change was made
+    "label",  # heads a list item or a row
+    "used",  # put to work by the change
+    "untouched",
+    "reference",
+]
+
+
+class Force(IntEnum):
+    """How surely the sentence says this of the change. Even a weak claim can be verified."""
+
+    NONE = 0
+    WEAK = 1
+    LIKELY = 2
+    FIRM = 3
+
+
+class Mention(Struct, kw_only=True):
+    """A path or name, and its role."""
+
+    token: Token
+    role: Role = "reference"
+    force: Force = Force.NONE
+    clause: int = 0  # mentions of one clause share it
+    verb: str = ""
+    noun: str = ""  # what it is called, or what it only qualifies: `x` flag, `x` support
+    placed: bool = False  # its clause goes on to say where: it may be mere text in that place
+    unused: bool = False  # said to be removed because nothing uses it
+
+    @property
+    def text(self) -> str:
+        return self.token.text

@@ -1,0 +1,270 @@
+"""A description as statements: sentences with their section, their place and their mentions."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from msgspec import Struct
+
+from pullproof.claims.reading import lexicon as lex
+from pullproof.claims.reading.blocks import DETAILS_LEVEL, Block, Source, normalise, read_blocks
+from pullproof.claims.reading.grammar import Reading
+from pullproof.claims.reading.lexicon import Verb
+from pullproof.claims.reading.roles import Force, Mention
+from pullproof.claims.reading.sections import Section, classify, summary_heading
+from pullproof.claims.reading.tokens import Token, sentences, tokenize
+from pullproof.model.report import Excerpt
+
+TITLE = "PR-title"
+BODY = "PR-body"
+CONVENTIONAL = re.compile(r"\s*(?P<type>[A-Za-z]+)(?:\((?P<scope>[^()]{0,80})\))?(?P<bang>!)?:\s+")
+_CAPTION_LEVEL = DETAILS_LEVEL + 1
+_BRINGS = ("add", "update", "extend", "new")
+_OF_TESTS = re.compile(r"(?i)test|spec|cover|bench|fuzz|assert")
+_DISCLAIMERS = lex.HEDGES | lex.NEGATIONS | lex.UNTOUCHED | lex.words("already existing still")
+
+
+class Statement(Struct, kw_only=True):
+    source: Source
+    tokens: Sequence[Token]
+    location: str
+    section: Section
+    block: Block
+    mentions: Sequence[Mention] = ()
+    verbs: Sequence[tuple[Verb, Token]] = ()
+    ceiling: Force = Force.FIRM  # the most that its surroundings let it claim
+    parent: "Statement | None" = None  # the item, lead-in or heading that it stands under
+    opens_block: bool = True
+    templated: bool = False
+
+    @property
+    def text(self) -> str:
+        start = self.block.start if self.opens_block else self.tokens[0].start
+        return " ".join(self.source.text[start : self.tokens[-1].end].split())
+
+    @property
+    def line(self) -> int | None:
+        return self.line_of(self.tokens[0])
+
+    def line_of(self, token: Token) -> int | None:
+        return None if self.location == TITLE else self.source.line_of(token.start)
+
+    def excerpt(self, token: Token | None = None) -> Excerpt:
+        return self.source.excerpt((token or self.tokens[0]).start, (token or self.tokens[-1]).end)
+
+
+def read_title(title: str) -> Statement | None:
+    source = Source(" ".join(title.split()))
+    prefix = CONVENTIONAL.match(source.text)
+    tokens = tokenize(source.text, prefix.end() if prefix else 0, len(source.text))
+    if not tokens:
+        return None
+    reading = Reading(tokens, heads_item=False)
+    return Statement(
+        source=source,
+        tokens=tokens,
+        location=TITLE,
+        section="changes",
+        block=Block("prose", 0, len(source.text)),
+        mentions=reading.mentions,
+        verbs=reading.verbs,
+    )
+
+
+def read_body(
+    body: str, template: str = "", headings: Mapping[str, Section] | None = None
+) -> list[Statement]:
+    """`template` is the repository's pull request template; `headings` are its section names."""
+    source = Source(normalise(body))
+    blocks = read_blocks(source)
+    reader = _Reader(source, _template_blocks(template), headings or {})
+    locations = _locations(source, blocks, headings or {})
+    return [
+        statement
+        for index, block in enumerate(blocks)
+        for statement in reader.read(block, locations.get(index, BODY))
+    ]
+
+
+def _template_blocks(template: str) -> set[str]:
+    if not template:
+        return set()
+    source = Source(normalise(template))
+    return {_gist(source, block) for block in read_blocks(source)}
+
+
+def _gist(source: Source, block: Block) -> str:
+    return " ".join(source.text[block.start : block.end].split())
+
+
+def _locations(
+    source: Source, blocks: Sequence[Block], own: Mapping[str, Section]
+) -> dict[int, str]:
+    """The names of the summary's bullets and of the out-of-scope items, by block index."""
+    heads = [i for i, block in enumerate(blocks) if block.kind == "heading" and block.depth <= 3]
+    ends = dict(zip(heads, [*heads[1:], len(blocks)], strict=False))
+    items = [i for i, block in enumerate(blocks) if block.kind == "item"]
+    deferred = [
+        index
+        for head in heads
+        if classify(_gist(source, blocks[head]), own) == "out_of_scope"
+        for index in range(head, ends[head])
+        if blocks[index].kind == "item"
+    ]
+    chosen = summary_heading([(blocks[i].depth, _gist(source, blocks[i])) for i in heads])
+    if chosen is not None:
+        summary = range(heads[chosen], ends[heads[chosen]])
+    elif items:
+        after = (i for i in range(items[0], len(blocks)) if not _in_list(blocks[i]))
+        summary = range(items[0], next(after, len(blocks)))
+    else:
+        summary = range(0)
+    bullets = [index for index in items if index in summary]
+    return {
+        **{index: f"{BODY}:summary-bullet-{n}" for n, index in enumerate(bullets, 1)},
+        **{index: f"{BODY}:out-of-scope-item-{n}" for n, index in enumerate(deferred, 1)},
+    }
+
+
+def _in_list(block: Block) -> bool:
+    return block.kind in ("item", "prose") and block.depth > 0
+
+
+class _Reader:
+    """Goes through the blocks in order, keeping the headings and list items that are open."""
+
+    def __init__(
+        self, source: Source, template: Collection[str], own: Mapping[str, Section]
+    ) -> None:
+        self.source, self.template, self.own = source, template, own
+        self.headings: list[tuple[int, Section, Statement | None]] = []
+        self.items: dict[int, Statement] = {}  # by depth; 0 is the paragraph that leads in
+
+    def read(self, block: Block, location: str) -> Iterator[Statement]:
+        tokens = tokenize(self.source.text, block.start, block.end)
+        if block.kind in ("heading", "close") or self._is_caption(block, tokens):
+            yield from self._open_section(block, tokens)
+            return
+        depth = block.depth or int(block.kind != "prose")
+        self.items = {level: item for level, item in self.items.items() if level < depth}
+        parent = self.items[max(self.items)] if self.items else self._heading
+        templated = _gist(self.source, block) in self.template
+        for index, sentence in enumerate(sentences(tokens)):
+            statement = self._statement(block, sentence, location, parent, first=index == 0)
+            statement.templated = templated
+            if block.ticked is False or block.kind == "header" or templated:
+                _limit(statement, Force.NONE)
+            leads_in = sentence[-1].word == ":"
+            if leads_in or (index == 0 and block.kind == "item"):
+                self.items[depth] = statement
+            if block.ticked or not (templated or block.kind == "header" or block.ticked is False):
+                yield statement
+
+    @property
+    def _section(self) -> Section:
+        return self.headings[-1][1] if self.headings else "other"
+
+    @property
+    def _heading(self) -> Statement | None:
+        return self.headings[-1][2] if self.headings else None
+
+    def _is_caption(self, block: Block, tokens: Sequence[Token]) -> bool:
+        """A short line in bold, or ending in a colon, that does the work of a heading."""
+        if block.kind != "prose" or block.depth or not 0 < len(tokens) <= 5:
+            return False
+        text = _gist(self.source, block)
+        bold = text.startswith("**") and text.rstrip(":").endswith("**")
+        return bold or (text.endswith(":") and classify(text, self.own) is not None)
+
+    def _open_section(self, block: Block, tokens: Sequence[Token]) -> Iterator[Statement]:
+        level = block.depth or _CAPTION_LEVEL
+        self.items = {}
+        while self.headings and self.headings[-1][0] >= level:
+            self.headings.pop()
+        if block.kind == "close" or not tokens:
+            return
+        text, around = _gist(self.source, block), self._section
+        section = classify(re.sub(r"`[^`]*`", "", text), self.own) or around
+        # A top-level heading is often the title again, and rules nothing beneath it.
+        inherits = around not in ("changes", "other") and self.headings[-1][0] > 1
+        resumes = section == "changes" and (level > 6 or "chang" in text.lower())
+        if inherits and (around in ("ignored", "out_of_scope") or not resumes):
+            section = around
+        elif level == 1 and len(tokens) > 6:
+            section = "other"
+        parent = self._heading
+        self.headings.append((level, section, None))
+        heading = Block("heading", block.start, block.end, level)
+        statement = self._statement(heading, tokens, BODY, parent, first=True)
+        self.headings[-1] = (level, section, statement)
+        if statement.mentions and text not in self.template:
+            yield statement
+
+    def _statement(
+        self,
+        block: Block,
+        tokens: Sequence[Token],
+        location: str,
+        parent: Statement | None,
+        *,
+        first: bool,
+    ) -> Statement:
+        heads_item = first and (block.kind != "prose" or _has_separator(tokens))
+        reading = Reading(tokens, heads_item=heads_item)
+        statement = Statement(
+            source=self.source,
+            tokens=tokens,
+            location=location,
+            section=self._run_in_section(tokens) or self._section,
+            block=block,
+            mentions=reading.mentions,
+            verbs=reading.verbs,
+            parent=parent,
+            opens_block=first,
+        )
+        _limit(statement, _ceiling(statement, reading))
+        return statement
+
+    def _run_in_section(self, tokens: Sequence[Token]) -> Section | None:
+        """The section of one sentence that begins "Follow-up:" or "Background:"."""
+        words = [token.word for token in tokens[:4]]
+        if ":" not in words or "" in words[: words.index(":")]:
+            return None
+        section = classify(" ".join(words[: words.index(":")]), self.own)
+        return section if section in ("ignored", "background", "out_of_scope") else None
+
+
+def _has_separator(tokens: Sequence[Token]) -> bool:
+    return any(token.word in (":", "—") for token in tokens[:8])
+
+
+def _ceiling(statement: Statement, reading: Reading) -> Force:
+    if statement.section in ("ignored", "out_of_scope", "operational"):
+        return Force.NONE
+    if statement.tokens[-1].word == "?" or _disclaimed(statement.parent):
+        return Force.NONE
+    if statement.section in ("changes", "other", "tests") or reading.by_author:
+        return Force.FIRM
+    if statement.section == "testing":
+        # Steps taken to try the change are not part of it, but the tests that it brings are.
+        opening = reading.verbs[0][0] if reading.verbs else None
+        brings = opening and opening.form != "base" and opening.lemma in _BRINGS
+        is_new = any(mention.verb == "new" for mention in reading.mentions)
+        of_tests = any(_OF_TESTS.search(token.text) for token in statement.tokens)
+        return Force.FIRM if (brings or is_new) and of_tests else Force.WEAK
+    return Force.WEAK
+
+
+def _disclaimed(parent: Statement | None) -> bool:
+    """Whether the lead-in says that what follows is not part of the change."""
+    if parent is None or parent.block.kind == "heading":
+        return False
+    if parent.ceiling == Force.NONE:
+        return True
+    leads_in = parent.tokens[-1].word == ":" and not parent.verbs
+    return leads_in and any(token.word in _DISCLAIMERS for token in parent.tokens[-12:])
+
+
+def _limit(statement: Statement, ceiling: Force) -> None:
+    statement.ceiling = ceiling
+    for mention in statement.mentions:
+        mention.force = min(mention.force, ceiling)

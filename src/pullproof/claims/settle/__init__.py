@@ -1,0 +1,1 @@
+"""One module for each kind of claim: statement and facts in, outcomes out."""

@@ -1,0 +1,101 @@
+"""Weighs each mention by its neighbours, now that we know which of them are changed paths."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from pullproof.claims.facts import Facts
+from pullproof.claims.reading import lexicon as lex
+from pullproof.claims.reading.lexicon import VERBS
+from pullproof.claims.reading.roles import Force, Mention
+from pullproof.claims.reading.statements import Statement
+from pullproof.claims.settle.files import changed_by, is_path
+
+_STAYING = lex.UNTOUCHED | lex.words("kept keep left no not already still remains stays")
+
+
+def weigh(statements: Sequence[Statement], facts: Facts) -> None:
+    siblings: dict[tuple[int, int], list[Statement]] = defaultdict(list)
+    for statement in statements:
+        if _labels(statement, facts):
+            siblings[id(statement.parent), statement.block.depth].append(statement)
+    for group in siblings.values():
+        _weigh_labels(group, facts)
+    inside: set[int] = set()  # the starts of the blocks that are about one file
+    for statement in statements:
+        parent = statement.parent
+        if parent and parent.block.start in inside:
+            inside.add(statement.block.start)
+        if _weigh_contents(statement, facts, statement.block.start in inside):
+            inside.add(statement.block.start)
+
+
+def _labels(statement: Statement, facts: Facts) -> list[Mention]:
+    return [m for m in statement.mentions if m.role == "label" and is_path(m.text, facts)]
+
+
+def _weigh_labels(group: Sequence[Statement], facts: Facts) -> None:
+    """A list of paths claims them if it says that it lists changes, or if most of it does."""
+    labels = [(statement, label) for statement in group for label in _labels(statement, facts)]
+    met = sum(bool(changed_by(label.text, facts)) for _, label in labels)
+    mostly_changed = met > 0 and met >= len(labels) - met
+    for statement, label in labels:
+        if statement.ceiling == Force.NONE:
+            continue
+        words = {token.word for token in statement.tokens}
+        if _stays(statement):
+            label.force = Force.WEAK
+            continue
+        verb = statement.verbs[0][0] if statement.verbs else None
+        says_so = (verb and verb.form != "third") or bool(words & {"now", "new"})
+        announced = _announces_changes(statement)
+        if statement.ceiling < Force.FIRM:
+            label.force = Force.LIKELY if mostly_changed and met > 1 else Force.WEAK
+        elif label.force == Force.WEAK:
+            label.force = Force.LIKELY if mostly_changed or announced else Force.WEAK
+        elif says_so or (mostly_changed and announced) or met >= 0.75 * len(labels):
+            label.force = Force.FIRM
+        else:
+            label.force = Force.LIKELY if mostly_changed or announced else Force.WEAK
+
+
+def _stays(statement: Statement) -> bool:
+    """Whether what follows a label begins by saying that nothing was done."""
+    words = [token.word for token in statement.tokens if token.kind == "word"]
+    return not _STAYING.isdisjoint(words[:3]) or not lex.UNTOUCHED.isdisjoint(words[-1:])
+
+
+def _announces_changes(statement: Statement) -> bool:
+    parent = statement.parent
+    if parent is None or parent.block.kind == "heading":
+        return statement.section in ("changes", "tests")
+    return any(t.word in VERBS and VERBS[t.word].action != "apply" for t in parent.tokens[:3])
+
+
+def _weigh_contents(statement: Statement, facts: Facts, inside: bool) -> bool:
+    """Paths in the account of one file are that file's business. True if one is the topic."""
+    settled: set[int] = set()  # clauses whose place is known
+    previous: Mention | None = None
+    last_place = {
+        m.clause: m.token.start
+        for m in statement.mentions
+        if m.role == "place"
+        and not m.placed
+        and is_path(m.text, facts)
+        and changed_by(m.text, facts)
+    }
+    topic = inside
+    for mention in statement.mentions:
+        if not is_path(mention.text, facts):
+            continue
+        listed = previous and (previous.clause, previous.role) == (mention.clause, mention.role)
+        if mention.role == "label":
+            topic = True
+        elif mention.placed and last_place.get(mention.clause, 0) > mention.token.start:
+            moves = mention.verb in VERBS and VERBS[mention.verb].action in ("move", "extract")
+            mention.force = mention.force if moves and mention.role == "place" else Force.WEAK
+        elif (topic and mention.role != "untouched") or (mention.clause in settled and not listed):
+            mention.force = min(mention.force, Force.LIKELY if inside else Force.WEAK)
+        if mention.role in ("changed", "added", "place") and changed_by(mention.text, facts):
+            settled.add(mention.clause)
+        previous = mention
+    return topic

@@ -1,0 +1,169 @@
+"""Rules about what a description says, and what it leaves out."""
+
+from pullproof.model.rule import Rule
+
+
+def _contradiction(id: str, summary: str, explanation: str) -> Rule:
+    return Rule(
+        id=id,
+        check="claims",
+        summary=summary,
+        explanation=explanation,
+        likelihood=0.8,
+        impact=0.6,
+        level="block",
+    )
+
+
+CLAIM_PATH_UNMET = _contradiction(
+    "claim-path-unmet",
+    "The description says that a file or folder changed, and the diff says otherwise.",
+    "A sentence names the path as the thing that was changed, added, deleted, renamed or left "
+    "alone, or as the place of an edit. Paths that are only cited, compared with, made at run "
+    "time or quoted in another changed file are not held against the author. Usually a file was "
+    "never pushed, or the description outlived a rework.",
+)
+CLAIM_NAME_UNMET = _contradiction(
+    "claim-name-unmet",
+    "A symbol, flag, key or variable is said to change, and no changed line holds it.",
+    "The name is sought in every letter case and naming convention, in the changed lines and "
+    "the changed paths; an edit inside its definition also meets the claim. A near miss that "
+    "looks like a slip of the pen only advises.",
+)
+CLAIM_VALUE_UNMET = _contradiction(
+    "claim-value-unmet",
+    'A value is said to go "from X to Y", and it goes elsewhere.',
+    "The line that held the old value now holds neither it nor the promised one, the values are "
+    "the wrong way round, or the setting still has its old value.",
+)
+CLAIM_DEPENDENCY_UNMET = _contradiction(
+    "claim-dependency-unmet",
+    "A dependency is said to be added, removed or bumped, and the manifests say otherwise.",
+    "The claim is settled against the manifests and lock files of the change.",
+)
+CLAIM_KIND_UNMET = _contradiction(
+    "claim-kind-unmet",
+    "The description promises tests or docs that are absent, or says that only they changed.",
+    '"Adds tests" needs a changed test file or added test code. "Docs only", "tests only" and '
+    '"comments only" fail on any other change to code; where a language is supported its syntax '
+    "trees are compared. A ticked box that came with the repository's template only advises.",
+)
+CLAIM_COMPATIBILITY_UNMET = _contradiction(
+    "claim-compatibility-unmet",
+    "The description says that nothing breaks or is left behind, and something is.",
+    '"No breaking changes", "all callers updated" and "removes unused X" are settled by the '
+    "impact analysis. A reference that is provably broken blocks. A change to the public API "
+    "that breaks no caller in the repository advises.",
+)
+CLAIM_STALE = _contradiction(
+    "claim-stale",
+    "A claim was true of an earlier commit of the branch, or is already true on the base.",
+    "One commit made the change and a later one undid it, or the base had it before this change "
+    "began. The description becomes the "
+    "record of the merge, so it should describe the final state.",
+)
+CLAIM_UNSUPPORTED = Rule(
+    id="claim-unsupported",
+    check="claims",
+    summary="Hardly any of a statement's words occur in the diff.",
+    explanation=(
+        "A summary bullet, or the description as a whole, shares almost no vocabulary with the "
+        "changed lines and paths. That is weak evidence, so it only advises: it mostly catches "
+        "text that was pasted from another pull request."
+    ),
+    likelihood=0.6,
+    impact=0.5,
+)
+CLAIM_PARTIAL = Rule(
+    id="claim-partial",
+    check="claims",
+    summary="A claim is broader than what the change does.",
+    explanation=(
+        'The description says that a name was renamed, replaced or removed "everywhere" or in '
+        '"all" places, and code outside the diff still holds the old name.'
+    ),
+    likelihood=0.5,
+    impact=0.4,
+)
+CLAIM_SCOPE_CREEP = Rule(
+    id="claim-scope-creep",
+    check="claims",
+    summary="The diff holds something that the description lists as out of scope.",
+    explanation=(
+        "An item under Out of scope, Not in this PR, Non-goals or Deferred names a path that "
+        "changed or a name that the change introduces, and no other statement accounts for it. "
+        "The score grows with the size of the edit."
+    ),
+    likelihood=0.3,
+    impact=0.3,
+)
+TITLE_OFF_TARGET = Rule(
+    id="title-off-target",
+    check="claims",
+    summary="Most of the title's topics are absent from the diff.",
+    explanation=(
+        "A title is split into topics at commas and dashes. It is flagged when more than half of "
+        "them share too few words with the changed lines and paths. It only advises."
+    ),
+    likelihood=0.8,
+    impact=0.7,
+)
+TITLE_VAGUE = Rule(
+    id="title-vague",
+    check="claims",
+    summary="The title does not say what changed.",
+    explanation='A title such as "misc fixes" or "wip" cannot be checked, or found again later.',
+    likelihood=0.3,
+    impact=0.3,
+)
+TITLE_TYPE_MISMATCH = Rule(
+    id="title-type-mismatch",
+    check="claims",
+    summary="The title's conventional-commit type, or its `!`, does not fit the change.",
+    explanation=(
+        "Release tools read the type and the `!` to choose a version. This advises when `docs` "
+        "or `test` changes production code, when `fix` or `feat` changes only tests, "
+        "when `!` marks a change that touches only "
+        "docs and tests, and when a change that removes public API lacks the `!`."
+    ),
+    likelihood=0.5,
+    impact=0.4,
+)
+UNDOCUMENTED_CHANGE = Rule(
+    id="undocumented-change",
+    check="claims",
+    summary="The description leaves out a change that a reviewer would want to hear of.",
+    explanation=(
+        "No statement reaches a removed or changed public symbol, a deleted or skipped test, a "
+        "change to CI or permissions, a migration, a new dependency, or a hunk of 50 lines or "
+        "more of production code. Lock files and generated files are never reported. "
+        "`pullproof describe` writes the missing sentences."
+    ),
+    likelihood=0.5,
+    impact=0.4,
+)
+DESCRIPTION_UNPARSEABLE = Rule(
+    id="description-unparseable",
+    check="claims",
+    summary="PR body unparseable.",
+    explanation=(
+        "The body is not empty, yet holds no sentence of the author's: only code, quotes, "
+        "comments, template text or a bot's summary. Only the title was checked."
+    ),
+    likelihood=0.2,
+    impact=0.2,
+    relevance=0.0,
+)
+DESCRIPTION_VERIFIED = Rule(
+    id="description-verified",
+    check="claims",
+    summary="PR self-description verified.",
+    explanation=(
+        "At least one statement was verified, and nothing in the title, the summary or the "
+        "out-of-scope list is at odds with the diff. The note says how many statements could "
+        "not be settled: nothing is known of those."
+    ),
+    likelihood=0.0,
+    impact=0.0,
+    relevance=0.0,
+)
