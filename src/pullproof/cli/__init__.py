@@ -8,6 +8,9 @@ from pullproof._version import __version__
 COMMANDS = {
     "check": "pullproof.cli.check:check",
     "cochange": "pullproof.cli.cochange:cochange",
+    "key-changes": "pullproof.cli.key_changes:key_changes",
+    "describe": "pullproof.cli.describe:describe",
+    "backtest": "pullproof.cli.backtest:backtest",
     "explain": "pullproof.cli.explain:explain",
 }
 # These print JSON unless told otherwise, and so do their errors.

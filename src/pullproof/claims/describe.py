@@ -1,0 +1,127 @@
+"""Key Changes bullets, written from the facts of a change."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+from pullproof.claims.consequences import Consequence, consequences
+from pullproof.claims.facts import Facts
+from pullproof.claims.key_changes import claimed_paths
+from pullproof.claims.omissions import Reach, omissions
+from pullproof.claims.reading.statements import Statement
+from pullproof.claims.settle.files import is_path
+from pullproof.claims.settle.names import name_in
+from pullproof.model.change import FileChange
+from pullproof.model.text import count
+
+HEADING = "## Key Changes"
+_VERBS = {"added": "Add", "copied": "Add", "deleted": "Delete", "modified": "Update"}
+_ORDER = ("code", "manifest", "config", "ci", "test", "docs", "asset", "lock", "vendored")
+_FOLDER_SIZE = 6  # this many like changes in one folder share a bullet
+_MOST_NAMES = 6
+_LONGEST_PATH = 300
+
+
+def section(facts: Facts) -> list[str]:
+    """A bullet for every changed file, or for a folder of like ones."""
+    return _bullets(facts.files, consequences(facts), facts)
+
+
+def missing(statements: Sequence[Statement], facts: Facts) -> list[str]:
+    """Bullets for the files that no statement names, and for what the statements leave out."""
+    reach = Reach(statements, facts)
+    omitted = list(omissions(reach, facts))
+    wanting = {each.path for each in omitted}
+    files = [
+        file
+        for file in facts.files
+        if not wanting.isdisjoint(file.paths)
+        or (reach.paths.isdisjoint(file.paths) and not facts.is_quiet(file.path))
+    ]
+    return _bullets(files, omitted, facts)
+
+
+def _bullets(
+    files: Sequence[FileChange], notable: Sequence[Consequence], facts: Facts
+) -> list[str]:
+    notes: dict[str, list[Consequence]] = defaultdict(list)
+    for each in notable:
+        notes[each.path].append(each)
+    details = {
+        file.path: list(_details(file, [n for path in file.paths for n in notes[path]], facts))
+        for file in files
+    }
+    folders: dict[tuple[str, str], list[FileChange]] = defaultdict(list)
+    for file in sorted(files, key=lambda f: (_ORDER.index(facts.purposes[f.path]), f.path)):
+        alone = details[file.path] or file.status == "renamed"
+        folders[file.path if alone else file.path.rpartition("/")[0] + "/", file.status].append(
+            file
+        )
+    # `key-changes` reads a path at the top of the repository only if it is written with `./`.
+    dotted = not any(_is_claimable(file.path) for file in files)
+    bullets = []
+    for (folder, status), group in folders.items():
+        if len(group) >= _FOLDER_SIZE and _is_claimable(folder):
+            bullets.append(f"- {_VERBS[status]} {count(len(group), 'file')} in `{folder}`.")
+        else:
+            bullets += [_bullet(file, details[file.path], facts, dotted) for file in group]
+    return bullets
+
+
+def _bullet(file: FileChange, details: Sequence[str], facts: Facts, dotted: bool) -> str:
+    verb = _VERBS.get(file.status, "Rename")
+    if not all(map(_is_quotable, file.paths)):
+        opening = f"{verb} a file whose name cannot be quoted"
+    else:
+        written = [f"./{p}" if dotted and "/" not in p else p for p in reversed(file.paths)]
+        quoted = " to ".join(f"`{path}`" for path in written)
+        read = {path for _, path in claimed_paths(quoted)}
+        # Past a comma, a name such as `a/b.c:12` is not mistaken for a line of another file.
+        opening = f"{verb} {quoted}" if read <= set(file.paths) else f"{verb} a file, {quoted}"
+    return f"- {opening}{': ' * bool(details)}{'; '.join(details)}."
+
+
+def _is_quotable(path: str) -> bool:
+    plain = path.isprintable() and "`" not in path and path == " ".join(path.split())
+    return plain and len(path) <= _LONGEST_PATH
+
+
+def _is_claimable(path: str) -> bool:
+    return _is_quotable(path) and list(claimed_paths(f"`{path}`")) == [(path, path)]
+
+
+def _details(file: FileChange, notes: Collection[Consequence], facts: Facts) -> Iterator[str]:
+    if file.status != "renamed" and facts.purposes[file.path] == "code":
+        yield from _symbols(file, notes, facts)
+    dependencies = [note.subject for note in notes if note.kind == "dependency"]
+    if quoted := [f"`{name}`" for name in dependencies if _is_quotable(name)]:
+        yield f"now depends on {', '.join(quoted)}"
+    yield from dict.fromkeys(note.what for note in notes if note.kind in ("tests", "access"))
+
+
+def _symbols(file: FileChange, notes: Collection[Consequence], facts: Facts) -> Iterator[str]:
+    """The declarations that came, went or changed. Those that break users come first."""
+    changes = facts.symbol_changes.get(file.path, ())
+    whole = {change.subject for change in changes if change.kind in ("added", "removed")}
+    breaking = {note.subject for note in notes}
+    kinds = (
+        ("add", ("added",), facts.added),
+        ("change the signature of", ("signature",), None),
+        ("change", ("value", "body"), None),
+        ("remove", ("removed",), facts.removed),
+    )
+    owners = {change.after.owner for change in changes}
+    for verb, wanted, lines in kinds:
+        names = [
+            change.subject
+            for change in changes
+            if change.kind in wanted and change.after.kind != "impl"
+            if change.after.owner not in whole
+            and not (verb == "change" and change.subject in owners)
+            if (name := name_in(change.subject)) and not is_path(change.subject, facts)
+            if lines is None or lines.find(name)
+        ]
+        names = sorted(dict.fromkeys(names), key=lambda name: name not in breaking)
+        if names:
+            more = len(names) - _MOST_NAMES
+            listed = ", ".join(f"`{name}`" for name in names[:_MOST_NAMES])
+            yield f"{verb} {listed}" + (f" and {more} more" if more > 0 else "")

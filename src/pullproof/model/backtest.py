@@ -1,0 +1,39 @@
+"""What `backtest` prints as JSON. Fields may be added, never changed or removed."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from pullproof.model.report import Failure, Finding, Verdict
+
+
+class Trial(Struct, frozen=True, kw_only=True):
+    """One merged change, and what `check` would have said of it."""
+
+    commit: str
+    title: str
+    pull: int | None
+    description: Literal["pull", "commit", "none"]
+    verdict: Verdict
+    blocking: tuple[Finding, ...] = ()
+    advice: tuple[str, ...] = ()  # the rules that advised
+    error: Failure | None = None
+
+
+class RuleTally(Struct, frozen=True):
+    """In how many changes a rule would have blocked, and in how many it would have advised."""
+
+    rule: str
+    blocked: int
+    advised: int
+
+
+class Backtest(Struct, frozen=True, kw_only=True):
+    schema: Literal["pullproof.backtest/1"] = "pullproof.backtest/1"
+    head: str
+    checked: int
+    blocked: int
+    errors: int
+    rules: tuple[RuleTally, ...]
+    changes: tuple[Trial, ...]
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,66 @@
+"""A backtest, for a person: what would have blocked, by rule."""
+
+from collections.abc import Iterator
+
+from pullproof.model.backtest import Backtest, Trial
+from pullproof.model.text import count
+from pullproof.render.terminal import inert, paint
+
+_MOST_SHOWN = 10
+_TITLE_WIDTH = 70
+
+
+def render(result: Backtest, colour: bool, everything: bool) -> str:
+    limit = None if everything else _MOST_SHOWN
+    paragraphs = [
+        *(_blocked(result, tally.rule, limit, colour) for tally in result.rules if tally.blocked),
+        _errors(result, limit, colour),
+        _table(result, colour),
+        _closing(result, colour),
+    ]
+    return "\n\n".join(filter(None, map("\n".join, paragraphs)))
+
+
+def _name(trial: Trial) -> str:
+    title = trial.title[:_TITLE_WIDTH] + "..." * (len(trial.title) > _TITLE_WIDTH)
+    return inert(f"{trial.commit[:8]} {f'#{trial.pull} ' if trial.pull else ''}{title}")
+
+
+def _blocked(result: Backtest, rule: str, limit: int | None, colour: bool) -> Iterator[str]:
+    trials = [trial for trial in result.changes if any(f.rule == rule for f in trial.blocking)]
+    yield f"{paint(rule, 'red', colour)} would have blocked {count(len(trials), 'change')}"
+    for trial in trials[:limit]:
+        first, *rest = (finding for finding in trial.blocking if finding.rule == rule)
+        place = f"{first.path}:{first.line}: " if first.path and first.line else ""
+        yield f"  {_name(trial)}"
+        yield f"    {inert(place + first.message)}" + (f" (and {len(rest)} more)" if rest else "")
+    if limit and len(trials) > limit:
+        yield f"  and {len(trials) - limit} more; show them with --all"
+
+
+def _errors(result: Backtest, limit: int | None, colour: bool) -> Iterator[str]:
+    failed = [(trial, trial.error) for trial in result.changes if trial.error]
+    for trial, error in failed[:limit]:
+        yield f"{paint('not checked:', 'yellow', colour)} {_name(trial)}: {inert(error.message)}"
+    for note in result.notes:
+        yield f"{paint('note:', 'yellow', colour)} {inert(note)}"
+
+
+def _table(result: Backtest, colour: bool) -> Iterator[str]:
+    if result.rules:
+        width = max(len(tally.rule) for tally in result.rules)
+        yield paint(f"{'rule':{width}}  blocked  advised", "bold", colour)
+        for tally in result.rules:
+            yield f"{tally.rule:{width}}  {tally.blocked:7}  {tally.advised:7}"
+
+
+def _closing(result: Backtest, colour: bool) -> Iterator[str]:
+    share = f" ({result.blocked / result.checked:.1%})" if result.checked else ""
+    line = f"{result.blocked} of {count(result.checked, 'merged change')} would have blocked{share}"
+    if result.errors:
+        line += f"; {result.errors} could not be checked"
+    yield paint(line, "bold", colour)
+    if bare := sum(trial.description == "none" for trial in result.changes):
+        yield f"{bare} had no description, so only their code was checked"
+    if example := next((trial for trial in result.changes if trial.blocking), None):
+        yield paint(f"Read one: git show {example.commit[:8]}", "dim", colour)
