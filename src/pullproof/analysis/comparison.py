@@ -43,11 +43,10 @@ class Comparison:
         return dict(groups)
 
     @cached_property
-    def _arrivals(self) -> dict[str, list[SymbolChange]]:
+    def _by_qualified(self) -> dict[str, list[SymbolChange]]:
         groups = defaultdict(list)
         for change in self.changes:
-            if change.kind == "added":
-                groups[change.after.qualified].append(change)
+            groups[change.after.qualified].append(change)
         return dict(groups)
 
     def at(self, path: str, qualified: str) -> Sequence[SymbolChange]:
@@ -65,16 +64,18 @@ class Comparison:
 
     def arrivals(self, removed: SymbolChange) -> list[SymbolChange]:
         """Where a removed symbol's name turns up again."""
-        return [
-            c for c in self._arrivals.get(removed.before.qualified, ()) if c.path != removed.path
-        ]
+        namesakes = self._by_qualified.get(removed.before.qualified, ())
+        return [c for c in namesakes if c.kind == "added" and c.path != removed.path]
 
     def has_moved(self, removed: SymbolChange) -> bool:
         return bool(self.arrivals(removed))
 
-    def is_ghost(self, symbol: Symbol) -> bool:
-        changes = self.at(symbol.path, symbol.definition.qualified)
-        return any(c.kind == "removed" and symbol.definition in c.old for c in changes)
+    def has_come(self, added: SymbolChange) -> bool:
+        """Whether a new symbol is one that left another file."""
+        return any(
+            change.kind == "removed" and change.path != added.path
+            for change in self._by_qualified[added.after.qualified]
+        )
 
     def former(self, symbol: Symbol) -> list[Symbol]:
         """What a symbol of the head was at the base."""
@@ -88,11 +89,6 @@ class Comparison:
             if owner.kind == "signature" and owner.before.modifiers != owner.after.modifiers:
                 return f"the attributes of `{owner.subject}` changed, and may generate it"
         return ""
-
-    def holds_in(self, path: str, name: str, ranges: Sequence[tuple[int, int]]) -> bool:
-        lines = (self.head.read(path) or b"").split(b"\n")
-        needle = name.encode()
-        return any(needle in line for first, last in ranges for line in lines[first - 1 : last])
 
     def is_newly_ignored(self, path: str) -> bool:
         name = paths.file_name(path)

@@ -112,12 +112,10 @@ class RemovalJudge(Judge):
             return f"`{change.path}` is now ignored by git, so it may be generated"
         if not self.head.exists(change.path):
             return ""
-        errors = self.head.outline(change.path).errors
         for reference in self.head.references(change.path, name):
-            made = reference.role == "mention" and self._is_new_spelling(reference)
-            if made or any(first <= reference.line <= last for first, last in errors):
+            if reference.role == "mention" and self._is_new_spelling(reference):
                 return f"{change.path}:{reference.line} may define it another way"
-        if errors and self.comparison.holds_in(change.path, name, errors):
+        if self.head.is_unparsed(change.path, name):
             return f"`{change.path}` did not parse"
         return self.comparison.owner_doubt(change)
 

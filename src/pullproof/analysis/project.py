@@ -130,6 +130,12 @@ class Project:
     def outline(self, path: str) -> Outline:
         return self.facts(path).outline
 
+    def is_unparsed(self, path: str, name: str) -> bool:
+        """Whether the name stands in a part of the file that did not parse."""
+        errors = self.outline(path).errors
+        lines = (self.read(path) or b"").split(b"\n") if errors else []
+        return any(name.encode() in line for a, b in errors for line in lines[a - 1 : b])
+
     def references(self, path: str, name: str) -> Sequence[Reference]:
         return self.shelf.references(self.snapshot, path, name)
 

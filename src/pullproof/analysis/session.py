@@ -1,11 +1,13 @@
 """The way in to the analysis. Each answer is worked out when it is first asked for."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from pullproof.analysis import impact
+from pullproof.analysis.api import ApiChange, Classifier
 from pullproof.analysis.cache import FactsCache
+from pullproof.analysis.call_tree import CallTree, walk
 from pullproof.analysis.changes import EditedLines
 from pullproof.analysis.comparison import Comparison
 from pullproof.analysis.project import Project
@@ -63,6 +65,16 @@ class Analysis:
         return impact.impacts(self.comparison)
 
     @cached_property
+    def api(self) -> Sequence[ApiChange]:
+        """What became of each public symbol that the diff touches."""
+        return Classifier(self.comparison, self.impacts).classify()
+
+    @cached_property
+    def call_tree(self) -> CallTree:
+        """Who calls the changed functions, and who calls those."""
+        return walk(self.comparison, self.impacts)
+
+    @cached_property
     def changed_sources(self) -> list[FileChange]:
         return [
             file
@@ -84,14 +96,9 @@ class Analysis:
         return (*self._unsupported(), *self._damaged(), *self._failed())
 
     def _unsupported(self) -> Iterator[Truncation]:
-        by_suffix: dict[str, list[str]] = {}
-        for file in self.changed_sources:
-            if self._side(file).language(file.path) is None:
-                by_suffix.setdefault(suffix_of(file.path), []).append(file.path)
-        for suffix, files in sorted(by_suffix.items()):
-            shown = ", ".join(files[:_SAMPLE_PATHS]) + ", ..." * (len(files) > _SAMPLE_PATHS)
-            message = f"{count(len(files), f'{suffix} file')} in a language we cannot read: {shown}"
-            yield Truncation(path=files[0], reason="unanalyzable_source", message=message)
+        return unsupported(
+            f.path for f in self.changed_sources if not self._side(f).language(f.path)
+        )
 
     def _damaged(self) -> Iterator[Truncation]:
         for file in self.changed_sources:
@@ -119,3 +126,14 @@ class Analysis:
                 yield Truncation(
                     path=item.change.path, reason="too_many_references", message=message
                 )
+
+
+def unsupported(files: Iterable[str]) -> Iterator[Truncation]:
+    """One gap for each suffix among source files that no pack reads."""
+    by_suffix: dict[str, list[str]] = {}
+    for path in files:
+        by_suffix.setdefault(suffix_of(path), []).append(path)
+    for suffix, paths in sorted(by_suffix.items()):
+        shown = ", ".join(paths[:_SAMPLE_PATHS]) + ", ..." * (len(paths) > _SAMPLE_PATHS)
+        message = f"{count(len(paths), f'{suffix} file')} in a language we cannot read: {shown}"
+        yield Truncation(path=paths[0], reason="unanalyzable_source", message=message)

@@ -9,6 +9,8 @@ from pullproof.model.result import CheckResult
 CHECKS: dict[str, str] = {
     "claims": "pullproof.checks.claims",
     "impact": "pullproof.checks.impact",
+    "api": "pullproof.checks.api",
+    "dead-code": "pullproof.checks.dead_code",
     "cochange": "pullproof.checks.cochange",
 }
 

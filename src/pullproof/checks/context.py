@@ -1,6 +1,7 @@
 """What every check is given."""
 
 import os
+from collections.abc import Collection
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ class Context:
         self.subject = subject
         self.policy = policy
         self.strict = strict
+        self.selected: Collection[str] = ()  # the checks of this run
 
     @cached_property
     def analysis(self) -> "Analysis":

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from pullproof.analysis.impact import Impact
 from pullproof.checks.context import Context
+from pullproof.checks.impact_section import section
 from pullproof.checks.quoting import Quoter
 from pullproof.languages.sites import Site, SymbolChange
 from pullproof.model.report import Evidence, Finding
@@ -24,7 +25,10 @@ _OTHER_LINES_SHOWN = 8
 def run(context: Context) -> CheckResult:
     analysis = context.analysis
     if not analysis.changed_sources:
-        return CheckResult(findings=(), gaps=(), skipped="no source file changed")
+        skipped = "no source file changed"
+        return CheckResult(
+            findings=(), gaps=(), skipped=skipped, sections={"impact": section(analysis)}
+        )
     quoter = Quoter(context.subject)
     findings = tuple(_findings(analysis.impacts, quoter))
     sites = [site for impact in analysis.impacts for site in impact.sites]
@@ -32,7 +36,11 @@ def run(context: Context) -> CheckResult:
     summary = f"{count(len(analysis.impacts), 'changed declaration')}"
     if sites:
         summary += f", {fitting} of {count(len(sites), 'use')} fit"
-    return CheckResult(findings=findings, gaps=analysis.gaps(), summary=summary)
+    found = section(analysis)
+    if found.tests:
+        summary += f", reached by {count(len({test.path for test in found.tests}), 'test file')}"
+    gaps = analysis.gaps()
+    return CheckResult(findings=findings, gaps=gaps, sections={"impact": found}, summary=summary)
 
 
 def _findings(impacts: Sequence[Impact], quoter: Quoter) -> Iterator[Finding]:

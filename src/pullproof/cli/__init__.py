@@ -7,6 +7,10 @@ from pullproof._version import __version__
 # Name -> "module:attribute". A module is imported only when its command runs.
 COMMANDS = {
     "check": "pullproof.cli.check:check",
+    "review": "pullproof.cli.review:review",
+    "context": "pullproof.cli.context:context",
+    "impact": "pullproof.cli.impact:impact",
+    "dead-code": "pullproof.cli.dead_code:dead_code",
     "cochange": "pullproof.cli.cochange:cochange",
     "key-changes": "pullproof.cli.key_changes:key_changes",
     "describe": "pullproof.cli.describe:describe",

@@ -50,7 +50,7 @@ _FORMAT = (
 )
 
 
-def _bundle(name: str, options: Sequence[Decorator], build: Callable[[Values], Any]) -> Decorator:
+def bundle(name: str, options: Sequence[Decorator], build: Callable[[Values], Any]) -> Decorator:
     """Adds `options`. `build` takes their values out, and its result is passed as `name`."""
 
     def decorate(command: Callback) -> Callback:
@@ -130,16 +130,22 @@ def _format(values: Values) -> str:
 
 
 # `request`: a pull request or a local change, with a description. The default is this branch.
-subject_options = _bundle(
+subject_options = bundle(
     "request",
     (click.argument("pull", metavar="[PR]", required=False), *_CHANGE, *_DESCRIPTION),
     functools.partial(_request, piped=False),
 )
 # `request`: a local change. The default is a piped diff (never under `--hook`), else the
 # working tree against HEAD.
-diff_options = _bundle("request", _CHANGE, functools.partial(_request, piped=True))
-settings_options = _bundle("settings", _SETTINGS, _settings)
-format_options = _bundle("format_name", _FORMAT, _format)
+diff_options = bundle("request", _CHANGE, functools.partial(_request, piped=True))
+# `request`: either of those, with the second's defaults.
+review_subject_options = bundle(
+    "request",
+    (click.argument("pull", metavar="[PR]", required=False), *_CHANGE, *_DESCRIPTION),
+    functools.partial(_request, piped=True),
+)
+settings_options = bundle("settings", _SETTINGS, _settings)
+format_options = bundle("format_name", _FORMAT, _format)
 fail_on_option = click.option(
     "--fail-on",
     type=click.Choice(["fail", "needs_review"]),

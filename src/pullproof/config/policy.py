@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -40,11 +40,27 @@ class Claims(Table, frozen=True):
     ignored_sections: tuple[str, ...] = ()
 
 
+class Api(Table, frozen=True):
+    strict_const_values: bool = False
+
+
+class DeadCode(Table, frozen=True):
+    """Where candidates come from. Uses are always counted over the whole tree."""
+
+    scope: Literal["change", "files", "tree"] = "change"
+    globs: tuple[str, ...] = ()
+    frameworks: tuple[str, ...] = ()
+    include: tuple[Literal["vendor", "tests", "build", "generated"], ...] = ()
+    strict_additions: bool = False
+
+
 class Policy(Table, frozen=True):
     exclude: tuple[str, ...] = ()
     baseline: str | None = None
     rules: dict[str, Level] = {}
     ignore: tuple[Ignore, ...] = ()
+    api: Api = Api()
+    dead_code: DeadCode = DeadCode()
     cochange: Cochange = Cochange()
     claims: Claims = Claims()
 

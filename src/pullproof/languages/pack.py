@@ -199,6 +199,17 @@ class Pack(ABC):
 
     # API and dead code
 
+    templates = False  # the file holds markup that may use any name, and is not parsed
+    prototypes = False  # a function is commonly declared once more than it is defined
+
+    def is_script(self, path: str) -> bool:
+        """Whether the file is only run, so that deleting it removes no API."""
+        return False
+
+    def without_tests(self, source: bytes) -> bytes:
+        """Roughly the source less its inline tests."""
+        return source
+
     def is_api(self, symbol: Symbol, world: World) -> bool:
         """Whether code outside the repository can use it."""
         return symbol.definition.visibility == "public"

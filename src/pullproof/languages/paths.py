@@ -33,6 +33,12 @@ _LOCK_FILES = frozenset(
     yarn.lock
     """.split()  # noqa: SIM905
 )
+_MEDIA = tuple(
+    """
+    .avif .bmp .eot .gif .gz .ico .jar .jpeg .jpg .mov .mp3 .mp4 .otf .parquet .pdf .png .ttf .wasm
+    .wav .webp .woff .woff2 .zip
+    """.split()  # noqa: SIM905
+)
 _GENERATED_NAMES = (".min.js", ".min.css", ".bundle.js")
 _GENERATED_MARK = re.compile(
     rb"^\W*(?:[^\n\"']{0,80}?)"
@@ -85,6 +91,11 @@ def is_build_output(path: str) -> bool:
 
 def is_lock_file(path: str) -> bool:
     return file_name(path) in _LOCK_FILES
+
+
+def is_media(path: str) -> bool:
+    """Whether the file's name says that it holds no text."""
+    return path.lower().endswith(_MEDIA)
 
 
 def is_generated(path: str, content: bytes | None) -> bool:

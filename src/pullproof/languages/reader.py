@@ -32,6 +32,8 @@ from pullproof.languages.facts import (
 
 _WORD_BYTES = frozenset(b"_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
 _PADDING = re.compile(r"(?<=[(\[<]) |,? (?=[)\]])|,(?=[)\]])")
+_WORD = re.compile(rb"\w+")
+_SCANS_BEFORE_INDEX = 100  # indexing every word costs about as much as that many scans
 _MAX_CHAIN = 48
 _MAX_CONTENT = 200
 _MAX_NESTING = 24
@@ -59,6 +61,7 @@ class Reader(ABC):
         self.open = False
         self._bindings: dict[str, dict[int, list[Binding]]] = {}
         self._nesting = 0
+        self._scans = 0
 
     @abstractmethod
     def read_outline(self) -> None:
@@ -224,6 +227,10 @@ class Reader(ABC):
     def spans(self, word: str) -> Iterator[tuple[int, int]]:
         """Where `word` stands whole in the source."""
         source, needle = self.source, word.encode()
+        self._scans += 1
+        if self._scans > _SCANS_BEFORE_INDEX and _WORD.fullmatch(needle):
+            yield from ((start, start + len(needle)) for start in self._word_index.get(needle, ()))
+            return
         start = source.find(needle) if needle else -1
         while start >= 0:
             end = start + len(needle)
@@ -231,6 +238,13 @@ class Reader(ABC):
             if not joined and (end == len(source) or source[end] not in _WORD_BYTES):
                 yield start, end
             start = source.find(needle, end)
+
+    @cached_property
+    def _word_index(self) -> dict[bytes, list[int]]:
+        index: dict[bytes, list[int]] = {}
+        for match in _WORD.finditer(self.source):
+            index.setdefault(match[0], []).append(match.start())
+        return index
 
     def tokens(self, word: str) -> Iterator[Node]:
         """The tokens of code, not of strings or comments, that are exactly `word`."""

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import UNSET, Struct, UnsetType
 
 from pullproof.model.cochange import MissingCochange
+from pullproof.model.sections import ApiChanges, DeadSymbol, ImpactSection
 from pullproof.model.severity import MergeClass, Severity
 from pullproof.model.snapshot import Side
 
@@ -133,5 +134,10 @@ class Report(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()
     truncations: tuple[Truncation, ...] = ()
     error: Failure | None = None
+    impact: ImpactSection | UnsetType = UNSET
+    api_changes: ApiChanges | UnsetType = UNSET
+    dead_symbols: tuple[DeadSymbol, ...] | UnsetType = UNSET
+    test_only_symbols: tuple[DeadSymbol, ...] | UnsetType = UNSET
+    unverified_symbols: tuple[DeadSymbol, ...] | UnsetType = UNSET
     missing_cochanges: tuple[MissingCochange, ...] | UnsetType = UNSET
     cochange_diagnostics: dict[str, int | list[str]] | UnsetType = UNSET

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from pullproof.git import changes, revisions, uncommitted
 from pullproof.git.blobs import Blobs
 from pullproof.git.history import GitHistory
 from pullproof.git.repository import NOT_A_REPOSITORY, UNBORN_HEAD, Repository
 from pullproof.git.snapshots import Tree, commit_tree
+from pullproof.model.change import Change
 from pullproof.model.errors import Error
 from pullproof.model.subject import Subject
 from pullproof.pipeline.request import Request
@@ -128,3 +131,22 @@ def _trees(repository: Repository, blobs: Blobs, commit: str, local: bool) -> It
     yield tree
     if local and repository.has_work_tree:
         yield uncommitted.staged(repository, commit, tree).tree
+
+
+def whole_tree(request: Request) -> Subject:
+    """A tree with no change: the commit that `head` names, the working tree, or a plain folder."""
+    from pullproof.git.folder import folder_tree
+
+    request.validate()
+    try:
+        repository = Repository.discover(request.root, request.environ)
+        if request.head is not None or not repository.has_work_tree:
+            commit = revisions.resolve(repository, request.head or "HEAD", "--head")
+            return commit_range(repository, commit, commit)
+        work = from_repository(replace(request, default="uncommitted"))
+    except Error as error:
+        if error.code not in (NOT_A_REPOSITORY, UNBORN_HEAD):
+            raise
+        tree, top = folder_tree(request.root.resolve()), request.root.resolve()
+        return Subject(Change(()), tree, tree, None, None, top=top)
+    return replace(work, change=Change(()), base=work.head)

@@ -35,6 +35,7 @@ def run(subject: Subject, settings: Settings = _DEFAULTS, context: Context | Non
     """Check `subject`. Pass a `context` from `context_for` to share its analysis afterwards."""
     names = selected(settings)
     context = context or context_for(subject, settings)
+    context.selected = names
     statuses, failure = [], None
     results: list[CheckResult] = []
     waivers = Waivers(subject, context.policy, settings)

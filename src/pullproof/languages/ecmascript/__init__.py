@@ -15,6 +15,7 @@ from pullproof.languages.facts import (
     Definition,
     Import,
     Outline,
+    Trait,
 )
 from pullproof.languages.pack import Pack, World
 from pullproof.languages.sites import FITS, Judgement, broken, unproven
@@ -100,6 +101,14 @@ class Ecmascript(Pack):
         reason = f"it needs {needed} arguments, and what it overrides is given {len(given)}"
         return broken(reason) if self.typed else unproven(reason)
 
+    def is_api(self, symbol: Symbol, world: World) -> bool:
+        """The members of an interface change with it, and a constructor with its class."""
+        definition = symbol.definition
+        part = definition.kind == "constructor" or (
+            definition.kind == "field" and Trait.ABSTRACT in definition.traits
+        )
+        return not part and super().is_api(symbol, world)
+
     def is_entry(self, symbol: Symbol, world: World) -> bool:
         return conventions.is_entry(symbol, world)
 
@@ -109,6 +118,8 @@ class Ecmascript(Pack):
 
 class Component(Ecmascript):
     """Only the scripts are parsed. The rest is blanked, so positions stay true."""
+
+    templates = True
 
     def read(self, path: str, source: bytes) -> "Reader":
         scripts = bytearray(source.translate(_BLANKS))

@@ -4,6 +4,7 @@ import re
 
 from pullproof.languages import paths, suffix_of
 from pullproof.languages.ecmascript import manifests
+from pullproof.languages.frameworks import ENTRY_PATHS
 from pullproof.languages.pack import World
 from pullproof.languages.values import Symbol
 
@@ -30,11 +31,6 @@ _CALLED_BY_RUNTIME = re.compile(
     r"toString|toJSON|valueOf|then|ng(?:On|Do|After)[A-Z]\w+|(?:dis)?connectedCallback"
 )
 _TOOL_FILE = re.compile(r".*\.(?:config|stories|d)\.\w+|\..*rc\.\w+|\+\w+(?:\.server)?\.\w+")
-_NEXT_FILE = re.compile(
-    r"(?:src/)?(?:pages/.*|(?:middleware|instrumentation|proxy)\.\w+"
-    r"|app/(?:.*/)?(?:page|layout|loading|error|not-found|template|default|global-error|route"
-    r"|sitemap|robots|manifest)\.\w+)"
-)
 
 
 def is_typed(path: str) -> bool:
@@ -44,7 +40,7 @@ def is_typed(path: str) -> bool:
 def is_entry(symbol: Symbol, world: World) -> bool:
     if symbol.definition.owner:
         return _CALLED_BY_RUNTIME.fullmatch(symbol.definition.name) is not None
-    if not is_typed(symbol.path) and suffix_of(symbol.path) in (".vue", ".svelte", ".astro"):
+    if suffix_of(symbol.path) in (".vue", ".svelte", ".astro"):
         return True
     if _TOOL_FILE.fullmatch(paths.file_name(symbol.path)):
         return True
@@ -52,6 +48,6 @@ def is_entry(symbol: Symbol, world: World) -> bool:
     if package is None or symbol.definition.visibility != "public":
         return False
     inside = symbol.path.removeprefix(paths.join(package.folder, ""))
-    if "next" in package.dependencies and _NEXT_FILE.fullmatch(inside):
+    if "next" in package.dependencies and re.fullmatch(ENTRY_PATHS["nextjs"], inside):
         return True
     return symbol.path in manifests.entry_files(package, world)

@@ -1,6 +1,7 @@
 """Python."""
 
 import builtins
+import re
 from typing import TYPE_CHECKING
 
 from pullproof.languages import calls, paths, unions
@@ -62,6 +63,14 @@ class Python(Pack):
             if judgement.fit == "broken":
                 return verdict(f"it cannot take a call that its base takes: {judgement.reason}")
         return FITS
+
+    def may_define(self, path: str, world: World, name: str, namespace: str | None) -> bool:
+        word = re.escape(name).encode()
+        declaration = rb"(?:def|class|type)\s+%b\b|%b *[:=,]" % (word, word)
+        return re.search(declaration, world.read(path) or b"") is not None
+
+    def is_script(self, path: str) -> bool:
+        return "/" not in path
 
     def is_entry(self, symbol: Symbol, world: World) -> bool:
         return conventions.is_entry(symbol, world)

@@ -1,0 +1,185 @@
+"""Finds the symbols that may be dead, cheaply, and has each of them judged.
+
+A name that stands several times in code outside tests is taken as live without parsing
+anything. Only the few that remain are looked up, and only in the files that hold them.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from pullproof.analysis.changes import EditedLines
+from pullproof.analysis.comparison import Comparison
+from pullproof.analysis.liveness import Life, Liveness, is_candidate
+from pullproof.analysis.project import Project
+from pullproof.languages import paths, suffix_of
+from pullproof.languages.facts import Reference, Trait
+from pullproof.languages.values import Foreign, Symbol
+
+_WORD = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*")
+# Roughly the comments of any language. Cutting too much only sends more names to be judged.
+_COMMENT = re.compile(rb"(?://|\#[ \t]|/\*|\n[ \t]*\*[ \t])[^\n]*")
+_MAX_HOLDERS = 6  # more files than this do not all merely mention a name in comments
+_FEW_NAMES = 8
+
+
+class Suspect(NamedTuple):
+    symbol: Symbol
+    life: Life
+    added: bool = False
+    last_use: tuple[str, Reference] | None = None  # at the base, on a line that the change removed
+
+
+class Finder:
+    """`eligible` says which files may hold candidates. Uses count wherever they are."""
+
+    def __init__(self, project: Project, eligible: Callable[[str], bool]) -> None:
+        self._project = project
+        self._eligible = eligible
+
+    def in_files(self, files: Collection[str] | None = None) -> list[Suspect]:
+        """Among all the symbols of these files, or of the whole tree."""
+        project = self._project
+        sources = [path for path in project.snapshot.paths() if self._is_counted(path)]
+        homes: dict[bytes, str] = {}
+        totals: Counter[bytes] = Counter()
+        second: dict[bytes, str] = {}
+        for path, content in project.snapshot.read_many(sources):
+            words = _WORD.findall(self._code(path, content))
+            totals.update(words)
+            for word in set(words):
+                if homes.setdefault(word, path) != path:
+                    second[word] = path
+        rare: dict[str, set[str]] = defaultdict(set)
+        for word, total in totals.items():
+            if total <= 2:
+                for path in {homes[word], second.get(word, homes[word])}:
+                    if total <= self._allowance(path) and (files is None or path in files):
+                        rare[path].add(word.decode(errors="replace"))
+        symbols = [s for path in sorted(rare) for s in self._defined_in(path, rare[path])]
+        return [Suspect(symbol, life) for symbol, life in self._judge(symbols)]
+
+    def in_change(self, comparison: Comparison) -> list[Suspect]:
+        """Among the symbols that the change adds, and those of which it removes a use."""
+        added = {
+            Symbol(change.path, change.after)
+            for change in comparison.changes
+            if change.kind == "added" and not comparison.has_come(change)
+            if is_candidate(change.after) and self._eligible(change.path)
+        }
+        dropped = _dropped_words(comparison)
+        names = {word for s in added for word in _words_of(s.definition.name)} | dropped.keys()
+        rare = self._rare(names, comparison.change.paths)
+        symbols = [s for path in sorted(rare) for s in self._defined_in(path, rare[path])]
+        last_uses = {s: _last_use(s, dropped, comparison) for s in symbols if s not in added}
+        caused = [symbol for symbol in symbols if symbol in added or last_uses[symbol]]
+        return [Suspect(s, life, s in added, last_uses.get(s)) for s, life in self._judge(caused)]
+
+    def _judge(self, symbols: list[Symbol]) -> Iterator[tuple[Symbol, Life]]:
+        judged = [pair for pair in Liveness(self._project).judge(symbols) if pair[1] != "live"]
+        dead = {(s.path, s.definition.qualified) for s, life in judged if life == "dead"}
+        # A dead type stands for its members.
+        return (pair for pair in judged if (pair[0].path, pair[0].definition.owner) not in dead)
+
+    def _is_counted(self, path: str) -> bool:
+        project = self._project
+        if suffix_of(path) and project.language(path) is None:
+            return False
+        plain = project.is_searched(path) and not paths.is_test(path)
+        return project.language(path) is not None and (plain or self._eligible(path))
+
+    def _code(self, path: str, content: bytes) -> bytes:
+        return _COMMENT.sub(b"", self._project.pack(path).without_tests(content))
+
+    def _allowance(self, path: str) -> int:
+        """How often a name stands in code when it is only declared."""
+        return 2 if self._project.pack(path).prototypes else 1
+
+    def _rare(self, names: set[str], changed: Collection[str]) -> dict[str, set[str]]:
+        """By file, those of the names that stand no more often than a declaration needs."""
+        project = self._project
+        near = Counter[str]()
+        for path in filter(self._is_counted, filter(project.exists, changed)):
+            near.update(self._counts(path, names))
+        names = {name for name in names if near[name] <= 2}
+        sources = (
+            [path for path in project.snapshot.paths() if self._is_counted(path)] if names else []
+        )
+        by_file: dict[str, set[str]] = defaultdict(set)
+        for name, holders in project.snapshot.find(names, sources).items():
+            for path in holders if len(holders) <= _MAX_HOLDERS else ():
+                by_file[path].add(name)
+        counts = {path: self._counts(path, held) for path, held in by_file.items()}
+        totals = Counter[str]()
+        for counted in counts.values():
+            totals.update(counted)
+        return {
+            path: {name for name in counted if totals[name] <= self._allowance(path)}
+            for path, counted in counts.items()
+        }
+
+    def _counts(self, path: str, names: set[str]) -> Counter[str]:
+        code = self._code(path, self._project.read(path) or b"")
+        if len(names) > _FEW_NAMES:
+            words = (word.decode(errors="replace") for word in _WORD.findall(code))
+            return Counter(word for word in words if word in names)
+        pattern = b"|".join(re.escape(name.encode()) for name in names)
+        found = re.findall(rb"\b(?:%b)\b" % pattern, code) if names else []
+        return Counter(word.decode() for word in found)
+
+    def _defined_in(self, path: str, words: set[str]) -> Iterator[Symbol]:
+        project = self._project
+        if not (words and self._eligible(path)):
+            return
+        pack = project.pack(path)
+        if len(words) <= _FEW_NAMES and not any(
+            pack.may_define(path, project, w, None) for w in words
+        ):
+            return
+        seen = set()
+        definitions = project.outline(path).definitions
+        for definition in sorted(definitions, key=lambda d: Trait.PROTOTYPE in d.traits):
+            key = definition.owner, definition.name
+            if (
+                key not in seen
+                and is_candidate(definition)
+                and not words.isdisjoint(_words_of(definition.name))
+            ):
+                seen.add(key)
+                yield Symbol(path, definition)
+
+
+def _words_of(text: str) -> list[str]:
+    return [word.decode(errors="replace") for word in _WORD.findall(text.encode(errors="replace"))]
+
+
+def _dropped_words(comparison: Comparison) -> dict[str, list[str]]:
+    """The words that removed lines of source hold more often than added ones, with their files."""
+    dropped: dict[str, list[str]] = defaultdict(list)
+    for file in comparison.change.files:
+        path = file.old_path
+        if path and comparison.base.is_searched(path) and comparison.base.language(path):
+            gone, come = (_words_in(lines) for lines in (file.removed(), file.added()))
+            for word in gone - come:
+                dropped[word].append(path)
+    return dropped
+
+
+def _words_in(lines: Iterable[tuple[int, str]]) -> Counter[str]:
+    return Counter(_words_of("\n".join(text for _, text in lines)))
+
+
+def _last_use(
+    symbol: Symbol, dropped: dict[str, list[str]], comparison: Comparison
+) -> tuple[str, Reference] | None:
+    """A use that the change removed, unless it provably was a use of something else."""
+    name, base = symbol.definition.name, comparison.base
+    files = {file.old_path: file for file in comparison.change.files}
+    for path in dict.fromkeys(p for word in _words_of(name) for p in dropped.get(word, ())):
+        removed = EditedLines(files[path], "-")
+        uses = [r for r in base.references(path, name) if removed.touch(r.line, r.line)]
+        for reference in sorted(uses, key=lambda use: use.role != "call"):
+            if not isinstance(base.resolver.meaning(path, reference), Foreign):
+                return path, reference
+    return None

@@ -1,0 +1,139 @@
+"""Symbols that nothing uses: those that a change killed or added, or all of a tree's."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from pullproof.analysis.dead_code import Finder, Suspect
+from pullproof.analysis.liveness import Life
+from pullproof.analysis.session import unsupported
+from pullproof.checks.context import Context
+from pullproof.checks.quoting import Quoter
+from pullproof.config.policy import matches
+from pullproof.git.attributes import marked_generated
+from pullproof.languages import is_source, paths
+from pullproof.languages.frameworks import ENTRY_PATHS
+from pullproof.model.errors import Error
+from pullproof.model.report import Evidence, Finding, Truncation
+from pullproof.model.result import CheckResult
+from pullproof.model.rules.code import DEAD_SYMBOL
+from pullproof.model.sections import DeadSymbol
+from pullproof.model.text import count
+
+
+class Eligibility:
+    """Which files may hold a dead symbol. It remembers the generated ones that it passed over."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._table = context, context.policy.dead_code
+        self._known: dict[str, bool] = {}
+        self.generated: list[str] = []
+        for name in self._table.frameworks:
+            if name not in ENTRY_PATHS:
+                message = f"there is no framework {name!r}; choose from {', '.join(ENTRY_PATHS)}"
+                raise Error("INVALID_REQUEST", message)
+
+    def __call__(self, path: str) -> bool:
+        if path not in self._known:
+            self._known[path] = self._is_wanted(path) and not self._is_generated(path)
+        return self._known[path]
+
+    def _is_wanted(self, path: str) -> bool:
+        table = self._table
+        kinds = {
+            "vendor": paths.is_vendored,
+            "tests": paths.is_test,
+            "build": paths.is_build_output,
+        }
+        if any(kind not in table.include and test(path) for kind, test in kinds.items()):
+            return False
+        if any(re.fullmatch(f"(?:.*/)?{ENTRY_PATHS[name]}", path) for name in table.frameworks):
+            return False
+        chosen = not table.globs or matches(table.globs, path)
+        return chosen and not self._context.policy.excludes(path)
+
+    def _is_generated(self, path: str) -> bool:
+        head = self._context.subject.head
+        if "generated" in self._table.include:
+            return False
+        marked = marked_generated(head, path)
+        generated = paths.is_generated(path, head.read(path)) if marked is None else marked
+        if generated:
+            self.generated.append(path)
+        return generated
+
+
+def run(context: Context) -> CheckResult:
+    analysis, scope = context.analysis, context.policy.dead_code.scope
+    finder = Finder(analysis.head, Eligibility(context))
+    if scope != "tree" and not analysis.changed_sources:
+        skipped = "no source file changed"
+        return CheckResult(findings=(), gaps=(), skipped=skipped, sections={"dead_symbols": ()})
+    suspects = [] if scope == "tree" else finder.in_change(analysis.comparison)
+    if scope != "change":
+        known = {suspect.symbol for suspect in suspects}
+        wider = finder.in_files(None if scope == "tree" else context.subject.change.paths)
+        suspects += [suspect for suspect in wider if suspect.symbol not in known]
+    suspects.sort(key=lambda suspect: (suspect.symbol.path, suspect.symbol.definition.line))
+    quoter = Quoter(context.subject)
+    dead = [suspect for suspect in suspects if suspect.life == "dead"]
+    sections: dict[str, object] = {"dead_symbols": _listed(suspects, "dead")}
+    for life in ("test_only", "unverified"):
+        if listed := _listed(suspects, life):
+            sections[f"{life}_symbols"] = listed
+    return CheckResult(
+        findings=tuple(_finding(suspect, quoter, context) for suspect in dead),
+        gaps=_gaps(context, suspects),
+        sections=sections,
+        summary=f"{count(len(dead), 'unused symbol')}" if dead else None,
+    )
+
+
+def _listed(suspects: Sequence[Suspect], life: Life) -> tuple[DeadSymbol, ...]:
+    found = ((s.symbol.path, s.symbol.definition) for s in suspects if s.life == life)
+    return tuple(DeadSymbol(d.qualified, d.kind, path, d.line) for path, d in found)
+
+
+def _gaps(context: Context, suspects: Sequence[Suspect]) -> tuple[Truncation, ...]:
+    analysis, head = context.analysis, context.analysis.head
+    gaps = list(analysis.source_gaps())
+    if context.policy.dead_code.scope == "tree":
+        sources = (path for path in head.snapshot.paths() if is_source(path))
+        gaps += unsupported(p for p in sources if not head.language(p) and head.is_searched(p))
+    for suspect in suspects:
+        if suspect.life == "unverified":
+            name = suspect.symbol.definition.qualified
+            message = f"`{name}` may be unused: only source that could not be analysed holds it"
+            gaps.append(
+                Truncation(path=suspect.symbol.path, reason="unverified_symbol", message=message)
+            )
+    return tuple(gaps)
+
+
+def _finding(suspect: Suspect, quoter: Quoter, context: Context) -> Finding:
+    path, definition = suspect.symbol.path, suspect.symbol.definition
+    name, evidence = definition.qualified, []
+    message = f"`{name}` is new, and nothing uses it" if suspect.added else f"nothing uses `{name}`"
+    if suspect.last_use:
+        file, use = suspect.last_use
+        quoted = quoter.excerpt(file, use.line, use.column, use.name, "base")
+        note = "its last use, removed by this change"
+        evidence.append(Evidence(path=file, line=use.line, note=note, side="base", excerpt=quoted))
+        message += " any more"
+    finding = DEAD_SYMBOL.finding(
+        name,
+        message,
+        confidence="likely" if definition.visibility == "public" else "proven",
+        path=path,
+        line=definition.line,
+        symbol=name,
+        excerpt=quoter.excerpt(path, definition.line, definition.column, definition.name),
+        evidence=tuple(evidence),
+        fix="use it or delete it" if suspect.added else "delete it, unless it is used from outside",
+    )
+    # New API that awaits its first user is work in progress, which the strict policy lets by.
+    awaited = suspect.added and definition.visibility == "public"
+    if awaited and context.strict and not context.policy.dead_code.strict_additions:
+        return replace(finding, merge_class=None, relevance=0)
+    return finding

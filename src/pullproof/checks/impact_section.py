@@ -1,0 +1,99 @@
+"""The report's `impact` section: each changed file with its symbols and their users."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from pullproof.analysis.call_tree import CallTree
+from pullproof.analysis.impact import Impact
+from pullproof.analysis.session import Analysis
+from pullproof.languages.facts import TYPE_KINDS, Trait
+from pullproof.languages.sites import SymbolChange, Weight
+from pullproof.model.change import FileChange
+from pullproof.model.sections import (
+    AffectedSymbol,
+    Caller,
+    FileImpact,
+    HunkRange,
+    ImpactSection,
+    ReachingTest,
+    SignatureChange,
+)
+
+
+def section(analysis: Analysis) -> ImpactSection:
+    changes: dict[str, list[SymbolChange]] = defaultdict(list)
+    impacts: dict[str, list[Impact]] = defaultdict(list)
+    for change in analysis.changes:
+        changes[change.path].append(change)
+    for impact in analysis.impacts:
+        impacts[impact.change.path].append(impact)
+    files = tuple(
+        _file(
+            file,
+            [change for path in file.paths for change in changes[path]],
+            [impact for path in file.paths for impact in impacts[path]],
+        )
+        for file in analysis.change.files
+    )
+    tree = analysis.call_tree
+    return ImpactSection(files, tuple(_tests(tree)), bool(tree.caps or tree.deferred))
+
+
+def _file(
+    file: FileChange, changes: Sequence[SymbolChange], impacts: Sequence[Impact]
+) -> FileImpact:
+    return FileImpact(
+        path=file.path,
+        hunks=tuple(
+            HunkRange(h.old_start, h.old_count, h.new_start, h.new_count) for h in file.hunks
+        ),
+        affected_symbols=tuple(_affected(changes)),
+        signature_changes=tuple(
+            SignatureChange(change.after.name, change.before.signature, change.after.signature)
+            for change in changes
+            if change.kind == "signature" and change.before.signature != change.after.signature
+        ),
+        impacted_callers=_callers(impacts, "impacted"),
+        low_confidence_callers=_callers(impacts, "low_confidence"),
+        informational_callers=_callers(impacts, "informational"),
+    )
+
+
+def _affected(changes: Sequence[SymbolChange]) -> Iterator[AffectedSymbol]:
+    """A type or block is left out when all that happened to it is that it gained members."""
+    members: dict[str, set[str]] = defaultdict(set)
+    for change in changes:
+        members[change.after.owner].add(change.kind)
+    for change in changes:
+        definition = change.after
+        holds = definition.kind in TYPE_KINDS or definition.kind == "impl"
+        only_gained = holds and members[definition.qualified] == {"added"}
+        new_block = (definition.kind, change.kind) == ("impl", "added")
+        silent = only_gained and (change.kind == "body" or new_block)
+        if not silent and not (Trait.SYNTHETIC in definition.traits and change.kind == "body"):
+            yield AffectedSymbol(definition.name, definition.kind, _change_type(change))
+
+
+def _change_type(change: SymbolChange) -> Literal["added", "modified", "removed"]:
+    return "modified" if change.old and change.new else "added" if change.new else "removed"
+
+
+def _callers(impacts: Sequence[Impact], weight: Weight) -> tuple[Caller, ...]:
+    callers = (
+        Caller(s.path, s.within, s.line, (impact.change.subject,), s.link, s.fit, s.reason)
+        for impact in impacts
+        for s in impact.sites
+        if s.weight == weight
+    )
+    return tuple(sorted(dict.fromkeys(callers), key=lambda caller: (caller.path, caller.line)))
+
+
+def _tests(tree: CallTree) -> Iterator[ReachingTest]:
+    reached = defaultdict(list)
+    for caller in tree.callers:
+        if caller.is_test:
+            reached[caller.path, caller.name].append(caller)
+    for (path, name), callers in sorted(reached.items()):
+        symbols = tuple(sorted({caller.chain[-1] for caller in callers}))
+        yield ReachingTest(path, name, callers[0].line, symbols, len(callers[0].chain))

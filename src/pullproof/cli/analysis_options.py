@@ -1,0 +1,90 @@
+"""What `context`, `impact`, `dead-code` and `review` share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import click
+from msgspec.structs import replace
+
+from pullproof.checks.context import Context
+from pullproof.cli import options
+from pullproof.git.repository import NOT_A_REPOSITORY, UNBORN_HEAD
+from pullproof.model.errors import Error
+from pullproof.model.subject import Subject
+from pullproof.pipeline import Request, Settings, context_for, gather
+
+_EXCLUSIONS = (
+    click.option("--exclude-dir", multiple=True, metavar="NAME", help="Leave out such folders."),
+    click.option("--exclude-glob", multiple=True, metavar="GLOB", help="Leave out such files."),
+)
+_INCLUDABLE = ("vendor", "tests", "build", "generated")
+_CANDIDATES = (
+    click.option(
+        "--framework", multiple=True, metavar="NAME", help="Its files are live: nextjs or laravel."
+    ),
+    *(
+        click.option(
+            f"--include-{kind}", is_flag=True, help=f"Look for dead code in {kind} files too."
+        )
+        for kind in _INCLUDABLE
+    ),
+)
+
+
+def _exclusions(values: options.Values) -> tuple[str, ...]:
+    folders = (name.strip("/") for given in values.pop("exclude_dir") for name in given.split(","))
+    return (*(f"**/{name}/" for name in folders if name), *values.pop("exclude_glob"))
+
+
+def _candidates(values: options.Values) -> dict[str, Any]:
+    included = tuple(kind for kind in _INCLUDABLE if values.pop(f"include_{kind}"))
+    return {"include": included, "frameworks": tuple(map(str.lower, values.pop("framework")))}
+
+
+# `exclude`: patterns to add to the policy's. `candidates`: values for its `[dead-code]` table.
+exclusion_options = options.bundle("exclude", _EXCLUSIONS, _exclusions)
+candidate_options = options.bundle("candidates", _CANDIDATES, _candidates)
+confidence_option = click.option(
+    "--no-confidence-filter",
+    "unfiltered",
+    is_flag=True,
+    help="Treat low-confidence callers like the others.",
+)
+
+
+def gather_or_skip(request: Request) -> Subject | Error:
+    """Outside git, or before the first commit, there is nothing to analyse and nothing wrong."""
+    try:
+        return gather(request)
+    except Error as error:
+        unborn = error.code == UNBORN_HEAD and request.base is None
+        if request.pull is None and (unborn or error.code == NOT_A_REPOSITORY):
+            return error
+        raise
+
+
+def skipped(why: Error) -> dict[str, str]:
+    return {"reason": why.code.lower(), "source": "git", "message": why.message}
+
+
+def tuned_context(
+    subject: Subject,
+    settings: Settings,
+    exclude: Sequence[str],
+    *,
+    unfiltered: bool = False,
+    **dead_code: Any,
+) -> Context:
+    """The base's policy with what the flags add to it."""
+    context = context_for(subject, settings)
+    policy, table = context.policy, context.policy.dead_code
+    given = {
+        key: getattr(table, key) + value if isinstance(value, tuple) else value
+        for key, value in dead_code.items()
+        if value
+    }
+    rules = policy.rules | ({"possible-caller": "block"} if unfiltered and settings.strict else {})
+    context.policy = replace(
+        policy, exclude=(*policy.exclude, *exclude), rules=rules, dead_code=replace(table, **given)
+    )
+    return context

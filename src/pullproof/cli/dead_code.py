@@ -1,0 +1,119 @@
+"""`pullproof dead-code`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec.structs import replace
+
+from pullproof.checks.context import Context
+from pullproof.checks.dead_code import Eligibility
+from pullproof.cli import analysis_options as shared
+from pullproof.cli import options, output
+from pullproof.config import baseline as baselines
+from pullproof.model.errors import Error
+from pullproof.model.report import Report
+from pullproof.model.subject import Subject
+from pullproof.model.text import count
+from pullproof.pipeline import Request, Settings, run
+from pullproof.pipeline.local import whole_tree
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_GENERATED_SHOWN = 10
+
+
+@click.command("dead-code")
+@options.diff_options
+@click.option("--glob", "globs", multiple=True, help="Look for dead code only in such files.")
+@shared.candidate_options
+@shared.exclusion_options
+@options.config_option
+@click.option("--baseline", type=_FILE, help="Waive the findings listed in this file.")
+@click.option("--write-baseline", type=_FILE, help="Add this run's findings to a baseline file.")
+@click.option("--strict", is_flag=True, help="Exit 1 if anything is dead.")
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(["json", "text"]),
+    default="json",
+    show_default=True,
+)
+@click.option("--json", is_flag=True, expose_value=False, hidden=True)
+def dead_code(
+    request: Request,
+    globs: tuple[str, ...],
+    candidates: dict[str, Any],
+    exclude: tuple[str, ...],
+    config: Path | None,
+    baseline: Path | None,
+    write_baseline: Path | None,
+    strict: bool,
+    format_name: str,
+) -> int:
+    """List the symbols that nothing uses.
+
+    It reads the whole tree. Given a diff (--git, --base, --staged, ...), it lists only what that
+    diff killed, or added unused.
+    """
+    git = click.get_current_context().params["git"]
+    with_diff = git or request.staged or request.base is not None or request.diff is not None
+    subject = shared.gather_or_skip(request) if with_diff else whole_tree(request)
+    if isinstance(subject, Error):
+        empty = {"dir": str(request.root.resolve()), "scanned_files": 0, "dead_symbols": []}
+        output.print_json(empty | {"skipped": shared.skipped(subject)})
+        return 0
+    settings = Settings(only=("dead-code",), strict=strict, config=config, baseline=baseline)
+    scope = "change" if with_diff else "tree"
+    context = shared.tuned_context(
+        subject, settings, exclude, scope=scope, globs=globs, strict_additions=True, **candidates
+    )
+    with output.progress("Looking for unused symbols"):
+        report = _below(run(subject, settings, context), subject, request.root)
+    if report.error:
+        raise Error(report.error.code, report.error.message)
+    if write_baseline:
+        added = baselines.add_to(
+            write_baseline, (f for f in report.findings if f.blocks or f.advises)
+        )
+        output.print_note(f"added {count(added, 'finding')} to {write_baseline}")
+    if format_name == "text":
+        output.print_report(report, "text", everything=True)
+    else:
+        output.print_json(_result(report, context, request.root))
+    return int(any(finding.blocks for finding in report.findings))
+
+
+def _below(report: Report, subject: Subject, root: Path) -> Report:
+    """Only what lies in the folder that was asked about."""
+    inside = subject.top and root.resolve().is_relative_to(subject.top)
+    folder = root.resolve().relative_to(subject.top or "").as_posix() if inside else "."
+    if folder == ".":
+        return report
+    findings = tuple(f for f in report.findings if (f.path or "").startswith(f"{folder}/"))
+    tested = tuple(s for s in report.test_only_symbols or () if s.file.startswith(f"{folder}/"))
+    return replace(report, findings=findings, test_only_symbols=tested)
+
+
+def _result(report: Report, context: Context, root: Path) -> dict[str, object]:
+    head, eligible = context.analysis.head, Eligibility(context)
+    whole = context.policy.dead_code.scope == "tree"
+    files = head.snapshot.paths() if whole else filter(head.exists, context.subject.change.paths)
+    scanned = sum(eligible(path) for path in sorted(files) if head.language(path))
+    standing = {(f.path, f.subject) for f in report.findings if not f.waived}
+    generated = {
+        "generated": len(eligible.generated),
+        "paths": eligible.generated[:_GENERATED_SHOWN],
+    }
+    extras = {
+        "test_only_symbols": report.test_only_symbols,
+        "unverified_symbols": report.unverified_symbols,
+        "generated_candidates_skipped": generated if eligible.generated else None,
+        "waived": sum(bool(finding.waived) for finding in report.findings),
+        "truncations": report.truncations,
+    }
+    return {
+        "dir": str(root.resolve()),
+        "scanned_files": scanned,
+        "dead_symbols": [s for s in report.dead_symbols or () if (s.file, s.name) in standing],
+        **{key: value for key, value in extras.items() if value},
+    }

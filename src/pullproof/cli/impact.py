@@ -1,0 +1,58 @@
+"""`pullproof impact`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from pullproof.cli import analysis_options as shared
+from pullproof.cli import options, output
+from pullproof.model.errors import Error
+from pullproof.pipeline import Request, Settings, run
+from pullproof.render.impacts import impact_text
+
+
+@click.command()
+@options.diff_options
+@click.option("--hook", is_flag=True, help="For a stop hook: never read stdin, and say what to do.")
+@shared.exclusion_options
+@shared.confidence_option
+@options.config_option
+@click.option(
+    "--baseline", type=click.Path(path_type=Path), help="Waive the findings in this file."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the whole report as JSON.")
+def impact(
+    request: Request,
+    hook: bool,
+    exclude: tuple[str, ...],
+    unfiltered: bool,
+    config: Path | None,
+    baseline: Path | None,
+    as_json: bool,
+) -> int:
+    """Stop while a change leaves callers behind, or may.
+
+    Exits 0 in silence when every caller provably fits, and also outside git. Exits 1 with the
+    unresolved ones on stderr, and 2 if it could not check.
+    """
+    subject = shared.gather_or_skip(request)
+    if isinstance(subject, Error):
+        if as_json:
+            output.print_json({"skipped": shared.skipped(subject)})
+        return 0
+    settings = Settings(only=("impact",), strict=True, config=config, baseline=baseline)
+    context = shared.tuned_context(subject, settings, exclude, unfiltered=unfiltered)
+    report = run(subject, settings, context)
+    text = impact_text(report)
+    if as_json:
+        output.print_json(report)
+    elif report.error:
+        raise Error(report.error.code, report.error.message)
+    else:
+        advice = "\n\nUpdate these callers, or keep the old form working." if hook else ""
+        if text:
+            output.write(text + advice, sys.stderr)
+        for gap in report.truncations:
+            output.print_note(gap.message)
+    return 2 if report.error else int(bool(text))
