@@ -8,6 +8,7 @@ import pytest
 from support.forges.host import git
 from support.forges.server import Response
 
+import pullproof
 from pullproof.model.errors import Error
 from pullproof.pipeline import Request, gather
 
@@ -59,6 +60,19 @@ def test_a_private_repository_is_checked_outside_a_checkout_and_the_token_stays_
     seen = f"{commands} {targets} {outcome} {config.read_text()}"
     assert host.token("bot") not in seen
     assert host.connect().git_authorization() not in seen
+
+
+def test_the_python_api_and_the_command_agree(github, tmp_path, cli):
+    body = "## Summary\n- Update `README.md` with the new prices\n"
+    number = github.open_pull({"a.txt": "1\n"}, "Reprice", body)
+    checkout = github.clone(tmp_path / "shop")
+    git(checkout, "switch", "-c", "topic-1")
+    report = pullproof.check(checkout, pull=number)
+    assert (report.verdict, report.subject.pull.number) == ("fail", number)
+    printed = cli("check", "--pr", "--json", cwd=checkout).json
+    assert [finding["id"] for finding in printed["findings"]] == [f.id for f in report.findings]
+    github.edit(number, body="## Summary\n- Add `a.txt`\n")
+    assert cli("check", f"#{number}", cwd=checkout).code == 0
 
 
 def test_a_merged_pull_request_still_shows_its_change(host, tmp_path):

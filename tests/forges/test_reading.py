@@ -58,6 +58,8 @@ def test_open_pull_requests_come_with_their_reviewers_and_are_found_by_branch(ho
     forked = host.open_pull({"b.py": "1\n"}, author="visitor", fork=True)
     host.merge(host.open_pull({"c.py": "1\n"}))
     host.request_review(first, "bo")
+    host.request_review(first, "bot")
+    host.review(first, "bot", "approved", "Done")
     host.edit(first, labels=["urgent"])
     forge = host.connect()
     one, other = forge.open_pulls()

@@ -15,6 +15,7 @@ COMMANDS = {
     "key-changes": "pullproof.cli.key_changes:key_changes",
     "describe": "pullproof.cli.describe:describe",
     "backtest": "pullproof.cli.backtest:backtest",
+    "status": "pullproof.cli.status:status",
     "explain": "pullproof.cli.explain:explain",
 }
 # These print JSON unless told otherwise, and so do their errors.

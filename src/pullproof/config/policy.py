@@ -54,6 +54,15 @@ class DeadCode(Table, frozen=True):
     strict_additions: bool = False
 
 
+class StatusPolicy(Table, frozen=True):
+    """`ai_checks` are the names of CI checks during which an AI review counts as in flight."""
+
+    ai_reviewers: tuple[str, ...] = ("claude", "claude*", "pullproof", "pullproof*")
+    ai_checks: tuple[str, ...] = ("claude*",)
+    allow_behind: bool = False
+    no_ci: bool = False
+
+
 class Policy(Table, frozen=True):
     exclude: tuple[str, ...] = ()
     baseline: str | None = None
@@ -61,6 +70,7 @@ class Policy(Table, frozen=True):
     ignore: tuple[Ignore, ...] = ()
     api: Api = Api()
     dead_code: DeadCode = DeadCode()
+    status: StatusPolicy = StatusPolicy()
     cochange: Cochange = Cochange()
     claims: Claims = Claims()
 

@@ -15,6 +15,11 @@ class ForgeError(Error):
         self.status = status
         self.said = said
 
+    @property
+    def may_pass(self) -> bool:
+        """Whether the same request may well succeed later."""
+        return isinstance(self, Unreachable | RateLimited | HeadMoved) or (self.status or 0) >= 500
+
 
 class Unreachable(ForgeError):
     CODE = "FORGE_UNREACHABLE"

@@ -45,7 +45,6 @@ class Forge(ABC):
 
     max_body: ClassVar[int]  # characters in a comment or a review
     can_resolve_threads: ClassVar[bool] = True
-    ci_login: ClassVar[str | None] = None  # who the forge's own CI token writes as
 
     def __init__(self, site: Site, repository: str, patience: Patience | None = None) -> None:
         self.site = site
@@ -171,6 +170,20 @@ class Forge(ABC):
 
     @abstractmethod
     def _issue(self, number: int) -> Issue: ...
+
+    @abstractmethod
+    def default_files(self, paths: Sequence[str]) -> dict[str, bytes]:
+        """Those of `paths` that the default branch has, in order."""
+
+    def _raw_files(self, paths: Sequence[str], address: Callable[[str], str]) -> dict[str, bytes]:
+        found = {}
+        for path in paths:
+            try:
+                found[path] = self._http.request("GET", address(path)).content
+            except errors.ForgeError as error:
+                if error.status != 404:
+                    raise
+        return found
 
     # Readiness
 

@@ -1,5 +1,6 @@
 """Requests to one API: retries, rate limits, conditional reads, and errors that say what to do."""
 
+import json
 import os
 import ssl
 import threading
@@ -22,6 +23,7 @@ Query = Mapping[str, str | int]
 _MAX_REDIRECTS = 5
 _MAX_PAGES = 1000
 _MAX_REMEMBERED = 256
+_JSON = {"Content-Type": "application/json"}
 _CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO")
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 
@@ -163,7 +165,8 @@ class Http:
 
     def _send(self, method: str, url: httpx.URL, body: object) -> httpx.Response:
         if method != "GET":
-            return self._client.request(method, url, json=body)
+            content = None if body is None else _ascii_json(body)
+            return self._client.request(method, url, content=content, headers=_JSON)
         known = self._remembered.get(str(url))
         headers = {"If-None-Match": known.headers["etag"]} if known else {}
         response = self._client.get(url, headers=headers)
@@ -244,6 +247,13 @@ def _trust(root: str) -> ssl.SSLContext:
                 f"cannot read certificates from {path}: correct {' or '.join(_CA_VARIABLES)}"
             ) from error
     return context
+
+
+def _ascii_json(body: object) -> str:
+    """Escaped, because Gitea garbles a character that straddles one of its read buffers."""
+    # A byte of a quoted file that was not UTF-8 becomes `?`.
+    text = json.dumps(body, ensure_ascii=False).encode("utf-8", "replace")
+    return json.dumps(json.loads(text))
 
 
 def _is_untrusted(error: httpx.RequestError) -> bool:

@@ -100,6 +100,8 @@ def repository_named(name: str, env: Env, near: Place | None = None) -> Place:
             "INVALID_REQUEST", f"{name!r} is not a repository: write OWNER/NAME, or its URL"
         )
     kind, site = (near.kind, near.site) if near else sites.known(env)[0]
+    if kind != GITLAB and name.count("/") > 1:
+        raise Error("INVALID_REQUEST", f"{kind} has no nested groups: write OWNER/NAME, or a URL")
     return Place(kind, site, name.removesuffix(".git"))
 
 

@@ -184,11 +184,8 @@ def _from_event(
     here: Surroundings, place: Place, number: int, error: errors.ForgeError
 ) -> Subject | None:
     """In CI, when the API is down: the copy in the event that started the run, and a gap."""
-    is_down = (
-        isinstance(error, errors.Unreachable | errors.RateLimited) or (error.status or 0) >= 500
-    )
     job, checkout = here.job, here.checkout
-    if not (is_down and checkout and job and job.place.is_(place) and job.number == number):
+    if not (error.may_pass and checkout and job and job.place.is_(place) and job.number == number):
         return None
     pull = job.event_copy
     if not (pull and pull.base and fetch.has_range(checkout, pull.base, pull.head)):

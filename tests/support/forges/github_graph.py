@@ -159,6 +159,9 @@ class Nodes:
         }
 
     def commit(self, expression):
+        if expression.startswith("HEAD:"):
+            content = self.host.default_file(expression.removeprefix("HEAD:"))
+            return None if content is None else {"__typename": "Blob", "text": content.decode()}
         return {
             "__typename": "Commit",
             "committedDate": COMMITTED_AT,

@@ -158,6 +158,12 @@ class GitLabStandIn(StandIn):
         numbers = map(int, re.findall(r"(?i)resolves #(\d+)", pull.body))
         return [self.get_issue(request, number) for number in numbers if number in self.issues]
 
+    @route("GET", PROJECT + "/repository/files/{path}/raw")
+    def get_file(self, request, path):
+        if (content := self.default_file(path)) is None:
+            raise Refusal(404, "404 File Not Found")
+        return content
+
     @route("GET", PROJECT + "/repository/commits/{sha}")
     def get_commit(self, request, sha):
         parents = self.git("rev-parse", f"{sha}^@").stdout.decode().split()
@@ -179,7 +185,7 @@ class GitLabStandIn(StandIn):
         return Response(201, self.runs[sha][0])
 
     def _discuss(self, pull, user, body, *, system=False, position=None):
-        self.quick_actions += re.findall(r"(?m)^/\w+", body.strip())
+        self.quick_actions += re.findall(r"(?m)^/\w+(?= |\r?$)", body.strip())
         note = {"id": self.next_id(), "body": body.strip(), "author": _user(user), "system": system}
         note["created_at"] = note["updated_at"] = self.now()
         discussion = {"id": f"d{note['id']}", "note": note, "position": position, "resolved": False}
@@ -244,6 +250,8 @@ class GitLabStandIn(StandIn):
     def publish_drafts(self, request, pull):
         for draft in self.drafts.pop((pull.number, request.user), ()):
             self._discuss(pull, request.user, draft["note"], position=draft.get("position"))
+        if request.json.get("reviewer_state") == "requested_changes":
+            self.click_request_changes(pull.number, request.user)
         return Response(204)
 
     @route("GET", REQUEST + "/approvals")
@@ -252,14 +260,10 @@ class GitLabStandIn(StandIn):
 
     @route("GET", REQUEST + "/reviewers")
     def list_reviewers(self, request, pull):
-        objectors = self.objectors.get(pull.number, set())
-        return [
-            {
-                "user": _user(user),
-                "state": "requested_changes" if user in objectors else "unreviewed",
-            }
-            for user in {*pull.requested, *objectors}
-        ]
+        states = dict.fromkeys(pull.requested, "unreviewed")
+        states |= dict.fromkeys(self.approvers.get(pull.number, ()), "approved")
+        states |= dict.fromkeys(self.objectors.get(pull.number, ()), "requested_changes")
+        return [{"user": _user(user), "state": state} for user, state in states.items()]
 
     @route("POST", REQUEST + "/approve")
     def approve(self, request, pull):

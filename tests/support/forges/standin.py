@@ -3,8 +3,8 @@
 import base64
 import functools
 import hashlib
+import inspect
 import itertools
-import json
 import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -63,7 +63,7 @@ class StandIn(Host):
         self.git = functools.cache(self._git)
         self._routes = [
             (*function.route, getattr(self, name))
-            for name, function in vars(type(self)).items()
+            for name, function in inspect.getmembers(type(self))
             if hasattr(function, "route")
         ]
         self.server = Server(self._handle, tls)
@@ -72,7 +72,7 @@ class StandIn(Host):
     # What tests do
 
     def token(self, user):
-        return f"secret-of-{user}"
+        return "no-longer-valid" if user == "expired" else f"secret-of-{user}"
 
     def fork(self, branch, author):
         self.forks[branch] = f"{author}/shop"
@@ -150,6 +150,10 @@ class StandIn(Host):
                     found[-1][new] = old if line[0] == " " else None
                 old, new = old + (line[0] != "+"), new + (line[0] != "-")
         return found
+
+    def default_file(self, path):
+        shown = self.git("show", f"{self.tips['main']}:{path}")
+        return None if shown.returncode else shown.stdout
 
     def _base(self, pull):
         return pull.base if pull.state == "merged" else self.tips["main"]
@@ -245,7 +249,7 @@ class StandIn(Host):
 def _with_etag(request, response):
     if request.method != "GET" or response.status != 200:
         return response
-    tag = f'"{hashlib.sha1(json.dumps([response.body, response.headers]).encode()).hexdigest()}"'
+    tag = f'"{hashlib.sha1(repr([response.body, response.headers]).encode()).hexdigest()}"'
     if request.headers.get("If-None-Match") == tag:
         return Response(304)
     return Response(200, response.body, {**response.headers, "ETag": tag})

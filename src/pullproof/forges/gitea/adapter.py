@@ -12,7 +12,14 @@ from msgspec.structs import replace
 
 from pullproof.forges import errors
 from pullproof.forges.anchors import Anchor
-from pullproof.forges.forge import Forge, Reading, head_keeps_moving, own_pull, read_each
+from pullproof.forges.forge import (
+    Forge,
+    Reading,
+    head_keeps_moving,
+    in_parallel,
+    own_pull,
+    read_each,
+)
 from pullproof.forges.gaps import Gaps
 from pullproof.forges.gitea import wire
 from pullproof.forges.http import Query
@@ -46,6 +53,7 @@ _PERMISSIONS: dict[str, Permission] = {
     "write": "write",
     "read": "read",
 }
+_REQUEST = "REQUEST_REVIEW"
 _UNREAD_RULES: tuple[tuple[str, ...], bool] = ((), False)
 _BARE_COMMITS = {"stat": "false", "verification": "false", "files": "false"}
 
@@ -53,7 +61,6 @@ _BARE_COMMITS = {"stat": "false", "verification": "false", "files": "false"}
 class Gitea(Forge):
     max_body = 65_535  # Gitea sets no limit; this keeps a comment readable
     can_resolve_threads = False
-    ci_login = "gitea-actions"
 
     def _api_root(self) -> str:
         return f"{self.site.url}/api/v1"
@@ -123,12 +130,22 @@ class Gitea(Forge):
         return self._http.get(f"{self._repo}/pulls/{number}", wire.Pull)
 
     def pull(self, number: int) -> Pull:
-        return self._pull(number).read(self.site.url, self.repository)
+        return self._read(self._pull(number))
+
+    def _read(self, found: wire.Pull) -> Pull:
+        pull = found.read(self.site.url, self.repository)
+        if not found.requested_reviewers:
+            return pull
+        # The server lists everyone who has reviewed among those who are asked to.
+        entries = (entry for entry in self._entries(pull.number) if entry.state != "PENDING")
+        latest = {entry.user.login: entry.state for entry in entries if entry.user}
+        awaited = (a for a in pull.requested_reviewers if latest.get(a.login, _REQUEST) == _REQUEST)
+        return replace(pull, requested_reviewers=tuple(awaited))
 
     def open_pulls(self) -> list[Pull]:
         listed = self._pages("/pulls", list[wire.Pull], {"state": "open", "sort": "oldest"})
-        pulls = {pull.number: pull.read(self.site.url, self.repository) for pull in listed}
-        return [pulls[number] for number in sorted(pulls)]
+        pulls = {pull.number: pull for pull in listed}
+        return in_parallel(self._read, [pulls[number] for number in sorted(pulls)])
 
     def _files(self, number: int) -> Iterator[ChangedFile]:
         return (file.read() for file in self._pages(f"/pulls/{number}/files", list[wire.File]))
@@ -137,6 +154,9 @@ class Gitea(Forge):
         issue = self._http.get(f"{self._repo}/issues/{number}", wire.Issue)
         url = f"{self.site.url}/{self.repository}/issues/{number}"
         return Issue(number, url, issue.title, issue.body)
+
+    def default_files(self, paths: Sequence[str]) -> dict[str, bytes]:
+        return self._raw_files(paths, lambda path: f"{self._repo}/raw/{quote(path)}")
 
     def _standings(self, pulls: Sequence[Pull]) -> list[Reading]:
         return read_each(self._standing, pulls)
@@ -225,9 +245,13 @@ class Gitea(Forge):
         path = f"{self._repo}/issues/comments/{comment}"
         return self._http.write("PATCH", path, {"body": body}, wire.Comment, repeatable=True).read()
 
-    def _reviews(self, number: int) -> list[wire.Review]:
+    def _entries(self, number: int) -> list[wire.Review]:
+        """Reviews and requests for them, oldest first."""
         listed = {r.id: r for r in self._pages(f"/pulls/{number}/reviews", list[wire.Review])}
-        return [listed[key] for key in sorted(listed) if listed[key].state != "REQUEST_REVIEW"]
+        return [listed[key] for key in sorted(listed)]
+
+    def _reviews(self, number: int) -> list[wire.Review]:
+        return [entry for entry in self._entries(number) if entry.state != _REQUEST]
 
     def reviews(self, number: int) -> list[Review]:
         reviews = [review.read() for review in self._reviews(number)]

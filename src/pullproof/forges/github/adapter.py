@@ -1,5 +1,6 @@
 """GitHub. What a check needs goes over REST, which serves public repositories without a token."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -34,7 +35,6 @@ _BAD_ANCHOR = re.compile(r"part of the (diff|same hunk)|could not be resolved|di
 
 class GitHub(Forge):
     max_body = 65_536
-    ci_login = "github-actions[bot]"
 
     def _api_root(self) -> str:
         if is_github_cloud(self.site.url):
@@ -54,15 +54,18 @@ class GitHub(Forge):
     def _repo(self) -> str:
         return f"/repos/{self.repository}"
 
-    def _select(self, field: str, argument: str, value: object) -> dict[str, Any]:
-        """One field of the repository, which takes `value` as `$it`, of the type `argument`."""
+    def _ask_repository(self, fields: str, declared: str = "", **more: object) -> dict[str, Any]:
         owner, name = self.repository.split("/")
         query = (
-            f"query($owner: String!, $name: String!, $it: {argument}!) "
-            f"{{ repository(owner: $owner, name: $name) {{ it: {field} }} }}"
+            f"query($owner: String!, $name: String!{declared}) "
+            f"{{ repository(owner: $owner, name: $name) {{ {fields} }} }}"
         )
-        data = self._graph.ask_whole(query, owner=owner, name=name, it=value)
-        if found := (data.get("repository") or {}).get("it"):
+        data = self._graph.ask_whole(query, owner=owner, name=name, **more)
+        return graph.convert(data.get("repository"), dict[str, Any])
+
+    def _select(self, field: str, argument: str, value: object) -> dict[str, Any]:
+        """One field of the repository, which takes `value` as `$it`, of the type `argument`."""
+        if found := self._ask_repository(f"it: {field}", f", $it: {argument}!", it=value).get("it"):
             return graph.convert(found, dict[str, Any])
         raise errors.NotFound(f"{self.repository} has no {value}: check it, and push it first")
 
@@ -118,6 +121,17 @@ class GitHub(Forge):
 
     def _issue(self, number: int) -> Issue:
         return self._http.get(f"{self._repo}/issues/{number}", rest.Issue).read()
+
+    def default_files(self, paths: Sequence[str]) -> dict[str, bytes]:
+        fields = " ".join(
+            f"f{i}: object(expression: {json.dumps(f'HEAD:{path}')}) {{ ... on Blob {{ text }} }}"
+            for i, path in enumerate(paths)
+        )
+        blobs = graph.convert(self._ask_repository(fields), dict[str, graph.Blob | None])
+        found = {path: blobs.get(f"f{index}") for index, path in enumerate(paths)}
+        if any(blob and blob.text is None for blob in found.values()):
+            raise errors.ForgeError(f"{' or '.join(paths)} is not text to GitHub: save it as UTF-8")
+        return {path: (blob.text or "").encode() for path, blob in found.items() if blob}
 
     def _standings(self, pulls: Sequence[Pull]) -> list[Reading]:
         return read_standings(self._graph, self.repository, pulls)

@@ -122,6 +122,10 @@ class Oid(Struct):
     oid: str
 
 
+class Blob(Struct):
+    text: str | None = ""  # null for a binary file
+
+
 class Numbered(Struct, rename="camel"):
     full_database_id: str | int
 

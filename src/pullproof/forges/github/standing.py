@@ -14,7 +14,7 @@ from pullproof.forges.github.graph import Graph, Problem, convert
 from pullproof.model.pull import Part, Pull, Standing
 
 # GitHub ends a query after ten seconds, so a query for all of them would often fail.
-_BATCH = 15
+_BATCH = 20
 _UNREAD_RULES: tuple[list[str], bool] = ([], True)
 
 _FRAGMENT = f"""fragment standing on PullRequest {{
@@ -110,6 +110,8 @@ def _standing(
 ) -> Standing:
     gaps = _gaps(api, pull, problems)
     node, commit = found.get(f"p{pull.number}") or {}, found.get(f"c{pull.number}") or {}
+    if not node and gaps:  # an error in a field that cannot be null takes its parent with it
+        raise errors.ForgeError(next(iter(gaps.values())))
     facts = convert(node, _Pull)
     if (facts.head_ref_oid, facts.base_ref_name) != (pull.head, pull.base_branch):
         raise head_keeps_moving(pull)

@@ -3,9 +3,18 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from urllib.parse import quote
 
+from msgspec.structs import replace
+
 from pullproof.forges import errors
 from pullproof.forges.anchors import Anchor
-from pullproof.forges.forge import Forge, Reading, head_keeps_moving, own_pull, read_each
+from pullproof.forges.forge import (
+    Forge,
+    Reading,
+    head_keeps_moving,
+    in_parallel,
+    own_pull,
+    read_each,
+)
 from pullproof.forges.gaps import Gaps
 from pullproof.forges.gitlab import wire
 from pullproof.forges.gitlab.reviews import Conversation, without_quick_actions
@@ -76,8 +85,16 @@ class GitLab(Forge):
         return "none"
 
     def pull(self, number: int) -> Pull:
-        found = self._http.get(self._path(number), wire.MergeRequest)
-        return found.read(self.site.url, self.repository)
+        return self._read(self._http.get(self._path(number), wire.MergeRequest))
+
+    def _read(self, found: wire.MergeRequest) -> Pull:
+        pull = found.read(self.site.url, self.repository)
+        if not (found.reviewers and self.site.token):
+            return pull
+        # A reviewer stays listed after reviewing.
+        listed = self._http.pages(f"{self._path(pull.number)}/reviewers", list[wire.Reviewer])
+        awaited = (r.user.read() for r in listed if r.state in ("unreviewed", "review_started"))
+        return replace(pull, requested_reviewers=tuple(awaited))
 
     def _opened(self, query: Query) -> list[wire.MergeRequest]:
         query = {"state": "opened", "order_by": "created_at", "sort": "asc", **query}
@@ -85,7 +102,7 @@ class GitLab(Forge):
         return list({found.iid: found for found in listed}.values())
 
     def open_pulls(self) -> list[Pull]:
-        return [found.read(self.site.url, self.repository) for found in self._opened({})]
+        return in_parallel(self._read, self._opened({}))
 
     def pulls_from(self, repository: str, branch: str) -> list[Pull]:
         listed = self._opened({"source_branch": branch})
@@ -93,11 +110,7 @@ class GitLab(Forge):
             source = self._http.get(_project(repository), wire.Project).id if listed else None
         except errors.NotFound:
             return []
-        return [
-            found.read(self.site.url, self.repository)
-            for found in listed
-            if found.source_project_id == source
-        ]
+        return [self._read(found) for found in listed if found.source_project_id == source]
 
     def _files(self, number: int) -> Iterator[ChangedFile]:
         # Some servers fail on pages of more than 30 diffs.
@@ -110,6 +123,10 @@ class GitLab(Forge):
 
     def _issue(self, number: int) -> Issue:
         return self._http.get(f"{self._project}/issues/{number}", wire.Issue).read()
+
+    def default_files(self, paths: Sequence[str]) -> dict[str, bytes]:
+        files = f"{self._project}/repository/files"
+        return self._raw_files(paths, lambda path: f"{files}/{quote(path, safe='')}/raw?ref=HEAD")
 
     def _standings(self, pulls: Sequence[Pull]) -> list[Reading]:
         self._require_token("reading threads and checks")

@@ -153,7 +153,9 @@ class Conversation:
             self._discard([note["note"] for note in notes])
             raise
         if review.state != "pending":
-            self._http.write("POST", f"{self._path}/draft_notes/bulk_publish", {}, object)
+            # Older servers ignore the state; there the note alone asks for changes.
+            asks = {"reviewer_state": "requested_changes"} if state == "changes_requested" else {}
+            self._http.write("POST", f"{self._path}/draft_notes/bulk_publish", asks, object)
 
     def _add_draft(self, note: dict[str, object]) -> None:
         try:

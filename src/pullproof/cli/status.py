@@ -1,0 +1,106 @@
+"""`pullproof status`."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pullproof.cli import options, output
+from pullproof.model.board import Board
+from pullproof.model.errors import Error
+from pullproof.model.report import Failure
+from pullproof.render import board_markdown, board_text
+
+_SECONDS = click.FloatRange(0, 7 * 24 * 3600, min_open=True)
+
+
+@click.command()
+@click.argument("targets", metavar="[PR | --all [REPOSITORY]...]", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="Show every open pull request.")
+@click.option("--repo", "-R", multiple=True, help="OWNER/NAME or a URL, in place of this checkout.")
+@click.option("--author", "authors", metavar="LOGIN", multiple=True, help="Only those by LOGIN.")
+@click.option("--mine", is_flag=True, help="Only those that you opened.")
+@click.option(
+    "--label", "labels", metavar="NAME", multiple=True, help="Only those with this label."
+)
+@click.option("--verify", is_flag=True, help="Also run `pullproof check` on each.")
+@click.option("--allow-behind", is_flag=True, help="Let it be behind its base, if the forge does.")
+@click.option("--no-ci", is_flag=True, help="The repository has no CI: count no checks as green.")
+@click.option(
+    "--ai-reviewer", "ai_reviewers", metavar="LOGIN", multiple=True, help="One more AI reviewer."
+)
+@click.option("--wait", is_flag=True, help="Return only once it is ready or blocked.")
+@click.option("--timeout", type=_SECONDS, default=1800, help="Seconds to wait. [default: 1800]")
+@click.option("--interval", type=_SECONDS, default=15, help="Seconds between looks. [default: 15]")
+@click.option("--extended", is_flag=True, help="Show every signal of each.")
+@click.option("--root", "--dir", type=click.Path(path_type=Path), default=".", help="A folder of the repository. [default: .]")
+@options.config_option
+@click.option("--format", "form", type=click.Choice(["text", "markdown", "json"], False), help="[default: text]")
+@click.option("--json", is_flag=True, help="Short for --format json.")
+def status(form: str | None, json: bool, extended: bool, everything: bool, **asked: Any) -> int:
+    """Say whether a pull request is ready to merge, and what must happen next.
+
+    PR is a number or a URL; without one, it is the pull request of this branch.
+
+    Exits 0 if it is fully clean, 1 if it is not, and 2 if that could not be told. With --all,
+    exits 0 unless something could not be read.
+    """
+    if json and form not in (None, "json"):
+        raise Error("INVALID_REQUEST", f"--json and --format {form} disagree; give only one")
+    form = "json" if json else form or "text"
+    everything = everything or any(asked[name] for name in ("authors", "mine", "labels"))
+    try:
+        board = _read(everything, **asked)
+    except Error as error:
+        if form != "json":
+            raise
+        output.print_json(Board(error=Failure(error.code, error.message)))
+        return 2
+    _print(board, form, extended or not everything)
+    if board.unread or any(pull.next_step.outcome == "unknown" for pull in board.pulls):
+        return 2
+    return 0 if everything or board.pulls[0].ready else 1
+
+
+def _read(
+    everything: bool,
+    targets: tuple[str, ...],
+    repo: tuple[str, ...],
+    root: Path,
+    wait: bool,
+    timeout: float,
+    interval: float,
+    **filters: Any,
+) -> Board:
+    from pullproof.pipeline.pulls import Surroundings
+    from pullproof.pipeline.status import Query, is_waiting, read_board
+
+    if everything and any(target.lstrip("#").isdecimal() for target in targets):
+        raise Error("INVALID_REQUEST", "--all and its filters take repositories, not a number")
+    if everything:
+        query = Query(repositories=(*targets, *repo), **filters)
+    elif len(targets) > 1 or len(repo) > 1:
+        raise Error("INVALID_REQUEST", "name one pull request, or pass --all and repositories")
+    else:
+        query = Query(pull=targets[0] if targets else "", repositories=repo, **filters)
+    with output.progress("Waiting" if wait else "Reading"):
+        board = read_board(Surroundings(root, os.environ), query, timeout if wait else 0, interval)
+    if wait and is_waiting(board):
+        output.write(f"Still waiting after {timeout:g} s; --timeout sets the limit.", sys.stderr)
+    return board
+
+
+def _print(board: Board, form: str, extended: bool) -> None:
+    if form == "json":
+        output.print_json(board)
+        return
+    if form == "markdown":
+        output.write(board_markdown.render(board, extended), encoding="utf-8")
+        return
+    colour, terminal = output.uses_colour(sys.stdout), sys.stdout.isatty()
+    columns = min(140, max(80, shutil.get_terminal_size().columns)) if terminal else 80
+    screen = board_text.Screen(columns, colour, links=colour and terminal)
+    output.write(board_text.render(board, screen, extended))

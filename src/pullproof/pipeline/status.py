@@ -1,0 +1,242 @@
+"""Reads pull requests from their forges and builds the status board."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pullproof.config import loading
+from pullproof.config.policy import Policy, StatusPolicy
+from pullproof.forges import errors
+from pullproof.forges.forge import Forge, Reading
+from pullproof.forges.locate import Place
+from pullproof.model.board import Board, Point, Signals, Status, Step, Unread, Verification
+from pullproof.model.errors import Error
+from pullproof.model.pull import Pull, Standing
+from pullproof.model.report import Failure
+from pullproof.pipeline.pulls import Surroundings
+from pullproof.pipeline.request import Settings
+from pullproof.pipeline.running import run
+from pullproof.readiness.matrix import UNREAD, next_step, unknowns
+from pullproof.readiness.signals import open_threads, read_signals
+
+_ACTORS = ("maintainer", "reviewer", "author", "automation", "nobody")
+
+
+class Query(Struct, frozen=True, kw_only=True):
+    """What to show: `pull`, or if that is None the open ones that pass the filters."""
+
+    pull: str | None = None
+    repositories: tuple[str, ...] = ()
+    authors: tuple[str, ...] = ()
+    mine: bool = False
+    labels: tuple[str, ...] = ()
+    verify: bool = False
+    config: Path | None = None
+    # These three add to the repository's `[status]` table.
+    allow_behind: bool = False
+    no_ci: bool = False
+    ai_reviewers: tuple[str, ...] = ()
+
+
+class _Source:
+    """One repository, and what is learnt of it only once however often it is read."""
+
+    def __init__(self, here: Surroundings, place: Place, forge: Forge, query: Query) -> None:
+        self.here = here
+        self.place = place
+        self.forge = forge
+        self.query = query
+        self._verified: dict[tuple[int, str, str, str], Verification] = {}
+
+    @cached_property
+    def me(self) -> str | None:
+        try:
+            return self.forge.login
+        except (errors.TokenMissing, errors.Forbidden):
+            if self.query.mine:
+                raise
+            return None
+
+    @cached_property
+    def policy(self) -> StatusPolicy:
+        query = self.query
+        table = (loading.from_file(query.config) if query.config else self._own_policy()).status
+        return replace(
+            table,
+            allow_behind=table.allow_behind or query.allow_behind,
+            no_ci=table.no_ci or query.no_ci,
+            ai_reviewers=(*table.ai_reviewers, *query.ai_reviewers),
+        )
+
+    def _own_policy(self) -> Policy:
+        """From the default branch, which no pull request can edit."""
+        files = self.forge.default_files((loading.POLICY_FILE, loading.PROJECT_FILE))
+        for name, data in files.items():
+            if (table := loading.table_in(data, name)) is not None:
+                return loading.convert(table, name)
+        return Policy()
+
+    def statuses(self, number: int | None) -> list[Status]:
+        if number is None:
+            pulls = [pull for pull in self.forge.open_pulls() if self._is_wanted(pull)]
+        elif (pull := self.forge.pull(number)).state == "open":
+            pulls = [pull]
+        else:
+            return [_row(pull, next_step(read_signals(Standing(pull=pull), StatusPolicy(), None)))]
+        readings = self.forge.standings(pulls) if pulls else []
+        return [self._status(*pair) for pair in zip(pulls, readings, strict=True)]
+
+    def _is_wanted(self, pull: Pull) -> bool:
+        authors = [*self.query.authors, *([self.me or ""] if self.query.mine else [])]
+        names = {name.casefold().removeprefix("@").removesuffix("[bot]") for name in authors}
+        author = pull.author.login.casefold().removesuffix("[bot]") if pull.author else None
+        labels = {label.casefold() for label in pull.labels}
+        has_labels = all(label.casefold() in labels for label in self.query.labels)
+        return has_labels and (not names or author in names)
+
+    def _status(self, pull: Pull, reading: Reading) -> Status:
+        if isinstance(reading, Standing):
+            return self._judged(reading)
+        if self.query.pull is not None or isinstance(reading, errors.TokenMissing):
+            raise reading
+        return _row(pull, UNREAD, gaps=(reading.message,))
+
+    def _judged(self, standing: Standing) -> Status:
+        pull, job = standing.pull, self.here.job
+        if job and job.place.is_(self.place):
+            standing = replace(standing, runs=job.others(standing.runs))
+        verify = self._verify(pull) if self.query.verify else None
+        signals = read_signals(standing, self.policy, self.me, verify)
+        step = next_step(signals)
+        gaps = [*standing.gaps.values(), *([verify.note] if verify and verify.note else [])]
+        return replace(
+            _row(pull, step, signals, tuple(dict.fromkeys(gaps))),
+            yours=self._is_mine(pull, step, signals),
+            threads=open_threads(standing),
+        )
+
+    def _is_mine(self, pull: Pull, step: Step, signals: Signals) -> bool:
+        author = [pull.author.login] if pull.author else []
+        people = {"author": author, "reviewer": signals.requested_reviewers}.get(step.actor, ())
+        return (self.me or "").casefold() in map(str.casefold, people)
+
+    def _verify(self, pull: Pull) -> Verification:
+        key = (pull.number, pull.head, pull.title, pull.body)
+        if key not in self._verified:
+            try:
+                self._verified[key] = self._check(pull)
+            except Error as error:
+                return Verification(verdict="error", note=error.message)
+        return self._verified[key]
+
+    def _check(self, pull: Pull) -> Verification:
+        # A pull request that came from a list may lack fields that fetching it needs.
+        read, subject = self.here.subject(self.forge, self.forge.pull(pull.number))
+        if read.head != pull.head:
+            raise errors.HeadMoved(f"{pull.url} got a new head while it was checked: run again")
+        report = run(subject, Settings(config=self.query.config))
+        points = tuple(
+            Point(source=f.rule, text=f.message, path=f.path, line=f.line if f.path else None)
+            for f in report.findings
+            if f.blocks
+        )
+        unseen = report.error or next(iter(report.truncations), None)
+        return Verification(
+            verdict=report.verdict, findings=points, note=unseen.message if unseen else None
+        )
+
+
+def _row(
+    pull: Pull, step: Step, signals: Signals | None = None, gaps: tuple[str, ...] = ()
+) -> Status:
+    return Status(
+        repository=pull.repository,
+        number=pull.number,
+        url=pull.url,
+        title=pull.title,
+        author=pull.author.login if pull.author else None,
+        head=pull.head,
+        branch=pull.head_branch,
+        base_branch=pull.base_branch,
+        ready=step.outcome == "ready",
+        next_step=step,
+        yours=False,
+        signals=signals,
+        gaps=gaps,
+    )
+
+
+def read_board(
+    here: Surroundings, query: Query, patience: float = 0, interval: float = 15
+) -> Board:
+    """The board, read again every `interval` seconds, for up to `patience`, while it waits."""
+    deadline = time.monotonic() + patience
+    number = None
+    if query.pull is None:
+        places = [here.place(name) for name in query.repositories or (None,)]
+    else:
+        place, number = here.find(query.pull, next(iter(query.repositories), None))
+        places = [place]
+    with ExitStack() as stack:
+        sources = [
+            _Source(here, place, stack.enter_context(here.connect(place)), query)
+            for place in {place.url.casefold(): place for place in places}.values()
+        ]
+        return _poll(lambda: _board(sources, number), deadline, interval)
+
+
+def is_waiting(board: Board) -> bool:
+    """Whether a pull request's next step will change without anyone acting."""
+    return any(
+        status.next_step.outcome == "waiting"
+        or (status.next_step.id == "unknown" and _is_computing(status.signals))
+        for status in board.pulls
+    )
+
+
+def _is_computing(signals: Signals | None) -> bool:
+    return signals is not None and unknowns(signals) == ["mergeability"]
+
+
+def _poll(read: Callable[[], Board], deadline: float, interval: float) -> Board:
+    board = read()
+    while is_waiting(board) and (left := deadline - time.monotonic()) > 0:
+        time.sleep(min(interval, left))
+        try:
+            board = read()
+        except errors.ForgeError as error:
+            # An outage in a long wait is no answer, unless it lasts to the end.
+            if not error.may_pass or time.monotonic() >= deadline:
+                raise
+    return board
+
+
+def _board(sources: Sequence[_Source], number: int | None) -> Board:
+    pulls: list[Status] = []
+    unread = []
+    for source in sources:
+        try:
+            pulls += source.statuses(number)
+        except Error as error:
+            if len(sources) == 1:
+                raise
+            unread.append(Unread(source.place.repository, Failure(error.code, error.message)))
+    return Board(pulls=tuple(sorted(pulls, key=_urgency)), unread=tuple(unread))
+
+
+def _urgency(status: Status) -> tuple[bool, int, bool, bool, str, int]:
+    step = status.next_step
+    actor = 0 if status.yours else _ACTORS.index(step.actor)
+    return (
+        not status.yours,
+        actor,
+        not status.ready,
+        step.id == "draft",
+        status.repository,
+        status.number,
+    )

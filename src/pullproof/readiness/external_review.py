@@ -1,0 +1,126 @@
+"""What people and Copilot said in formal reviews."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from pullproof.model.board import ExternalReview, Point
+from pullproof.model.marker import read_marker
+from pullproof.model.pull import Review, Standing, Thread
+from pullproof.readiness import copilot, prose
+from pullproof.readiness.ai_review import is_ai_reviewer
+
+_DECISIVE = ("approved", "changes_requested", "dismissed")
+
+
+class _Opinion(Struct, frozen=True, kw_only=True):
+    by: str
+    url: str
+    clean: bool
+    open: int
+    findings: tuple[Point, ...]
+    note: str | None = None
+
+
+def blockers(reviews: Sequence[Review]) -> tuple[str, ...]:
+    """Who still asks for changes, at any commit. A later comment does not lift the request."""
+    latest = {r.author.login: r for r in _in_order(reviews) if r.author and r.state in _DECISIVE}
+    return tuple(login for login, review in latest.items() if review.state == "changes_requested")
+
+
+def point(thread: Thread) -> Point:
+    first = thread.comments[0]
+    source = first.author.login if first.author else "a deleted account"
+    text = first.body.strip().partition("\n")[0].strip()
+    return Point(source=source, text=text, path=thread.path, line=thread.line, url=first.url)
+
+
+def judge(standing: Standing, ai_logins: Sequence[str]) -> ExternalReview:
+    if "reviews" in standing.gaps or "threads" in standing.gaps:
+        return ExternalReview(state="unknown")
+    inline: dict[str | None, list[Point]] = {}
+    for thread in standing.threads:
+        inline.setdefault(thread.review, []).append(point(thread))
+    at_head = [
+        review
+        for review in _in_order(standing.reviews)
+        if review.commit == standing.pull.head and review.state not in ("pending", "dismissed")
+    ]
+    machine = [_copilot(r, inline.get(r.id, [])) for r in at_head if copilot.is_copilot(r.author)]
+    people = list(_people(at_head, inline, standing, ai_logins))
+    note = next((opinion.note for opinion in (*machine, *people) if opinion.note), None)
+    faulting = [opinion for opinion in (*machine, *people) if opinion.open]
+    # One of Copilot's reviews that must be read again spoils its others.
+    trusted = people if any(opinion.note for opinion in machine) else [*machine, *people]
+    speaking = faulting or [opinion for opinion in trusted if opinion.clean]
+    if not speaking:
+        return ExternalReview(state="none", note=note)
+    return ExternalReview(
+        state="open" if faulting else "clean",
+        by=tuple(dict.fromkeys(opinion.by for opinion in speaking)),
+        url=speaking[-1].url,
+        open=sum(opinion.open for opinion in faulting),
+        findings=tuple(finding for opinion in faulting for finding in opinion.findings),
+        note=note,
+    )
+
+
+def _in_order(reviews: Sequence[Review]) -> list[Review]:
+    return sorted(reviews, key=lambda r: r.submitted_at.timestamp() if r.submitted_at else 0)
+
+
+def _copilot(review: Review, inline: list[Point]) -> _Opinion:
+    reading = copilot.read(review.body, review.url)
+    doubt = f'Copilot folded the word "suppressed" away, probably as prose: read {review.url}'
+    count = max(reading.shown, len(inline)) + reading.hidden
+    unlisted = (Point(source=copilot.NAME, text="see its review", url=review.url),)
+    return _Opinion(
+        by=copilot.NAME,
+        url=review.url,
+        clean=reading.clean and not inline,
+        open=count,
+        findings=(*inline, *reading.entries) or (unlisted if count else ()),
+        note=doubt if reading.doubtful else None,
+    )
+
+
+def _people(
+    reviews: Sequence[Review],
+    inline: dict[str | None, list[Point]],
+    standing: Standing,
+    ai_logins: Sequence[str],
+) -> Iterator[_Opinion]:
+    """Each person's latest word. One that gives no verdict does not clear their findings."""
+    latest: dict[str, _Opinion] = {}
+    for review in reviews:
+        who, points = review.author, inline.get(review.id, [])
+        if who is None or who.is_bot or who == standing.pull.author:
+            continue
+        is_reply = review.state == "commented" and not review.body.strip() and not points
+        if is_reply or is_ai_reviewer(who, ai_logins) or read_marker(review.body):
+            continue
+        opinion, earlier = _person(who.login, review, points), latest.get(who.login)
+        if opinion.clean or opinion.open or not (earlier and earlier.open):
+            latest[who.login] = opinion
+    return iter(latest.values())
+
+
+def _person(login: str, review: Review, inline: list[Point]) -> _Opinion:
+    reading = prose.read(review.body)
+    texts = reading.findings
+    if review.state == "changes_requested" and not (texts or inline):
+        texts = (review.body.strip().partition("\n")[0] or "changes requested",)
+    findings = (*inline, *(Point(source=login, text=text, url=review.url) for text in texts))
+    approves = reading.verdict == "clean" or (reading.verdict, review.state) == (
+        "silent",
+        "approved",
+    )
+    is_withheld = reading.verdict == "withheld" and not findings
+    return _Opinion(
+        by=login,
+        url=review.url,
+        clean=approves and not findings,
+        open=len(findings),
+        findings=findings,
+        note=f"the approval by {login} has a condition: read {review.url}" if is_withheld else None,
+    )

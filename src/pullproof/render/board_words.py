@@ -1,0 +1,78 @@
+"""The words for each signal, which every format of the board shares."""
+
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from pullproof.model.board import AiReview, ExternalReview, Point, Signals, Status
+from pullproof.model.text import count
+
+UNKNOWN = "unknown"
+_REVIEWS = {"in_flight": "in flight", "none": "none found"}
+_VERDICTS = {"pass": "passed", "needs_review": "advice", "fail": "failed", "error": UNKNOWN}
+
+
+def review(signal: AiReview | ExternalReview) -> str:
+    if signal.state == "open":
+        return f"{signal.open} open"
+    if isinstance(signal, ExternalReview) and signal.state == "none":
+        return "no verdict at head"
+    return _REVIEWS.get(signal.state, signal.state)
+
+
+def threads(signals: Signals) -> str:
+    number = signals.open_threads
+    return UNKNOWN if number is None else f"{number} open" if number else "resolved"
+
+
+def behind(signals: Signals) -> str:
+    if not signals.behind:
+        return UNKNOWN if signals.behind is None else "up to date"
+    return f"{count(signals.behind, 'commit')} behind" + ", allowed" * signals.behind_allowed
+
+
+def conflicts(signals: Signals) -> str:
+    return {True: "yes", False: "none", None: UNKNOWN}[signals.conflicts]
+
+
+def verification(signals: Signals) -> str:
+    return _VERDICTS[signals.verify.verdict] if signals.verify else "-"
+
+
+def checks(signals: Signals) -> str:
+    """The names of the checks that fail, or else of those that are awaited."""
+    return ", ".join(
+        f"{p.source} {p.text}".strip() for p in signals.ci.failing or signals.ci.pending
+    )
+
+
+def findings(status: Status) -> list[Point]:
+    if (signals := status.signals) is None:
+        return []
+    proven = signals.verify.findings if signals.verify else ()
+    raised = (*signals.ai_review.findings, *signals.external_review.findings, *status.threads)
+    return list(dict.fromkeys((*proven, *raised)))
+
+
+def place(point: Point) -> str:
+    return f"{point.path}:{point.line}" if point.path and point.line else point.path or ""
+
+
+def flags(signals: Signals) -> Iterator[str]:
+    """Everything that stands in the way, where the next step names only the first."""
+    reviews = (signals.ai_review.state, signals.external_review.state)
+    raised = {
+        "draft": signals.draft,
+        "changes requested": signals.changes_requested_by,
+        "conflicts": signals.conflicts,
+        behind(signals): signals.behind and not signals.behind_allowed,
+        "CI failing": signals.ci.state == "failing",
+        "no review at head": not {"clean", "open", "unknown"} & set(reviews),
+    }
+    return (flag for flag, is_raised in raised.items() if is_raised)
+
+
+def safe_url(url: str | None) -> str | None:
+    """A web address that can neither end its link nor run anything. Anyone may set a check's."""
+    if not url or not url.lower().startswith(("https://", "http://")):
+        return None
+    return quote(url, safe="%/:=&?~#+!$,;@", errors="replace")
