@@ -31,6 +31,7 @@ _CHANGE = (
     click.option("--diff", metavar="TEXT", help="Check this unified diff."),
     click.option("--diff-file", metavar="FILE", help="Check the diff in FILE (- for stdin)."),
 )
+_THIS_PULL = click.option("--pr", is_flag=True, help="Check the pull request of this branch.")
 _DESCRIPTION = (
     click.option("--title", help="The title to check."),
     click.option("--body", metavar="FILE", help="The description to check (- for stdin)."),
@@ -69,6 +70,8 @@ def bundle(name: str, options: Sequence[Decorator], build: Callable[[Values], An
 
 def _request(values: Values, *, piped: bool) -> Request:
     target, git, body = values.pop("pull", None), values.pop("git"), values.pop("body", None)
+    if values.pop("pr", False) and target is None:
+        target = ""
     text, file = values.pop("diff"), values.pop("diff_file")
     if sum((text is not None, file is not None, target == "-", git)) > 1:
         raise Error("INVALID_REQUEST", "give only one of --diff, --diff-file, - and --git")
@@ -132,7 +135,7 @@ def _format(values: Values) -> str:
 # `request`: a pull request or a local change, with a description. The default is this branch.
 subject_options = bundle(
     "request",
-    (click.argument("pull", metavar="[PR]", required=False), *_CHANGE, *_DESCRIPTION),
+    (click.argument("pull", metavar="[PR]", required=False), _THIS_PULL, *_CHANGE, *_DESCRIPTION),
     functools.partial(_request, piped=False),
 )
 # `request`: a local change. The default is a piped diff (never under `--hook`), else the

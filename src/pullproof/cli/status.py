@@ -36,9 +36,20 @@ _SECONDS = click.FloatRange(0, 7 * 24 * 3600, min_open=True)
 @click.option("--timeout", type=_SECONDS, default=1800, help="Seconds to wait. [default: 1800]")
 @click.option("--interval", type=_SECONDS, default=15, help="Seconds between looks. [default: 15]")
 @click.option("--extended", is_flag=True, help="Show every signal of each.")
-@click.option("--root", "--dir", type=click.Path(path_type=Path), default=".", help="A folder of the repository. [default: .]")
+@click.option(
+    "--root",
+    "--dir",
+    type=click.Path(path_type=Path),
+    default=".",
+    help="A folder of the repository. [default: .]",
+)
 @options.config_option
-@click.option("--format", "form", type=click.Choice(["text", "markdown", "json"], False), help="[default: text]")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "markdown", "json"], False),
+    help="[default: text]",
+)
 @click.option("--json", is_flag=True, help="Short for --format json.")
 def status(form: str | None, json: bool, extended: bool, everything: bool, **asked: Any) -> int:
     """Say whether a pull request is ready to merge, and what must happen next.
