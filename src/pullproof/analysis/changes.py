@@ -91,9 +91,11 @@ def _grouped(outline: Outline, project: Project, path: str | None) -> Groups:
 
 
 def _key(definition: Definition, project: Project, path: str) -> Key:
-    static = project.pack(path).separate_statics and Trait.STATIC in definition.traits
+    pack = project.pack(path)
+    static = pack.separate_statics and Trait.STATIC in definition.traits
+    apart = static or (pack.separate_fields and definition.kind == "field")
     name = definition.signature if definition.kind == "impl" else definition.name
-    return definition.namespace, definition.owner, name, static
+    return definition.namespace, definition.owner, name, apart
 
 
 def _touched(group: Iterable[Definition], lines: EditedLines) -> bool:

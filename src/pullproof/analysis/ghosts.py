@@ -27,7 +27,8 @@ class Haunted(Project):
         for removed in changes:
             if removed.kind == "removed":
                 self._ghosts[removed.path] += removed.old
-                self._homes[removed.before.name].add(removed.path)
+                for name in (removed.before.name, removed.before.owner.rpartition(".")[2]):
+                    self._homes[name].add(removed.path)
         self.lost_imports = {
             path: _lost_imports(base.outline(path), head.outline(path))
             for path in sorted(change.paths)
@@ -90,7 +91,9 @@ class Haunted(Project):
 
     def _died(self, value: Symbols, name: str) -> bool:
         first = value.items[0]
-        return first.definition.name == name and first.path in self._homes.get(name, ())
+        return first.definition.name == name and first.definition in self._ghosts.get(
+            first.path, ()
+        )
 
     def _exported_names(self, path: str, binding: Import) -> list[str]:
         if binding.name != WILDCARD:

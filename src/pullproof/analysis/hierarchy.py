@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from pullproof.languages.facts import TYPE_KINDS, Chain, Definition, Trait
+from pullproof.languages.facts import FIELD, TYPE_KINDS, Chain, Definition, Trait
 from pullproof.languages.values import (
     Foreign,
     Instance,
@@ -100,13 +100,17 @@ class Hierarchy:
 
     def _own(self, owner: Symbol, name: str, on_type: bool) -> tuple[Symbol, ...]:
         pack = self._project.pack(owner.path)
+        wants_field, name = name.startswith(FIELD), name.removeprefix(FIELD)
         here = self._project.facts(owner.path).named(name, owner.definition.qualified)
+        if pack.separate_fields:
+            here = [d for d in here if (d.kind == "field") == wants_field]
         found = [Symbol(owner.path, definition) for definition in here]
-        if pack.open_types and not any(d.kind == "field" for d in here):
-            elsewhere = self._project.definitions(name, owner.path)
+        if pack.open_types and not wants_field and not any(d.kind == "field" for d in here):
+            elsewhere = self._project.definitions(name, owner.path, beside=owner.definition.name)
             found += [s for s in elsewhere if s not in found and self._belongs(s, owner)]
         if pack.separate_statics:
             found = [s for s in found if _is_static(s.definition) == on_type]
+        found = [s for s in found if not s.definition.implements] or found
         declared = [s for s in found if Trait.INFERRED not in s.definition.traits]
         return tuple(s for s in declared or found if s.definition.kind != "impl")
 
@@ -166,7 +170,7 @@ class Hierarchy:
         pack = self._project.pack(scope.path)
         if pack.extensions:
             return self._visible_extensions(name, scope)
-        if not (pack.open_types and surely_foreign):
+        if not (pack.open_types and surely_foreign) or name.startswith(FIELD):
             return None
         added = self._project.definitions(name, scope.path)
         foreign = any(s.definition.attached and self.holder_of(s) is None for s in added)

@@ -40,6 +40,8 @@ def impacts(comparison: Comparison) -> list[Impact]:
 def _is_origin(change: SymbolChange, comparison: Comparison) -> bool:
     if change.kind not in ("removed", "signature") or change.after.kind == "impl":
         return False
+    if all(definition.implements for definition in (*change.old, *change.new)):
+        return False  # callers depend on what it implements
     if change.kind == "signature":
         return True
     if Trait.LOCAL in change.before.traits or change.before.kind == "constructor":
@@ -76,9 +78,7 @@ def _follow(change: SymbolChange, comparison: Comparison) -> Impact:
     judge = (RemovalJudge if removed else SignatureJudge)(comparison, change)
     compatible = None
     if not removed:
-        compatible = compatibility(judge.pack, change) or judge.pack.compatibility(
-            change, comparison
-        )
+        compatible = judge.pack.compatibility(change, comparison, compatibility(judge.pack, change))
         if compatible and change.after.kind not in CALLABLE_KINDS:
             return Impact(change, compatible=compatible)
     hidden = not removed and narrows_visibility(change.before, change.after)

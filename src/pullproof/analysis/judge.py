@@ -9,6 +9,7 @@ from pullproof.analysis.signatures import Call
 from pullproof.languages.facts import (
     CALL,
     CALLABLE_KINDS,
+    FIELD,
     INSTANCE,
     Reference,
     Trait,
@@ -88,6 +89,9 @@ class Judge(ABC):
         """Whether a reference that was not resolved could still be to this symbol."""
         target = self.change.after
         is_member = bool(target.owner) or Trait.EXTENSION in target.traits
+        reads_field = reference.chain[-1].startswith(FIELD)
+        if self.pack.separate_fields and reads_field != (target.kind == "field"):
+            return False
         if isinstance(value, Missing):
             bare = len(reference.chain) == 1 and not value.imported
             return bare and is_member and self.pack.implicit_this and target.kind != "constructor"

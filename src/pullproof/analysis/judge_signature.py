@@ -102,7 +102,8 @@ class SignatureJudge(Judge):
 
     @cached_property
     def _compatible(self) -> str | None:
-        return compatibility(self.pack, self.change)
+        general = compatibility(self.pack, self.change)
+        return self.pack.compatibility(self.change, self.comparison, general)
 
     def _guess(self, path: str, reference: Reference, value: Value) -> Site | None:
         """A reference that may be to this symbol. It is cleared only if it fits even then."""

@@ -103,15 +103,25 @@ class Project:
         self.search((name,), like)
         return self._holders[self._family(like), name]
 
-    def definitions(self, name: str, like: str, namespace: str | None = None) -> list[Symbol]:
-        """Every definition of the name in this family of languages, or in one namespace."""
-        key = ("definitions", name, self._family(like), namespace)
-        return self.remember(key, lambda: self._definitions(name, like, namespace))
+    def definitions(
+        self, name: str, like: str, namespace: str | None = None, *, beside: str = ""
+    ) -> list[Symbol]:
+        """Every definition of the name in this family of languages, or in one namespace.
 
-    def _definitions(self, name: str, like: str, namespace: str | None) -> list[Symbol]:
+        With `beside`, only those in files that also hold that other name.
+        """
+        key = ("definitions", name, self._family(like), namespace, beside)
+        return self.remember(key, lambda: self._definitions(name, like, namespace, beside))
+
+    def _definitions(
+        self, name: str, like: str, namespace: str | None, beside: str
+    ) -> list[Symbol]:
+        self.search(filter(None, (name, beside)), like)
+        near = self.holders(beside or name, like)
         return [
             Symbol(path, definition)
             for path in sorted(self.holders(name, like))
+            if path in near
             if self._may_define(path, name, namespace)
             for definition in self.facts(path).definitions.get(name, ())
             if namespace is None or definition.namespace == namespace

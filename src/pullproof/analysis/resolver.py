@@ -99,18 +99,24 @@ class Resolver:
         value, steps = self._root(chain, scope)
         receiver: Value = Unknown()
         for index, step in enumerate(steps):
-            if step == CALL and isinstance(receiver, Instance) and _returns_receiver(value):
-                value = Instance(receiver.type)
-                continue
-            if step in (CALL, INSTANCE, WRAP, UNWRAP):
+            if step == CALL and index and steps[index - 1].isidentifier():
+                value = self._method_result(receiver, steps[index - 1], value, scope)
+            elif step in (CALL, INSTANCE, WRAP, UNWRAP):
                 value = self._step(value, step)
-                continue
-            receiver = self.held(value)
-            value = self.member(receiver, step, scope)
-            # What a foreign object holds or returns may well be one of ours.
-            if value is _FOREIGN_MEMBER and index + 1 < len(steps):
-                value = Unknown()
+            else:
+                receiver = self.held(value)
+                value = self.member(receiver, step, scope)
+                # What a foreign object holds or returns may well be one of ours.
+                if value is _FOREIGN_MEMBER and index + 1 < len(steps):
+                    value = Unknown()
         return value
+
+    def _method_result(self, receiver: Value, name: str, method: Value, scope: Scope) -> Value:
+        if isinstance(receiver, Instance) and _returns_receiver(method):
+            return Instance(receiver.type)
+        if isinstance(method, Symbols):
+            return self._step(method, CALL)
+        return self.project.pack(scope.path).built_in_result(receiver, name) or Unknown()
 
     def _root(self, chain: Chain, scope: Scope) -> tuple[Value, Chain]:
         root = chain[0]
@@ -187,6 +193,10 @@ class Resolver:
                 return receiver
             case Unknown(module) if module:
                 return receiver
+            case Wrapped(Instance(inner)) if self.project.pack(scope.path).derefs and isinstance(
+                self.types.member(inner, name, scope), Symbols
+            ):
+                return Unknown()
             case Foreign() | Wrapped():
                 return self.types.extensions(name, scope) or _FOREIGN_MEMBER
             case _:
@@ -200,7 +210,7 @@ class Resolver:
             if not isinstance(value, Missing) or value.imported:
                 return value
             doubt = doubt or value.doubt
-        return Foreign() if name in self.project.pack(scope.path).builtins else Missing(doubt)
+        return self.project.pack(scope.path).unbound(name, scope, self.project) or Missing(doubt)
 
     def _candidates(self, name: str, scope: Scope) -> Iterator[Value]:
         """What each enclosing scope makes of the name, innermost first."""

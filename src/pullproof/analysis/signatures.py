@@ -136,7 +136,8 @@ def compatibility(pack: Pack, change: SymbolChange) -> str | None:
 def _compatible(pack: Pack, was: Definition, now: Definition) -> str | None:
     if was.kind != now.kind or header_fault(pack, was, now) or narrows_visibility(was, now):
         return None
-    if (was.traits ^ now.traits) & Trait.OPAQUE:
+    opaque = was.kind in CALLABLE_KINDS and Trait.OPAQUE in now.traits
+    if opaque or (was.traits ^ now.traits) & Trait.OPAQUE:
         return None
     if was.kind not in CALLABLE_KINDS:
         kept = was.content == now.content or was.kind in ("constant", "variable", "field")

@@ -26,6 +26,8 @@ INSTANCE = "<instance>"  # from a type to a value of that type
 WRAP = "<wrap>"  # into a built-in container, promise or result
 UNWRAP = "<unwrap>"  # out of one: an element, an awaited or unwrapped value
 
+FIELD = "."  # prefixes a member's name where a field and a method may share it
+
 WILDCARD = "*"
 
 Kind = Literal[

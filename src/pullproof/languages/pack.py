@@ -17,7 +17,7 @@ from pullproof.languages.facts import (
     Trait,
 )
 from pullproof.languages.sites import FITS, Judgement, Site, SymbolChange, broken
-from pullproof.languages.values import Missing, Module, Scope, Symbol, Value
+from pullproof.languages.values import Foreign, Missing, Module, Scope, Symbol, Value
 from pullproof.model.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -86,6 +86,8 @@ class Pack(ABC):
     implicit_this = False  # a bare name may be a member of an enclosing type
     open_types = False  # a type may get members from other files
     separate_statics = False  # a type and its instances may each have a member of one name
+    separate_fields = False  # so may a field and a method; chains then mark fields with `FIELD`
+    derefs = False  # a wrapper may pass a member access on to what it holds
     first_base_wins = False  # a member of an earlier base hides those of later ones
     extensions = False  # see `extensions_in_scope`
     narrows_types = False  # a value declared as one type may be used as a subtype without a cast
@@ -159,6 +161,14 @@ class Pack(ABC):
         private = symbol.definition.visibility == "private"
         return [path for path in paths if path == symbol.path] if private else paths
 
+    def unbound(self, name: str, scope: Scope, world: World) -> Value | None:
+        """What a name means that no scope declares."""
+        return Foreign() if name in self.builtins else None
+
+    def built_in_result(self, receiver: Value, method: str) -> Value | None:
+        """What a method of the standard library returns, in terms of its receiver."""
+        return None
+
     def may_inherit(self, base: Chain, name: str) -> bool:
         """Whether a base type from outside the repository could supply this member."""
         return not self.explicit_overrides
@@ -189,9 +199,9 @@ class Pack(ABC):
         """Proofs: settle what the general rules left unproven, and add sites that they miss."""
         return sites
 
-    def compatibility(self, change: SymbolChange, study: Study) -> str | None:
-        """Why this signature change breaks no possible caller, beyond the general rules."""
-        return None
+    def compatibility(self, change: SymbolChange, study: Study, general: str | None) -> str | None:
+        """Why this signature change breaks no possible caller, given what the general rules say."""
+        return general
 
     def contract_change(self, change: SymbolChange) -> tuple[str, str] | None:
         """The kind of a change to a data contract, and whom it breaks."""
