@@ -26,6 +26,8 @@ LANGUAGES = (
     Language("typescript", "ecmascript:TYPESCRIPT", "ecmascript", ".ts .mts .cts"),
     Language("tsx", "ecmascript:TSX", "ecmascript", ".tsx"),
     Language("component", "ecmascript:COMPONENT", "ecmascript", ".vue .svelte .astro"),
+    Language("go", "go:PACK", "go", ".go"),
+    Language("rust", "rust:PACK", "rust", ".rs"),
 )  # fmt: skip
 
 # Source code that no pack may be able to read. It is listed as not analysed, never passed over.

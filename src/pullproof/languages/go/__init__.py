@@ -1,0 +1,93 @@
+"""Go."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from pullproof.languages import calls, paths
+from pullproof.languages.facts import Arguments, Chain, Definition, Trait
+from pullproof.languages.go import interfaces, packages
+from pullproof.languages.pack import Pack, Study, World
+from pullproof.languages.sites import FITS, Judgement, Site, SymbolChange, broken, unproven
+from pullproof.languages.values import Scope, Symbol, Value
+
+if TYPE_CHECKING:
+    from pullproof.languages.reader import Reader
+
+LONE_CALL = "<call>"  # stands among the keywords when the only argument is itself a call
+
+
+class Go(Pack):
+    grammar = "tree_sitter_go:language"
+    shared_namespaces = True
+    open_types = True
+    unbound_calls = True
+    builtins = frozenset(
+        """
+        any append bool byte cap clear close comparable complex copy delete error float32 float64
+        int int8 int16 int32 int64 len make max min new panic print println recover rune string
+        uint uint8 uint16 uint32 uint64 uintptr
+        """.split()  # noqa: SIM905
+    )
+
+    def reader(self) -> "type[Reader]":
+        from pullproof.languages.go.outline import GoReader
+
+        return GoReader
+
+    def resolve_module(self, specifier: str, scope: Scope, world: World) -> Value:
+        return packages.resolve(specifier, scope.path, world)
+
+    def module_words(self, path: str) -> tuple[str, ...]:
+        folder = paths.file_name(paths.folder_of(path))
+        return (folder,) if folder else ()
+
+    def may_define(self, path: str, world: World, name: str, namespace: str | None) -> bool:
+        if namespace is not None and paths.folder_of(path) != namespace.rpartition(":")[0]:
+            return False
+        starts = rb"(?m)^(?:(?:func (?:\([^)]*\) *)?|type |var |const |\t+)(?:\w+, *)*)%b\b"
+        return re.search(starts % re.escape(name).encode(), world.read(path) or b"") is not None
+
+    def reach(self, symbol: Symbol, files: Iterable[str]) -> Iterable[str]:
+        if symbol.definition.visibility == "public":
+            return files
+        return [path for path in files if paths.folder_of(path) == paths.folder_of(symbol.path)]
+
+    def may_inherit(self, base: Chain, name: str) -> bool:
+        return name[:1].isupper()
+
+    def bind(
+        self, arguments: Arguments, callee: Symbol, caller: str
+    ) -> tuple[Judgement, calls.Slots]:
+        parameters = callee.definition.parameters or ()
+        if arguments.spread and not (parameters and parameters[-1].kind == "rest"):
+            return broken("it spreads a slice, and no parameter is variadic"), {}
+        if arguments.spread and arguments.positional != len(parameters):
+            return broken("the slice that it spreads is not in the variadic parameter's place"), {}
+        if arguments.keywords and len(parameters) > 1:
+            return unproven("its one argument is a call, which may return several values"), {}
+        return calls.bind(replace(arguments, keywords=(), spread=False), parameters)
+
+    def overrides(self, method: Definition, base: Definition) -> Judgement:
+        """A method may hide an embedded one with any signature; only interfaces care."""
+        if Trait.ABSTRACT in base.traits and not interfaces.matches(method, base):
+            return unproven("it hides the embedded interface's method, and no longer matches it")
+        return FITS
+
+    def audit(self, change: SymbolChange, sites: Sequence[Site], study: Study) -> Sequence[Site]:
+        return [*sites, *interfaces.left_behind(change, study)]
+
+    def is_api(self, symbol: Symbol, world: World) -> bool:
+        definition = symbol.definition
+        hidden = "/internal/" in f"/{symbol.path}" or definition.namespace.endswith(":main")
+        return (
+            not hidden and definition.visibility == "public" and definition.qualified[0].isupper()
+        )
+
+    def is_entry(self, symbol: Symbol, world: World) -> bool:
+        return interfaces.may_satisfy_one(symbol, world)
+
+
+PACK = Go()

@@ -1,0 +1,91 @@
+"""Rust."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from pullproof.languages import paths
+from pullproof.languages.facts import Chain
+from pullproof.languages.pack import Pack, Study, World
+from pullproof.languages.rust import cargo, modules, standard
+from pullproof.languages.sites import Site, SymbolChange
+from pullproof.languages.values import Foreign, Instance, Scope, Symbol, Value, Wrapped
+
+if TYPE_CHECKING:
+    from pullproof.languages.reader import Reader
+
+_INLINE_TESTS = re.compile(rb"(?m)^#\[cfg\(test\)\]\s*(?:pub )?mod \w+ \{.*?^\}", re.DOTALL)
+
+
+class Rust(Pack):
+    grammar = "tree_sitter_rust:language"
+    open_types = True
+    separate_fields = True
+    derefs = True
+    unbound_calls = True
+    explicit_overrides = True
+
+    def reader(self) -> "type[Reader]":
+        from pullproof.languages.rust.outline import RustReader
+
+        return RustReader
+
+    def resolve_module(self, specifier: str, scope: Scope, world: World) -> Value:
+        return modules.resolve(specifier, scope, world)
+
+    def unbound(self, name: str, scope: Scope, world: World) -> Value | None:
+        if name.endswith(modules.PATH):
+            return modules.external(name.removesuffix(modules.PATH), scope.path, world)
+        return Foreign() if name in standard.PRELUDE else None
+
+    def module_words(self, path: str) -> tuple[str, ...]:
+        stem = paths.file_name(path).removesuffix(".rs")
+        if stem in ("lib", "main"):
+            return ()
+        return (paths.file_name(paths.folder_of(path)) if stem == "mod" else stem,)
+
+    def may_define(self, path: str, world: World, name: str, namespace: str | None) -> bool:
+        keywords = rb"\b(?:fn|struct|enum|union|trait|type|const|static(?: mut)?|for|macro_rules!)"
+        declaration = keywords + rb"\s+(?:[&\w]+::)*%b\b" % re.escape(name).encode()
+        return re.search(declaration, world.read(path) or b"") is not None
+
+    def reach(self, symbol: Symbol, files: Iterable[str]) -> Iterable[str]:
+        """A private item serves its module and those below, which conventionally lie below it."""
+        if symbol.definition.visibility != "private":
+            return files
+        below = modules.folder_below(symbol.path)
+        return [path for path in files if path == symbol.path or path.startswith(below)]
+
+    def may_inherit(self, base: Chain, name: str) -> bool:
+        return standard.trait_may_supply(base[-1], name)
+
+    def built_in_result(self, receiver: Value, method: str) -> Value | None:
+        if isinstance(receiver, Instance):
+            return receiver if method in standard.COPIES else None
+        if not isinstance(receiver, Wrapped):
+            return None
+        if method in standard.UNWRAPS:
+            return receiver.inner
+        return receiver if method in standard.KEEPS_WRAPPED else None
+
+    def audit(self, change: SymbolChange, sites: Sequence[Site], study: Study) -> Sequence[Site]:
+        from pullproof.languages.rust import proofs
+
+        return proofs.audit(change, sites, study)
+
+    def compatibility(self, change: SymbolChange, study: Study, general: str | None) -> str | None:
+        from pullproof.languages.rust import proofs
+
+        return proofs.compatibility(change, study, general)
+
+    def is_api(self, symbol: Symbol, world: World) -> bool:
+        is_public = symbol.definition.visibility == "public"
+        return is_public and modules.is_exported(
+            symbol, cargo.package_of(symbol.path, world), world
+        )
+
+    def without_tests(self, source: bytes) -> bytes:
+        return _INLINE_TESTS.sub(b"", source)
+
+
+PACK = Rust()
