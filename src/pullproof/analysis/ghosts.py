@@ -62,6 +62,10 @@ class Haunted(Project):
         homes = {p for p in self._homes.get(name, ()) if self._family(p) == self._family(like)}
         return {*self._head.holders(name, like), *homes}
 
+    def holding(self, name: str, like: str, among: Collection[str]) -> Collection[str]:
+        homes = self._homes.get(name, set()).intersection(among)
+        return homes.union(self._head.holding(name, like, among))
+
     def _may_define(self, path: str, name: str, namespace: str | None) -> bool:
         return path in self._ghosts or self._head._may_define(path, name, namespace)
 

@@ -106,13 +106,20 @@ class Hierarchy:
             here = [d for d in here if (d.kind == "field") == wants_field]
         found = [Symbol(owner.path, definition) for definition in here]
         if pack.open_types and not wants_field and not any(d.kind == "field" for d in here):
-            elsewhere = self._project.definitions(name, owner.path, beside=owner.definition.name)
+            elsewhere = self._near(owner, name)
             found += [s for s in elsewhere if s not in found and self._belongs(s, owner)]
         if pack.separate_statics:
             found = [s for s in found if _is_static(s.definition) == on_type]
         found = [s for s in found if not s.definition.implements] or found
         declared = [s for s in found if Trait.INFERRED not in s.definition.traits]
         return tuple(s for s in declared or found if s.definition.kind != "impl")
+
+    def _near(self, owner: Symbol, name: str) -> list[Symbol]:
+        """The definitions of a name in the files that could add to a type."""
+        namespace = owner.definition.namespace
+        if self._project.pack(owner.path).folder_of(namespace) is not None:
+            return self._project.definitions(name, owner.path, namespace)
+        return self._project.definitions(name, owner.path, beside=owner.definition.name)
 
     def _belongs(self, member: Symbol, owner: Symbol) -> bool:
         definition, type_ = member.definition, owner.definition
@@ -172,6 +179,8 @@ class Hierarchy:
             return self._visible_extensions(name, scope)
         if not (pack.open_types and surely_foreign) or name.startswith(FIELD):
             return None
+        if pack.folder_of(scope.namespace) is not None:
+            return None
         added = self._project.definitions(name, scope.path)
         foreign = any(s.definition.attached and self.holder_of(s) is None for s in added)
         return Unknown() if foreign else None
@@ -194,7 +203,7 @@ class Hierarchy:
     def _parts(self, owner: Symbol) -> list[Symbol]:
         if not self._project.pack(owner.path).open_types:
             return [owner]
-        others = self._project.definitions(owner.definition.name, owner.path)
+        others = self._near(owner, owner.definition.name)
         return [owner, *(s for s in others if s != owner and self._is_part(s, owner))]
 
     def _is_part(self, part: Symbol, owner: Symbol) -> bool:

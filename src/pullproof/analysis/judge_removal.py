@@ -81,6 +81,10 @@ class RemovalJudge(Judge):
             return judgement if judgement.fit == "broken" and not self._doubt else None
         if Trait.OVERRIDE in self.change.before.traits:
             return None
+        if now == Unknown() and (owner := self._receiver_type(path, reference)):
+            # An earlier link of the chain is gone too, so ask the type that it led to.
+            scope = self.head.scope_at(path, reference.offset)
+            now = self.head.resolver.types.member(owner, reference.chain[-1], scope)
         if isinstance(now, Unknown):
             if Trait.EXTENSION not in self.change.before.traits:
                 return unproven(f"{gone}, and what stands in for it cannot be followed")

@@ -103,6 +103,22 @@ class Project:
         self.search((name,), like)
         return self._holders[self._family(like), name]
 
+    def holding(self, name: str, like: str, among: Collection[str]) -> Collection[str]:
+        """The holders among a few files, without a pass over all the others."""
+        known = self._holders.get((self._family(like), name))
+        if known is None:
+            return self.snapshot.find((name,), among).get(name, ())
+        return known.intersection(among)
+
+    def _sources_by_folder(self, like: str) -> dict[str, list[str]]:
+        def group() -> dict[str, list[str]]:
+            folders = defaultdict(list)
+            for path in self.sources(like):
+                folders[paths.folder_of(path)].append(path)
+            return folders
+
+        return self.remember(("by folder", self._family(like)), group)
+
     def definitions(
         self, name: str, like: str, namespace: str | None = None, *, beside: str = ""
     ) -> list[Symbol]:
@@ -116,12 +132,16 @@ class Project:
     def _definitions(
         self, name: str, like: str, namespace: str | None, beside: str
     ) -> list[Symbol]:
-        self.search(filter(None, (name, beside)), like)
-        near = self.holders(beside or name, like)
+        folder = None if namespace is None else self.pack(like).folder_of(namespace)
+        if folder is not None:
+            files = self.holding(name, like, self._sources_by_folder(like).get(folder, ()))
+        elif beside:
+            files = self.holding(name, like, self.holders(beside, like))
+        else:
+            files = self.holders(name, like)
         return [
             Symbol(path, definition)
-            for path in sorted(self.holders(name, like))
-            if path in near
+            for path in sorted(files)
             if self._may_define(path, name, namespace)
             for definition in self.facts(path).definitions.get(name, ())
             if namespace is None or definition.namespace == namespace

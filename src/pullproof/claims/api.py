@@ -24,7 +24,7 @@ def breaks(analysis: "Analysis") -> Iterator["SymbolChange"]:
             owners = comparison.at(change.path, change.before.owner)
             if comparison.has_moved(change) or any(owner.kind == "removed" for owner in owners):
                 continue
-        elif compatibility(pack, change) or pack.compatibility(change, comparison):
+        elif pack.compatibility(change, comparison, compatibility(pack, change)):
             continue
         if pack.is_api(Symbol(change.old_path, change.before), base):
             yield change

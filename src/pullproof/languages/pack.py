@@ -1,5 +1,6 @@
 """What a language pack supplies. The defaults suit most languages."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from functools import cached_property
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from pullproof.languages.reader import Reader
 
 T = TypeVar("T")
+
+_MAX_LEAD = 400
 
 
 class World(Protocol):
@@ -144,6 +147,10 @@ class Pack(ABC):
         """The shared namespaces that need no import here, nearest first."""
         return (scope.namespace,)
 
+    def folder_of(self, namespace: str) -> str | None:
+        """The one folder that holds a namespace and its types' members, if the language says."""
+        return None
+
     def may_define(self, path: str, world: World, name: str, namespace: str | None) -> bool:
         """A cheap test that spares parsing a file that holds `name`. Never wrongly false."""
         return True
@@ -231,3 +238,15 @@ class Pack(ABC):
     def spellings(self, definition: Definition) -> tuple[str, ...]:
         """The words by which code may use the definition."""
         return (definition.name,)
+
+
+def stands_after(source: bytes, name: str, lead: re.Pattern[bytes]) -> bool:
+    """For `may_define`: whether `lead` is all that precedes the name on some line."""
+    needle = name.encode(errors="replace")
+    start = source.find(needle)
+    while start >= 0:
+        line = source.rfind(b"\n", max(start - _MAX_LEAD, 0), start) + 1
+        if lead.fullmatch(source, line or max(start - _MAX_LEAD, 0), start):
+            return True
+        start = source.find(needle, start + len(needle))
+    return False

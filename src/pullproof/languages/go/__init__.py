@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from pullproof.languages import calls, paths
 from pullproof.languages.facts import Arguments, Chain, Definition, Trait
 from pullproof.languages.go import interfaces, packages
-from pullproof.languages.pack import Pack, Study, World
+from pullproof.languages.pack import Pack, Study, World, stands_after
 from pullproof.languages.sites import FITS, Judgement, Site, SymbolChange, broken, unproven
 from pullproof.languages.values import Scope, Symbol, Value
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pullproof.languages.reader import Reader
 
 LONE_CALL = "<call>"  # stands among the keywords when the only argument is itself a call
+_DECLARES = re.compile(rb"(?:\W*func *(?:\(.*?\))?|\W*(?:type|var|const) |\s*)\(?(?: *\w+,)* *")
 
 
 class Go(Pack):
@@ -44,11 +45,11 @@ class Go(Pack):
         folder = paths.file_name(paths.folder_of(path))
         return (folder,) if folder else ()
 
+    def folder_of(self, namespace: str) -> str:
+        return namespace.rpartition(":")[0]
+
     def may_define(self, path: str, world: World, name: str, namespace: str | None) -> bool:
-        if namespace is not None and paths.folder_of(path) != namespace.rpartition(":")[0]:
-            return False
-        starts = rb"(?m)^(?:(?:func (?:\([^)]*\) *)?|type |var |const |\t+)(?:\w+, *)*)%b\b"
-        return re.search(starts % re.escape(name).encode(), world.read(path) or b"") is not None
+        return stands_after(world.read(path) or b"", name, _DECLARES)
 
     def reach(self, symbol: Symbol, files: Iterable[str]) -> Iterable[str]:
         if symbol.definition.visibility == "public":

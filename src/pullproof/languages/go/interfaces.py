@@ -13,7 +13,8 @@ _STANDARD_METHODS = re.compile(
     r"""
     (?:Unm|M)arshal\w* | (?:Read|Write)(?:At|From|To|Byte|Rune|String)? | (?:Go)?String | Gob\w+
     | Error | Unwrap | Is | As | Format | Close | Seek | Flush | Len | Less | Swap | Push | Pop
-    | ServeHTTP | RoundTrip | Scan | Value | Set | Type | Timeout | Temporary | Reset | Lock | Unlock
+    | ServeHTTP | RoundTrip | Scan | Value | Set | Type | Timeout | Temporary | Reset
+    | Lock | Unlock
     | Deadline | Done | Err | LogValue | Proto\w+ | Descriptor | DeepCopy\w* | Init | Update | View
     """,
     re.VERBOSE,

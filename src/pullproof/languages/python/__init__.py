@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING
 
 from pullproof.languages import calls, paths, unions
 from pullproof.languages.facts import Arguments, Chain, Definition
-from pullproof.languages.pack import Pack, World
+from pullproof.languages.pack import Pack, World, stands_after
 from pullproof.languages.python import conventions, modules
 from pullproof.languages.sites import FITS, Judgement, broken, unproven
 from pullproof.languages.values import Module, Scope, Symbol, Value
 
 if TYPE_CHECKING:
     from pullproof.languages.reader import Reader
+
+_DECLARES = re.compile(rb"\W*(?:(?:async +)?def +|class +|type +|self\.|(?:\w+ *[,=] *)*)")
 
 
 class Python(Pack):
@@ -65,9 +67,7 @@ class Python(Pack):
         return FITS
 
     def may_define(self, path: str, world: World, name: str, namespace: str | None) -> bool:
-        word = re.escape(name).encode()
-        declaration = rb"(?:def|class|type)\s+%b\b|%b *[:=,]" % (word, word)
-        return re.search(declaration, world.read(path) or b"") is not None
+        return stands_after(world.read(path) or b"", name, _DECLARES)
 
     def is_script(self, path: str) -> bool:
         return "/" not in path

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pullproof.languages import paths
 from pullproof.languages.facts import Chain
-from pullproof.languages.pack import Pack, Study, World
+from pullproof.languages.pack import Pack, Study, World, stands_after
 from pullproof.languages.rust import cargo, modules, standard
 from pullproof.languages.sites import Site, SymbolChange
 from pullproof.languages.values import Foreign, Instance, Scope, Symbol, Value, Wrapped
@@ -14,6 +14,7 @@ from pullproof.languages.values import Foreign, Instance, Scope, Symbol, Value, 
 if TYPE_CHECKING:
     from pullproof.languages.reader import Reader
 
+_DECLARES = re.compile(rb".*\b(?:fn|struct|enum|union|trait|type|const|static|mut|for) +[&\w:]*")
 _INLINE_TESTS = re.compile(rb"(?m)^#\[cfg\(test\)\]\s*(?:pub )?mod \w+ \{.*?^\}", re.DOTALL)
 
 
@@ -45,9 +46,7 @@ class Rust(Pack):
         return (paths.file_name(paths.folder_of(path)) if stem == "mod" else stem,)
 
     def may_define(self, path: str, world: World, name: str, namespace: str | None) -> bool:
-        keywords = rb"\b(?:fn|struct|enum|union|trait|type|const|static(?: mut)?|for|macro_rules!)"
-        declaration = keywords + rb"\s+(?:[&\w]+::)*%b\b" % re.escape(name).encode()
-        return re.search(declaration, world.read(path) or b"") is not None
+        return stands_after(world.read(path) or b"", name, _DECLARES)
 
     def reach(self, symbol: Symbol, files: Iterable[str]) -> Iterable[str]:
         """A private item serves its module and those below, which conventionally lie below it."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from pullproof.languages.facts import CALLABLE_KINDS, WILDCARD, Definition
+from pullproof.languages.facts import CALLABLE_KINDS, WILDCARD, Definition, Trait
 from pullproof.languages.pack import Study, World
 from pullproof.languages.rust import cargo, shapes
 from pullproof.languages.sites import Site, SymbolChange
@@ -61,6 +61,8 @@ def audit(change: SymbolChange, sites: Sequence[Site], study: Study) -> Sequence
         and set(was.modifiers.split()) <= set(now.modifiers.split())
     ):
         sites = list(shapes.audit(change, sites, study))
+    if Trait.STATIC in now.traits and Trait.STATIC not in was.traits:
+        sites = [_without_receiver(site, head) for site in sites]
     if name := _rebound_type(change, study):
         reason = f"`{name}` in its signature is now imported from elsewhere"
         sites = [
@@ -75,6 +77,14 @@ def audit(change: SymbolChange, sites: Sequence[Site], study: Study) -> Sequence
     return sites
 
 
+def _without_receiver(site: Site, head: World) -> Site:
+    reader = head.reader(site.path)
+    by_dot = reader is not None and reader.source[: site.offset].rstrip().endswith(b".")
+    if site.role == "call" and site.link != "bare" and by_dot:
+        return replace(site, fit="broken", reason="it no longer takes `self`")
+    return site
+
+
 def _doubted(site: Site, reason: str) -> Site:
     return replace(site, fit="unproven", reason=reason) if site.fit == "fits" else site
 
@@ -83,7 +93,7 @@ def _rebound_type(change: SymbolChange, study: Study) -> str | None:
     """A type that both signatures spell alike, and that no longer means the same."""
     was, now = change.before, change.after
     words = [set(re.findall(r"\b[A-Z]\w*", definition.signature)) for definition in (was, now)]
-    for name in sorted(words[0] & words[1]):
+    for name in map(str, sorted(words[0] & words[1])):
         old = _import_of(name, change.old_path, study.base)
         if old != _import_of(name, change.path, study.head) and not _has_moved(name, study):
             before = _home(name, Scope(change.old_path, owner=was.owner), study.base)

@@ -100,7 +100,7 @@ class Scopes(Expressions):
                 whole = (*self.chain(field(parent.parent, "type")), INSTANCE, member, *steps)
             elif self.text(field(parent, "type")) in ("Some", "Ok"):
                 steps = (UNWRAP, *steps)
-            elif parent.type not in _WRAPPING_PATTERNS:
+            elif parent.type not in _WRAPPING_PATTERNS and not _is_pair_value(node, parent):
                 known = False
             node = parent
         found = self._declared_by(node, parent) if parent else None
@@ -142,3 +142,9 @@ class Scopes(Expressions):
         if self.text(field(method, "field")) not in standard.VISITS:
             return (LOCAL,)
         return (*self.chain(field(method, "value")), UNWRAP)
+
+
+def _is_pair_value(node: Node, pattern: Node) -> bool:
+    """The `v` of `(k, v)`. Tuples have no chains, so a known element is a map's or `enumerate`'s."""
+    parts = [part for part in pattern.children if part.is_named or part.type == "_"]
+    return pattern.type == "tuple_pattern" and len(parts) == 2 and parts[1] == node

@@ -15,7 +15,9 @@ PRELUDE = _words(
 
 # Generic types by what they are to their first argument, or for maps their last.
 POINTERS = _words(
-    "Arc Box Cow Lazy LazyCell LazyLock MutexGuard Pin Rc Ref RefMut RwLockReadGuard RwLockWriteGuard"
+    """
+    Arc Box Cow Lazy LazyCell LazyLock MutexGuard Pin Rc Ref RefMut RwLockReadGuard RwLockWriteGuard
+    """
 )
 WRAPPERS = _words(
     """
@@ -31,8 +33,8 @@ UNWRAPS = _words(
 )
 KEEPS_WRAPPED = COPIES | _words(
     """
-    as_deref as_deref_mut cloned context copied filter find first get get_mut into_iter iter
-    iter_mut last lock map_err next ok ok_or ok_or_else or or_else pop read rev skip take
+    as_deref as_deref_mut cloned context copied enumerate filter find first get get_mut into_iter
+    iter iter_mut last lock map_err next ok ok_or ok_or_else or or_else pop read rev skip take
     values values_mut with_context wrap_err wrap_err_with write
     """
 )

@@ -21,6 +21,7 @@ from pullproof.languages.rust.expressions import PATHS
 from pullproof.languages.rust.scopes import ITEMS, Scopes
 
 _LOCAL_GLOB = re.compile(rb"\buse [\w:]+::\*")
+_FIELD_ENTRIES = ("field_initializer", "shorthand_field_initializer", "field_pattern")
 _SEGMENTS = ("identifier", "self", "super", "crate")
 
 
@@ -35,9 +36,9 @@ class Uses(Scopes):
             return self._import_use(node, statement)
         if parent.type == "field_expression" and node.type == "field_identifier":
             return self._use(node, parent, self.chain(parent))
-        if parent.type in ("field_initializer", "shorthand_field_initializer", "field_pattern"):
-            if parent.named_children[0] == node or node.type == "shorthand_field_identifier":
-                return self._field_use(node, parent)
+        labels = parent.named_children[0] == node or node.type == "shorthand_field_identifier"
+        if labels and parent.type in _FIELD_ENTRIES:
+            return self._field_use(node, parent)
         if parent.type in PATHS and is_field(node, parent, "name"):
             return self._use(node, parent, self.chain(parent))
         if node.type == "field_identifier" or parent.type in (
