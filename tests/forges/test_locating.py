@@ -114,6 +114,16 @@ def test_gh_is_asked_for_a_stored_token_but_not_shown_the_variables(tmp_path):
     assert sites.site("GitHub", "https://new.example", env).token is None
 
 
+def test_an_ssh_alias_is_followed_and_a_program_in_the_checkout_is_not_run(tmp_path, monkeypatch):
+    program = tmp_path / "ssh"
+    program.write_text(f"#!{sys.executable}\nprint('user git\\nhostname github.com')\n")
+    program.chmod(0o755)
+    place = locate.repository_at("work:a/b.git", {"PATH": str(tmp_path)})
+    assert place.url == "https://github.com/a/b"
+    monkeypatch.chdir(tmp_path)
+    assert locate.repository_at("work:a/b.git", {"PATH": "."}) is None
+
+
 def test_gh_repo_and_short_names():
     assert locate.repository_from({**OWN, "GH_REPO": "a/b"}).url == "https://hub.example/a/b"
     assert locate.repository_from({**OWN, "GH_REPO": "github.com/a/b"}).site == "https://github.com"

@@ -46,6 +46,7 @@ def test_a_push_during_the_read_starts_it_again(host):
     assert (read.pull.head, read.paths) == (host.head(number), {"a.py", "b.py"})
 
 
+@pytest.mark.parametrize("host", ["github", "gitlab"], indirect=True)
 def test_a_head_that_never_rests_is_an_error(host):
     number = host.open_pull({"a.py": "1\n"})
     host.server.fault(FILES, times=9, do=lambda: host.push(number, {"a.py": host.head(number)}))

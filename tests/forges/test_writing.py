@@ -78,6 +78,7 @@ def test_a_review_names_its_commit_and_opens_threads(host, number):
         ("bo", "Of the old head", old),
         ("bot", "Fine now", new),
     ]
+    assert host.review(number, "acme", "approved").body == ""
     assert forge.comments(number) == []
 
 

@@ -65,7 +65,9 @@ def test_one_pull_request_goes_from_draft_to_merged(host, status, sign_in):
         bot.create_comment(number, f"{marker.line()}\nChecked.")
 
     assert step() == ("draft", "")
-    host.edit(number, draft=False)
+    host.edit(number, state="closed")
+    assert step() == ("closed", "")
+    host.edit(number, state="open", draft=False)
     host.review(number, "bo", "changes_requested", "Not like this", [("README.md", 1, "Why?")])
     host.review(number, "bo", "commented", "Any news?")
     assert step() == ("changes-requested", "bo")
@@ -326,6 +328,17 @@ def test_gitlab_pipelines_and_clicked_verdicts(gitlab, status):
     assert status(gitlab, number)["step"] == "ci-failing"
     gitlab.click_request_changes(number, "acme")
     assert status(gitlab, number)["changes_requested_by"] == ["acme"]
+
+
+def test_in_ci_status_does_not_wait_for_itself(github, status, monkeypatch):
+    number = ready(github)
+    url = f"{github.url}/acme/shop/actions/runs/7/job/1"
+    github.check_run(github.head(number), "Is it ready?", None, url=url)
+    assert status(github, number)["step"] == "ci-pending"
+    job = {"ACTIONS": "true", "SERVER_URL": github.url, "REPOSITORY": "acme/shop", "RUN_ID": "7"}
+    for name, value in job.items():
+        monkeypatch.setenv(f"GITHUB_{name}", value)
+    assert status(github, number)["ready"]
 
 
 def test_wait_returns_when_it_is_ready_or_blocked_or_out_of_time(github, status, cli):

@@ -1,5 +1,6 @@
 """`pullproof status`."""
 
+import math
 import os
 import shutil
 import sys
@@ -89,6 +90,8 @@ def _read(
     from pullproof.pipeline.pulls import Surroundings
     from pullproof.pipeline.status import Query, is_waiting, read_board
 
+    if math.isnan(timeout + interval):
+        raise Error("INVALID_REQUEST", "--timeout and --interval take a number of seconds")
     if everything and any(target.lstrip("#").isdecimal() for target in targets):
         raise Error("INVALID_REQUEST", "--all and its filters take repositories, not a number")
     if everything:

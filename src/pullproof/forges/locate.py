@@ -1,7 +1,6 @@
 """From a URL, a git remote or a name to a repository on a forge."""
 
 import re
-import shutil
 import subprocess
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -162,7 +161,7 @@ def _on_new_site(kind: str, parts: SplitResult, path: str) -> Place | None:
 
 def _ssh_host(alias: str, env: Env) -> str:
     """The host behind an alias of the user's SSH configuration. No connection is made."""
-    program = shutil.which("ssh", path=env.get("PATH"))
+    program = sites.installed("ssh", env)
     if program is None:
         return alias
     try:

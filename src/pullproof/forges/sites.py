@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from collections.abc import Mapping
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from pullproof.forges.site import Site
@@ -87,9 +88,15 @@ def _token(env: Env, name: str) -> str:
     return token
 
 
+def installed(name: str, env: Env) -> str | None:
+    """A program on PATH, but not one in the current folder, which may be a pull request's."""
+    found = shutil.which(name, path=env.get("PATH"))
+    return found if found and Path(found).is_absolute() else None
+
+
 def stored_github_token(host: str, env: Env) -> str | None:
     """What `gh auth login` stored for this host."""
-    program = shutil.which("gh", path=env.get("PATH"))
+    program = installed("gh", env)
     if program is None:
         return None
     # Given these variables, gh would hand their token out for any host.

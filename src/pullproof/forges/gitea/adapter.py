@@ -234,7 +234,13 @@ class Gitea(Forge):
         self._http.write("POST", f"{self._repo}/statuses/{commit}", body, object, repeatable=True)
 
     def comments(self, number: int) -> list[Comment]:
-        listed = self._http.get(f"{self._repo}/issues/{number}/comments", list[wire.Comment])
+        response = self._http.request("GET", f"{self._repo}/issues/{number}/comments")
+        listed = self._http.decode(response, list[wire.Comment])  # this list has no pages
+        total = response.headers.get("x-total-count", "")
+        if total.isdecimal() and len(listed) < int(total):
+            raise errors.ForgeError(
+                f"{self.site.host} sent {len(listed)} of {total} comments: try again"
+            )
         return [comment.read() for comment in listed]
 
     def _create_comment(self, number: int, body: str) -> Comment:

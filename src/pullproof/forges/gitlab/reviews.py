@@ -12,7 +12,7 @@ from pullproof.forges.http import Http
 from pullproof.model.pull import Account, Comment, NewReview, Review, ReviewState, Thread
 
 # A note that ends in this is the body of a review. It speaks for its own author only.
-_TAG = re.compile(r"\n\n<!-- pullproof-review:1 (\w+) ([0-9a-f]{40,64}) -->\s*\Z")
+_TAG = re.compile(r"(?:\A|\n\n)<!-- pullproof-review:1 (\w+) ([0-9a-f]{40,64}) -->\s*\Z")
 _STATES: dict[str, ReviewState] = {"approved": "approved", "changes_requested": "changes_requested"}
 _QUICK_ACTION = re.compile(r"^/(?=\w+(\s|$))", re.MULTILINE)
 _NEVER = datetime.min.replace(tzinfo=UTC)
