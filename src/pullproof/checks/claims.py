@@ -35,16 +35,16 @@ def run(context: Context) -> CheckResult:
     from_commits = description.origin in ("commit", "commits")
     if has_body or (not from_commits and not description.body.strip()):
         findings += omission_findings(list(omissions(Reach(statements, facts), facts)))
-    promises = _promises(claims, findings)
-    if not has_body and not from_commits:
+    gaps = tuple(_gaps(description))
+    unreadable = not has_body and not from_commits
+    promises = _promises(claims, findings, read_whole=not (gaps or unreadable))
+    if unreadable:
         findings.append(_unparseable(description))
     elif promises.verdict == "PASS":
         findings.append(_verified(promises))
-    if not has_body and promises.verdict == "PASS" and not from_commits:
-        promises = Promises("NEEDS_REVIEW", promises.verified, 0, promises.unverified)
     return CheckResult(
         findings=tuple(findings),
-        gaps=tuple(_gaps(description)),
+        gaps=gaps,
         claims=claims,
         sections={"promises": promises},
         skipped=None if claims or any(f.advises for f in findings) else "no claims to check",
@@ -84,12 +84,15 @@ def _axes(settled: Sequence[Settled], facts: Facts, binding: bool) -> Iterator[F
             yield finding_of(statement, fault)
 
 
-def _promises(claims: Sequence[Claim], findings: Sequence[Finding]) -> Promises:
+def _promises(
+    claims: Sequence[Claim], findings: Sequence[Finding], *, read_whole: bool
+) -> Promises:
     tally = Counter(claim.status for claim in claims)
     counts = tally["verified"], tally["contradicted"], tally["unverified"]
     if any(finding.severity in ("high", "critical") for finding in findings):
         return Promises("FAIL", *counts)
-    return Promises("PASS" if tally["verified"] and not findings else "NEEDS_REVIEW", *counts)
+    clean = read_whole and tally["verified"] and not findings
+    return Promises("PASS" if clean else "NEEDS_REVIEW", *counts)
 
 
 def _unparseable(description: Description) -> Finding:

@@ -70,18 +70,22 @@ def _bullets(
 def _bullet(file: FileChange, details: Sequence[str], facts: Facts, dotted: bool) -> str:
     verb = _VERBS.get(file.status, "Rename")
     if not all(map(_is_quotable, file.paths)):
-        opening = f"{verb} a file whose name cannot be quoted"
+        opening = f"A file whose name cannot be quoted is {file.status}"
     else:
         written = [f"./{p}" if dotted and "/" not in p else p for p in reversed(file.paths)]
-        quoted = " to ".join(f"`{path}`" for path in written)
+        quoted = " to ".join(f"`` {path} ``" if "`" in path else f"`{path}`" for path in written)
         read = {path for _, path in claimed_paths(quoted)}
         # Past a comma, a name such as `a/b.c:12` is not mistaken for a line of another file.
-        opening = f"{verb} {quoted}" if read <= set(file.paths) else f"{verb} a file, {quoted}"
+        opening = (
+            f"{verb} {quoted}"
+            if read <= set(file.paths) and "``" not in quoted
+            else f"{verb} a file, {quoted}"
+        )
     return f"- {opening}{': ' * bool(details)}{'; '.join(details)}."
 
 
 def _is_quotable(path: str) -> bool:
-    plain = path.isprintable() and "`" not in path and path == " ".join(path.split())
+    plain = path.isprintable() and "``" not in path and path == " ".join(path.split())
     return plain and len(path) <= _LONGEST_PATH
 
 
@@ -93,7 +97,7 @@ def _details(file: FileChange, notes: Collection[Consequence], facts: Facts) -> 
     if file.status != "renamed" and facts.purposes[file.path] == "code":
         yield from _symbols(file, notes, facts)
     dependencies = [note.subject for note in notes if note.kind == "dependency"]
-    if quoted := [f"`{name}`" for name in dependencies if _is_quotable(name)]:
+    if quoted := [f"`{name}`" for name in dependencies if _is_quotable(name) and "`" not in name]:
         yield f"now depends on {', '.join(quoted)}"
     yield from dict.fromkeys(note.what for note in notes if note.kind in ("tests", "access"))
 

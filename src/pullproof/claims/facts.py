@@ -174,6 +174,11 @@ class Facts:
             self._expected.clear()
         return self._holders[name]
 
+    def is_spelt_out(self, path: str) -> bool:
+        """Whether the description has the file's name with the folder that it is really in."""
+        description = self.subject.description
+        return description is not None and "/".join(path.split("/")[-2:]) in description.body
+
     def changed_file_holds(self, name: str) -> bool:
         return not self.holders(name).isdisjoint(self.by_path)
 

@@ -67,8 +67,13 @@ class Lines:
         return [0, *accumulate(len(text) + 1 for _, _, text in self.rows)]
 
     @cached_property
+    def _folded_words(self) -> frozenset[str]:
+        return frozenset(_WORD.findall(fold(self.text)))
+
+    @cached_property
     def _folded(self) -> str:
-        return "\n".join(set(re.findall(r"[\w-]+", fold(self.text))))
+        # A test that is named after something is no sign that the thing itself is there.
+        return "\n".join(word for word in self._folded_words if not word.startswith("test"))
 
     def find(self, needle: str) -> list[Hit]:
         """Where `needle` stands, other than inside a longer word."""
@@ -80,7 +85,7 @@ class Lines:
     def spells(self, name: str) -> bool:
         """Whether `name` is here in any case or convention, if only as part of a longer name."""
         if name not in self._spelt:
-            self._spelt[name] = fold(name) in self._folded
+            self._spelt[name] = fold(name) in self._folded_words or fold(name) in self._folded
         return self._spelt[name]
 
     def hit(self, start: int, end: int) -> Hit:

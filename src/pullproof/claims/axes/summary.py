@@ -7,7 +7,7 @@ from pullproof.claims.facts import Facts, file_evidence
 from pullproof.claims.paths import name_of, tidy
 from pullproof.claims.reading.roles import Force
 from pullproof.claims.reading.statements import TITLE, Statement
-from pullproof.claims.settle.files import is_path
+from pullproof.claims.settle.files import changed_by, is_path
 from pullproof.claims.settle.names import name_in
 from pullproof.claims.settle.outcome import Fault, Met
 from pullproof.claims.vocabulary import terms
@@ -15,7 +15,8 @@ from pullproof.model.report import Evidence
 from pullproof.model.rules.description import CLAIM_UNSUPPORTED
 
 _FEWEST_TERMS = 2
-_ENOUGH = 0.36  # of the names, or of the words, that an honest description shares with its diff
+_ENOUGH = 0.36  # about one honest description in twenty falls below this
+_ON_TOPIC = ("changes", "other", "background")
 
 
 def faults(settled: Sequence[Settled], facts: Facts) -> Iterator[tuple[Statement, Fault]]:
@@ -51,28 +52,27 @@ def _is_missing(settled: Settled, facts: Facts) -> bool:
 
 def _unrelated(settled: Sequence[Settled], facts: Facts) -> str | None:
     """Why the text as a whole seems to be about another change."""
-    statements = [
-        each.statement
-        for each in settled
-        if each.statement.section in ("changes", "other", "background")
-        and each.statement.block.ticked is None
-    ]
-    title = terms(t for s in statements if s.location == TITLE for t in s.tokens)
-    if len(title) > 2 and title <= facts.vocabulary:
+    statements = [each.statement for each in settled if each.statement.block.ticked is None]
+    mentions = [m for s in statements if s.section in _ON_TOPIC for m in s.mentions]
+    if any(m.force and is_path(m.text, facts) and changed_by(m.text, facts) for m in mentions):
         return None
     names = {
         name_of(tidy(m.text)) if is_path(m.text, facts) else name_in(m.text) or m.text
-        for statement in statements
-        for m in statement.mentions
+        for m in mentions
     }
-    present = sum(map(facts.is_near, names))
-    if len(names) > 1 and present < _ENOUGH * len(names):
-        return f"{present} of the {len(names)} names and paths that it mentions are in the diff"
-    words = terms(t for s in statements if s.ceiling == Force.FIRM for t in s.tokens)
-    shared = len(words & facts.vocabulary)
-    if not present and len(words) > 5 and shared < _ENOUGH * len(words):
-        return f"{shared} of its {len(words)} distinctive words are in the diff"
-    return None
+    title = terms(t for s in statements if s.location == TITLE for t in s.tokens)
+    named, titled = sum(map(facts.is_near, names)), len(title & facts.vocabulary)
+    if (2 * _share(named, len(names)) + _share(titled, len(title))) / 3 >= _ENOUGH:
+        return None
+    return (
+        f"the diff holds {named} of the {len(names)} names and paths that it mentions, "
+        f"and {titled} of the {len(title)} telling words of its title"
+    )
+
+
+def _share(part: int, whole: int) -> float:
+    """Drawn towards a half, since a few words tell little either way."""
+    return (part + 0.5) / (whole + 1)
 
 
 def _fault(subject: str, message: str, evidence: tuple[Evidence, ...]) -> Fault:

@@ -122,4 +122,4 @@ def _unannounced(facts: Facts) -> list["SymbolChange"]:
     description = facts.subject.description
     if description and _BREAKING_FOOTER.search(description.body):
         return []
-    return [change for change in facts.api_breaks if change.kind == "removed"]
+    return [c for c in facts.api_breaks if c.kind == "removed" and not c.before.owner]

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 # `edit` changes its object. `apply` changes only the place where its object is put to work.
-Action = Literal["add", "remove", "rename", "move", "extract", "replace", "edit", "apply"]
+Action = Literal["add", "remove", "rename", "move", "extract", "replace", "edit", "apply", "other"]
 Form = Literal["base", "third", "past", "gerund"]
 
 
@@ -25,20 +25,22 @@ _LEMMAS: dict[Action, str] = {
     "remove": "remove delete drop retire eliminate",
     "rename": "rename",
     "move": "move relocate",
-    "extract": "extract factor split hoist promote consolidate merge migrate port fold inline",
+    "extract": "extract factor split hoist promote consolidate merge migrate port fold inline"
+    " separate combine",
     "replace": "replace swap",
     "edit": """update change modify edit fix rewrite refactor rework revise extend expand adjust
         tweak correct improve enhance simplify clean tidy trim tighten harden refresh regenerate
         restructure reorganize reorganise reformat reword rephrase clarify convert bump upgrade
         downgrade patch amend refine streamline optimize optimise overhaul redesign repair polish
         condense shorten slim rebuild reorder generalize generalise relax loosen widen narrow make
-        touch alter modernize modernise enrich revamp standardize standardise deprecate teach""",
+        touch alter modernize modernise enrich revamp standardize standardise deprecate teach
+        sync restore revert sort prune align normalize normalise unify deduplicate dedupe""",
     "apply": """use call pass enable disable wire register document handle set switch pin unpin
         expose export include allow support guard wrap apply address resolve prevent avoid ensure
-        enforce reduce increase raise lower align sync normalize normalise unify restore revert
-        mark mention note describe record list link cover configure centralize centralise adopt
-        integrate strip prune gate route thread reject validate skip stop require cache
-        provide ship bring put write point limit cap suppress silence sort deduplicate dedupe""",
+        enforce reduce increase raise lower
+        mark mention note describe record list link configure centralize centralise adopt
+        integrate strip gate route thread reject validate skip stop require cache
+        provide ship bring put write point limit cap suppress silence""",
 }
 _IRREGULAR = {
     "rewrite": ("rewrote", "rewritten"),
@@ -71,6 +73,14 @@ VERBS: dict[str, Verb] = {
     for lemma in lemmas.split()
     for written, form in _forms(lemma)
 }
+
+TAKES_TO: frozenset[Action] = frozenset({"add", "move", "extract"})
+# What these do to their object may be what the program does to it: "restore `x` after a run".
+INDIRECT = words("make sync restore revert sort prune align normalize normalise clean create")
+# Not verbs of change, though they stand where one would.
+REPORTING = words(
+    "tested verified checked confirmed validated reviewed follows matches mirrors this"
+)
 
 ADVERBS = words(
     """also then additionally finally first just simply only further lastly next instead now
@@ -115,8 +125,8 @@ ABOUT = words(
 )
 # "A link to `x`" does not put anything in `x`.
 POINTERS = words(
-    """reference link pointer path symlink shortcut redirect alias call access fallback equivalent
-    mapping cross-reference cross-link output write change update request migration switch"""
+    """reference link pointer path symlink shortcut redirect alias call access equivalent
+    mapping cross-reference cross-link output write request migration switch"""
 )
 # With one of these after it, even a bare word is a name: "the RetryPolicy class".
 SYMBOL_NOUNS = words(

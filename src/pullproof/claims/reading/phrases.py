@@ -8,6 +8,7 @@ from pullproof.claims.reading.tokens import Token
 
 _REACH = 8
 _PHRASE_ENDS = lex.LINKS | lex.ASIDES | lex.JOINERS | lex.AUXILIARIES | lex.ADVERBS | lex.ARTICLES
+_CLAUSE_BREAKS = lex.ASIDES | lex.AUXILIARIES | lex.NEGATIONS | lex.words("temporary temporarily")
 _NOT_PARTICIPLES = lex.words(
     """string thing nothing something everything setting logging warning mapping binding heading
     tooling testing handling parsing padding spacing formatting encoding caching wording naming
@@ -102,10 +103,10 @@ def skip_names(words: Words, index: int) -> int:
     return end
 
 
-def noun_after(words: Words, index: int) -> str:
+def noun_after(words: Words, index: int, reach: int = 4) -> str:
     """The head of the nouns that start at `index`, in the singular; empty if there are none."""
     noun = ""
-    for later in range(index, index + 4):
+    for later in range(index, index + reach):
         if not words.is_plain(later) or opens_aside(words, later):
             break
         word = words.at(later)
@@ -123,7 +124,7 @@ def is_list(words: Words) -> bool:
 def opens_aside(words: Words, index: int) -> bool:
     """Whether the word here starts a subordinate clause, a comparison or a participle's phrase."""
     word, previous = words.at(index), words.at(index - 1)
-    if word in lex.ASIDES or word in lex.AUXILIARIES:
+    if word in _CLAUSE_BREAKS:
         return True
     verb = VERBS.get(previous)
     if previous in lex.ARTICLES or previous == "new" or (verb and words.before(index - 1) < 0):

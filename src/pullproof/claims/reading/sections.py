@@ -32,7 +32,8 @@ _HEADINGS: tuple[tuple[Section, str], ...] = (
     (
         "testing",
         r"\btest(?:ing|ed)\b|^test (?:plan|results?|evidence|steps)|^(?:\w+ )?verif(?:ication|ied)"
-        r"|^(?:local |manual )?validation(?: \w+)?$|^qa\b|check.?list|\bchecks$|^type of change",
+        r"|^(?:local |manual )?validation(?: \w+)?$"
+        r"|^how .*(?:checked|verif|tried)|^qa\b|check.?list|\bchecks$|^type of change",
     ),
     ("changes", r"^(?:summary|description|what) (?:and|&|/) "),
     (

@@ -7,7 +7,7 @@ from pullproof.claims.reading.roles import Force, Mention, Role
 
 _PASSIVE_ROLES: dict[str, Role] = {"add": "added", "remove": "removed", "rename": "renamed"}
 # In the present tense only these speak of an edit; "is removed" may be what the program does.
-_EDITORIAL = lex.words("rename replace refactor rewrite regenerate introduce extend update")
+_EDITORIAL = lex.words("rename replace refactor rewrite regenerate introduce extend update add")
 _FILE_NOUNS = lex.words("file page doc guide workflow template folder directory package")
 _CIRCUMSTANCES = lex.words("in by upstream after before when on as during earlier last recently")
 _PURPOSES = lex.words("order favor favour this")
@@ -34,17 +34,17 @@ def read_subject(words: Words, mentions: dict[int, Mention]) -> None:
         force = min(force, Force.WEAK)
     if words.at(after) in lex.INSIDE | lex.TOWARDS | {"from"} and words.is_name(after + 1):
         target = range(after + 1, skip_names(words, after + 1))
-        for mention in _mentions(words, target, mentions):
+        for mention in mentions_at(words, target, mentions):
             mention.role = "added" if role == "renamed" else "place"
             mention.force = min(force, Force.LIKELY)
-    for mention in _mentions(words, range(first, end), mentions):
+    for mention in mentions_at(words, range(first, end), mentions):
         mention.role, mention.force, mention.verb = role, force, verb
         mention.noun = lex.singular(words.at(index - 1)) if index > end and not places else ""
         mention.placed = bool(places) or words.at(after) in ("from", "to")
-    for mention in _mentions(words, places, mentions):
+    for mention in mentions_at(words, places, mentions):
         mention.role, mention.force = "place", min(force, Force.LIKELY if verb else Force.WEAK)
     if verb == "gain" and (gained := words.name_within(after + 1, 2)) is not None:
-        for mention in _mentions(words, range(gained, gained + 1), mentions):
+        for mention in mentions_at(words, range(gained, gained + 1), mentions):
             mention.role, mention.force = "added", Force.LIKELY
             mention.noun, mention.placed = noun_after(words, gained + 1), True
 
@@ -66,7 +66,7 @@ def _predicate(words: Words, index: int) -> tuple[Role, Force, str, int] | None:
         # "Was added in #12" and "was removed upstream" tell history.
         history = words.at(index + 1) in _CIRCUMSTANCES and words.at(index + 2) not in _PURPOSES
         final = index + 1 == len(words) and verb.action == "remove"
-        editorial = verb.lemma in _EDITORIAL or final
+        editorial = verb.lemma in _EDITORIAL or final or "now" in helpers
         weak = active or history or (present and not editorial)
         force = Force.WEAK if weak else Force.FIRM if final else Force.LIKELY
         return _PASSIVE_ROLES.get(verb.action, "changed"), force, verb.lemma, index + 1
@@ -82,7 +82,7 @@ def read_untouched(words: Words, mentions: dict[int, Mention]) -> bool:
         return False
     names, whole = found
     plain = whole and not _QUALIFIERS.intersection(words.all)
-    for mention in _mentions(words, names, mentions):
+    for mention in mentions_at(words, names, mentions):
         mention.role, mention.force = "untouched", Force.FIRM if plain else Force.WEAK
     return whole
 
@@ -119,5 +119,5 @@ def _closes(words: Words, index: int) -> bool:
     return index == len(words) or words.at(index + (words.at(index) == ",")) in ("since", "because")
 
 
-def _mentions(words: Words, indexes: range, mentions: dict[int, Mention]) -> list[Mention]:
+def mentions_at(words: Words, indexes: range, mentions: dict[int, Mention]) -> list[Mention]:
     return [mentions[words.tokens[index].start] for index in indexes if words.is_name(index)]

@@ -1,15 +1,20 @@
 """Weighs each mention by its neighbours, now that we know which of them are changed paths."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 from pullproof.claims.facts import Facts
+from pullproof.claims.purpose import may_be_test
 from pullproof.claims.reading import lexicon as lex
+from pullproof.claims.reading.grammar import announcement
 from pullproof.claims.reading.lexicon import VERBS
 from pullproof.claims.reading.roles import Force, Mention
 from pullproof.claims.reading.statements import Statement
 from pullproof.claims.settle.files import changed_by, is_path
 
+_COVERING = re.compile(r"cover\w*|un(?:tested|covered)|exercis\w+")
+_LEAD = 20
 _STAYING = lex.UNTOUCHED | lex.words("kept keep left no not already still remains stays")
 
 
@@ -18,6 +23,7 @@ def weigh(statements: Sequence[Statement], facts: Facts) -> None:
     for statement in statements:
         if _labels(statement, facts):
             siblings[id(statement.parent), statement.block.depth].append(statement)
+        _weigh_name_labels(statement, facts)
     for group in siblings.values():
         _weigh_labels(group, facts)
     inside: set[int] = set()  # the starts of the blocks that are about one file
@@ -42,7 +48,7 @@ def _weigh_labels(group: Sequence[Statement], facts: Facts) -> None:
         if statement.ceiling == Force.NONE:
             continue
         words = {token.word for token in statement.tokens}
-        if _stays(statement):
+        if _stays(statement) or _is_under_test(statement, label, facts):
             label.force = Force.WEAK
             continue
         verb = statement.verbs[0][0] if statement.verbs else None
@@ -58,6 +64,29 @@ def _weigh_labels(group: Sequence[Statement], facts: Facts) -> None:
             label.force = Force.LIKELY if mostly_changed or announced else Force.WEAK
 
 
+def _weigh_name_labels(statement: Statement, facts: Facts) -> None:
+    """The names in a list headed "New" or "Adds these:" are said to be added."""
+    parent = statement.parent
+    if parent is None or statement.ceiling < Force.FIRM or parent.mentions:
+        return
+    verb = (
+        parent.verbs[-1][0] if parent.verbs else announcement([t.word for t in parent.tokens[:2]])
+    )
+    leads_in = parent.tokens[-1].word == ":" or parent.block.kind == "heading"
+    if verb and verb.action == "add" and leads_in:
+        for mention in statement.mentions:
+            if mention.role == "label" and not is_path(mention.text, facts):
+                mention.role, mention.force, mention.verb = "added", Force.LIKELY, verb.lemma
+
+
+def _is_under_test(statement: Statement, label: Mention, facts: Facts) -> bool:
+    """In an account of new tests, a label can name the code that they cover."""
+    if may_be_test(label.text) or facts.having("code") or not facts.having("test"):
+        return False
+    lead = statement.parent.tokens[-_LEAD:] if statement.parent else ()
+    return any(_COVERING.fullmatch(token.word) for token in (*lead, *statement.tokens[:_LEAD]))
+
+
 def _stays(statement: Statement) -> bool:
     """Whether what follows a label begins by saying that nothing was done."""
     words = [token.word for token in statement.tokens if token.kind == "word"]
@@ -66,6 +95,8 @@ def _stays(statement: Statement) -> bool:
 
 def _announces_changes(statement: Statement) -> bool:
     parent = statement.parent
+    if parent is None and statement.block.kind == "item":
+        return True
     if parent is None or parent.block.kind == "heading":
         return statement.section in ("changes", "tests")
     return any(t.word in VERBS and VERBS[t.word].action != "apply" for t in parent.tokens[:3])

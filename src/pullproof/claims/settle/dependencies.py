@@ -1,5 +1,6 @@
 """A dependency added, removed or bumped."""
 
+import re
 from collections.abc import Sequence
 
 from pullproof.claims.facts import Facts
@@ -10,6 +11,7 @@ from pullproof.claims.settle.outcome import Fault, Met, Outcome
 from pullproof.model.report import Evidence
 from pullproof.model.rules.description import CLAIM_DEPENDENCY_UNMET
 
+_IMPORT = re.compile(r"\b(?:import|require|use|using|from)\b")
 _DECLARING: tuple[Purpose, ...] = ("manifest", "lock")
 
 
@@ -64,9 +66,12 @@ def _declaring(lines: Lines, name: str) -> list[Hit]:
 
 def _only_code(name: str, facts: Facts) -> bool:
     """Packages are also declared in scripts, workflows and build files that we do not know."""
-    return all(
-        purpose_of(hit.path) in ("code", "test", "docs") and not any(map(str.isdigit, hit.text))
-        for hit in facts.added.find(name)
+    hits = facts.added.find(name)
+    return bool(hits) and all(
+        _IMPORT.search(hit.text)
+        and purpose_of(hit.path) in ("code", "test", "docs")
+        and not any(map(str.isdigit, hit.text))
+        for hit in hits
     )
 
 

@@ -19,6 +19,7 @@ from pullproof.model.text import count
 _ELSEWHERE = re.compile(r"^[~@$%#!-]|^/|^\.\./|://|[\s=|^?()]|^[A-Za-z]:")
 _PRODUCT = re.compile(r"[A-Z]\w+\.(?:js|NET)|(?:node|next|vue|three|d3)\.js")
 _FOLDER_BEFORE = re.compile(r"[\w./-]+/$")
+_RELATIVE = re.compile(r"^(?:\.{0,2}/)+")
 _MOST_SHOWN = 3
 _MOST_ECHOES = 10
 _STATUSES = {
@@ -117,7 +118,7 @@ def _missing(mention: Mention, written: str, facts: Facts) -> Outcome:
     sought: Sought = ("path", written)
     if not standing:
         # The right name in the wrong folder misleads nobody about what was done.
-        slip = any(file.status != "deleted" for file in namesakes)
+        slip = any(not facts.is_spelt_out(file.path) for file in namesakes)
         fault = _fault(mention, written, f"{said}, but there is no such file", evidence)
         return replace(fault, proven=not slip, sought=sought)
     same = Evidence(path=standing[0], note="the same before and after")
@@ -178,7 +179,7 @@ def _dangles(written: str, facts: Facts) -> bool:
     name = name_of(written)
     for hit in facts.added.find(name)[:_MOST_ECHOES]:
         folder = _FOLDER_BEFORE.search(hit.text[max(hit.start - 200, 0) : hit.start])
-        neighbours = facts.tree.below(folder[0].replace("../", "")) if folder else ()
+        neighbours = facts.tree.below(_RELATIVE.sub("", folder[0])) if folder else ()
         if any(extension_of(path) == extension_of(name) for path in neighbours):
             return True
     return False

@@ -21,6 +21,7 @@ _SYMBOL = re.compile(
     r"(?:\(.*|<.*>|\[.*\]|\s*[:=]\s.*|=.*)?"
 )
 _COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9][_-][A-Za-z]|^--|^_")
+_TEST = re.compile(r"test_\w|[Tt]est[A-Z]")
 _SHORTEST = 3
 _NEAR = 0.93
 _MOST_COMPARED = 2000
@@ -45,7 +46,7 @@ def settle(mention: Mention, facts: Facts) -> Iterator[Outcome]:
         return
     if evidence := _shown(mention, name or mention.text, facts):
         yield Met(evidence)
-    elif mention.force >= Force.LIKELY and mention.role != "label":
+    elif mention.force >= Force.LIKELY and (mention.role != "label" or _TEST.match(name or "")):
         fault = _refute(mention, name, facts) if name and facts.subject.change.complete else None
         yield fault or Open(f"no changed line shows what is said of `{mention.text}`")
 
@@ -87,14 +88,17 @@ def _refute(mention: Mention, name: str, facts: Facts) -> Fault | None:
         return _not_added(mention, name, facts)
     if mention.role in ("removed", "renamed"):
         return _not_removed(mention, name, facts)
-    if mention.role == "used" and distinctive and mention.token.kind == "code":
-        return _not_added(mention, name, facts) if not facts.holders(name) else None
+    if mention.role in ("used", "label"):  # what is put to work must at least exist
+        absent = distinctive and mention.token.kind == "code" and not facts.holders(name)
+        return _not_added(mention, name, facts) if absent else None
     return _not_changed(mention, name, facts) if distinctive else None
 
 
 def _spelt(name: str, lines: Lines, facts: Facts) -> bool:
     """Whether the lines or the changed paths hold the name in some other form."""
     if facts.in_a_changed_path(name) or lines.spells(name):
+        return True
+    if _TEST.match(name) and any(word.startswith(name) for word in lines.words):
         return True
     if name.startswith("--no-") and lines.find(name[5:]):
         return True
@@ -108,14 +112,14 @@ def _not_added(mention: Mention, name: str, facts: Facts) -> Fault | None:
     if _spelt(name, facts.added, facts):
         return None
     holders = facts.holders(name)
-    said = f"the description says `{name}` is {'used' if mention.role == 'used' else 'added'}"
+    said = f"the description says `{name}` is {'added' if mention.role == 'added' else 'there'}"
     if not holders:
         near = _near(name, facts.added)
-        evidence = [Evidence(note="no file holds it, before or after the change")]
+        evidence = [Evidence(note="searched every file of the head")]
         evidence += [hit.evidence("did you mean this?") for hit in facts.added.find(near or "")[:1]]
-        return _fault(mention, name, f"{said}, but it is nowhere", evidence, proven=not near)
+        return _fault(mention, name, f"{said}, but no file holds it", evidence, proven=not near)
     # What was there already may have been added to something under another name.
-    if mention.force < Force.FIRM or (facts.changed_file_holds(name) and not mention.placed):
+    if mention.force < Force.FIRM or facts.enclosing.edit_within(name):
         return None
     evidence = list(facts.sighting(name, "already here before the change"))
     fault = _fault(mention, name, f"{said}, but no added line holds it", evidence)

@@ -1,0 +1,282 @@
+"""Claims that need a change of their own to be settled."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pullproof.claims.reading.statements import read_body
+from pullproof.pipeline import Request, Settings, gather, run
+
+
+@pytest.fixture
+def said(repo):
+    """`said(base, head, ...)` commits each in turn, and gives a function from body to report."""
+
+    def commit(base, *heads):
+        start = repo.commit(base)
+        for head in heads:
+            repo.commit(head)
+
+        def check(body, title=""):
+            request = Request(root=repo.path, base=start, head="HEAD", title=title, body=body)
+            return run(gather(request), Settings(only=("claims",)))
+
+        return check
+
+    return commit
+
+
+def statuses(report):
+    return [claim.status for claim in report.claims]
+
+
+def found(report):
+    return [(f.rule, f.subject, f.blocks) for f in report.findings if f.merge_class]
+
+
+@pytest.mark.parametrize(
+    ("path", "source"),
+    [
+        ("shop/cart.py", "def total(items):\n    cents = sum(items)\n    return {}\n"),
+        ("shop/cart.ex", "def total(items) do\n  cents = sum(items)\n  {}\nend\n"),
+    ],
+)
+def test_a_fix_is_met_by_an_edit_inside_the_function_and_not_by_test_data(said, path, source):
+    body = "Fix rounding in `total()`."
+    check = said({path: source.format("cents")}, {"tests/data/cart.json": "[1]\n"})
+    assert found(check(body)) == [("claim-name-unmet", "total", True)]
+    assert statuses(said({}, {path: source.format("round(cents)")})(body)) == ["verified"]
+
+
+def test_either_path_of_a_rename_may_be_named(said):
+    text = "def helper():\n    pass\n"
+    check = said({"tests/lokup/t.py": text}, {"tests/lokup/t.py": None, "tests/lookup/t.py": text})
+    for body in ("Move `tests/lokup/t.py`.", "Rename `tests/lokup/t.py` to `tests/lookup/t.py`."):
+        assert statuses(check(body)) == ["verified"]
+    assert statuses(check("Add `helper()`.")) == ["contradicted"]
+
+
+def test_files_without_ordinary_hunks_meet_their_claims(repo, said):
+    base = {"run.sh": "true\n", "docs/menú.md": "a\n", "a.txt": "a\nb"}
+    head = {
+        "docs/menú.md": b'x = "a\rb"\n',
+        "logo.png": b"\x89PNG\0\1",
+        "a.txt": "a\nb\nlast_word\n",
+    }
+    repo.write(base)
+    repo.git("add", "--all")
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},vendor/lib")
+    repo.git("commit", "--message", "Start")
+    repo.write(head)
+    repo.git("add", *head)
+    repo.git("update-index", "--chmod=+x", "run.sh")
+    repo.git("update-index", "--cacheinfo", f"160000,{'2' * 40},vendor/lib")
+    repo.git("commit", "--message", "Change")
+    body = (
+        "- Edit `docs/menú.md`\n- Add `logo.png`\n- Bump `vendor/lib`\n"
+        "- Make `run.sh` executable\n- Add `last_word`"
+    )
+    request = Request(root=repo.path, base="HEAD~", head="HEAD", body=body)
+    report = run(gather(request), Settings(only=("claims",)))
+    assert (statuses(report), found(report)) == (["verified"] * 5, [])
+    assert report.claims[3].evidence[0].note == "mode changed from 100644 to 100755"
+    assert report.claims[4].evidence[0].line == 3
+
+
+def test_dependencies(said):
+    manifest = (
+        '{{\n "dependencies": {{\n  "{}": "1.0.0",\n  "tinyq": "{}",\n  "kept": "3.0.0"\n }}\n}}\n'
+    )
+    check = said(
+        {"package.json": manifest.format("oldlib", "2.0.0")},
+        {"package.json": manifest.format("newlib", "2.1.0")},
+    )
+    true = "- Add the `newlib` dependency\n- Remove the oldlib dependency\n- Bump tinyq to 2.1.0"
+    assert (statuses(check(true)), found(check(true))) == (["verified"] * 3, [])
+    assert found(check("- Bump `tinyq` from 2.0.0 to 2.2.0\n- Drop the `kept` dependency")) == [
+        ("claim-dependency-unmet", "tinyq", True),
+        ("claim-dependency-unmet", "kept", True),
+        ("undocumented-change", "newlib", False),
+    ]
+
+
+def test_a_dependency_that_is_imported_and_not_declared(said):
+    check = said({"requirements.txt": "click\n"}, {"a.py": "import tinyq\n"})
+    assert found(check("Add `tinyq` as a dependency.")) == [
+        ("claim-dependency-unmet", "tinyq", True)
+    ]
+
+
+@pytest.mark.parametrize(
+    "body", ["Docs only.", "Comments only.", "This is a formatting-only change."]
+)
+def test_syntax_trees_tell_a_comment_from_a_change(said, body):
+    check = said({"a.py": "x = f(1,2)\n"}, {"a.py": "# why\nx = f(\n    1, 2\n)\n", "b.md": "b\n"})
+    assert statuses(check(body)) == ["verified"]
+    check = said({}, {"a.py": "# why\nx = f(\n    1, 3\n)\n"})
+    assert found(check(body)) == [("claim-kind-unmet", "a.py", True)]
+
+
+def test_tests_only(said):
+    check = said({"a.py": "x = 1\n"}, {"tests/test_a.py": "assert 1\n"})
+    assert statuses(check("- Tests only\n- Adds a regression test")) == ["verified"] * 2
+    assert found(check("Updates the docs.")) == [("claim-kind-unmet", "documentation", True)]
+    assert statuses(said({}, {"a.py": "x = 2\n"})("Test-only change.")) == ["contradicted"]
+
+
+def test_tests_beside_the_code_count(said):
+    check = said({"src/a.rs": "fn a() {}\n"}, {"src/a.rs": "fn a() {}\n#[test]\nfn works() {}\n"})
+    assert statuses(check("Adds tests.")) == ["verified"]
+
+
+def test_the_template_is_not_the_author(said):
+    template = "Update `docs/news.md` with\nyour change.\n\n- [ ] I have added tests\n"
+    base = {".github/PULL_REQUEST_TEMPLATE.md": template, "docs/news.md": "\n"}
+    check = said(base, {"a.py": "x = 1\n"})
+    assert found(check(template)) == []
+    assert found(check(template.replace("[ ]", "[x]"))) == [("claim-kind-unmet", "tests", False)]
+
+
+def test_the_base_names_its_own_sections(said):
+    config = '[claims]\nignored-sections = ["Wish list"]\nsummary-sections = ["Release notes"]\n'
+    config += 'out-of-scope-sections = ["Parked"]\n'
+    check = said({"pullproof.toml": config, "lib/b.py": "\n"}, {"a.py": "x = 1\n"})
+    assert found(check("## Wish List\n- Rework `lib/b.py`")) == []
+    assert found(check("## Release notes\n- Rework `lib/b.py`")) == [
+        ("claim-path-unmet", "lib/b.py", True)
+    ]
+    assert found(check("## Parked\n- Rework `a.py`")) == [("claim-scope-creep", "a.py", False)]
+
+
+TAX = {
+    "tax.py": "def rate(region):\n    return 1\n",
+    "cart.py": "from tax import rate\nrate('EU')\n",
+}
+
+
+@pytest.mark.parametrize(
+    "body", ["No breaking changes.", "Fully backward compatible.", "All callers updated."]
+)
+def test_a_caller_left_behind_refutes_a_promise_of_compatibility(said, body):
+    check = said(TAX, {"tax.py": "def rate(region, year):\n    return 1\n"})
+    [finding] = [f for f in check(body).findings if f.blocks]
+    assert (finding.rule, finding.evidence[0].path) == ("claim-compatibility-unmet", "cart.py")
+    check = said(TAX, {"tax.py": "def rate(region, year=0):\n    return 1\n"})
+    assert statuses(check(body)) == ["verified"]
+
+
+def test_a_public_change_with_its_callers_updated_is_still_not_compatible(said):
+    check = said(TAX, {"tax.py": "\n", "cart.py": "\n"})
+    assert ("claim-compatibility-unmet", "rate", False) in found(check("No breaking changes."))
+    assert ("title-type-mismatch", "fix", False) in found(check("", title="fix: drop `rate`"))
+    assert found(check("", title="fix!: drop `rate`")) == []
+    assert statuses(check("Remove the unused `rate()`.")) == ["verified"]
+
+
+def test_what_is_called_unused_must_be(said):
+    report = said(TAX, {"tax.py": "\n"})("Remove the unused `rate()`.")
+    assert found(report) == [("claim-compatibility-unmet", "rate", True)]
+
+
+def test_compatibility_is_not_verified_in_a_language_that_we_cannot_read(said):
+    check = said({"a.hs": "f x = x\n"}, {"a.hs": "f x y = x\n"})
+    assert statuses(check("No breaking changes.")) == ["unverified"]
+
+
+def test_a_sweep_that_missed_a_file_is_partial(said):
+    check = said({"a.py": "old_name = 1\n", "b.py": "old_name = 1\n"}, {"a.py": "new_name = 1\n"})
+    assert found(check("Rename `old_name` to `new_name` everywhere.")) == [
+        ("claim-partial", "old_name", False)
+    ]
+    assert found(check("Rename `old_name` to `new_name`.")) == []
+
+
+def test_stale_claims(said, repo):
+    base = {"lib/a.py": "a = 1\n", "lib/b.py": "def keep_warm(): ...\n"}
+    check = said(base, {"lib/a.py": "retry_budget = 1\n"}, {"lib/a.py": "a = 1\n", "c.py": "\n"})
+    undone = check("Add `retry_budget` to `lib/a.py`.").findings
+    assert [f.rule for f in undone] == ["claim-stale"] * 2
+    assert all(repo.git("rev-parse", "HEAD~")[:8] in f.message for f in undone)
+    for body in ("Add `keep_warm()`.", "Add `lib/b.py`."):
+        [finding] = check(body).findings
+        assert (finding.rule, "the base has this already" in finding.message) == (
+            "claim-stale",
+            True,
+        )
+
+
+LARGE = "".join(f"ledger_{n} = {n}\n" for n in range(50))
+WORKFLOW = ".github/workflows/ship.yml"
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "message", "mention"),
+    [
+        ({}, {"lib/books.py": LARGE}, "50 lines", "Also keeps a ledger."),
+        ({}, {"lib/books.py": LARGE}, "50 lines", "| File |\n|---|\n| lib/books.py |"),
+        ({"lib/a.py": "def fee(): ...\n"}, {"lib/a.py": "\n"}, "public `fee`", "Drop `fee`."),
+        (
+            {"tests/test_a.py": "def test_fee(): ...\n"},
+            {"tests/test_a.py": None},
+            "deletes a test",
+            "Drop a test.",
+        ),
+        (
+            {"a.test.js": "it('x', f)\n"},
+            {"a.test.js": "it.skip('x', f)\n"},
+            "skips a test",
+            "Skip a flaky test.",
+        ),
+        ({WORKFLOW: "a: 1\n"}, {WORKFLOW: "a: 2\n"}, "a CI file", "Speed up CI."),
+        (
+            {WORKFLOW: "\n"},
+            {WORKFLOW: "  contents: write\n"},
+            "permissions",
+            "CI needs write access.",
+        ),
+        ({}, {"db/migrations/002.sql": "drop table a;\n"}, "a migration", "Has a migration."),
+        (
+            {"Cargo.toml": "[dependencies]\n"},
+            {"Cargo.toml": '[dependencies]\nzap = "1"\n'},
+            "`zap`",
+            "Uses zap.",
+        ),
+    ],
+)
+def test_omissions(said, base, head, message, mention):
+    check = said(base, {"note.py": "greeting = 1\n", **head})
+    [finding] = check("Add `greeting`.").findings
+    assert (finding.rule, finding.advises) == ("undocumented-change", True)
+    assert message in finding.message
+    assert found(check(f"Add `greeting`.\n\n{mention}")) == []
+
+
+def test_small_generated_and_test_changes_need_no_mention(said):
+    head = {
+        "note.py": "greeting = 1\n",
+        "lib/small.py": LARGE.partition("\n")[2],
+        "lib/made.py": "# @generated\n" + LARGE,
+        "tests/test_big.py": LARGE,
+        "uv.lock": LARGE,
+    }
+    assert found(said({}, head)("Add `greeting`.")) == []
+
+
+WORDS = "Add Remove new to in and from was no tests only `a/b.py` `x_y()` 1 {a,b} <!-- ```"
+PIECES = [*WORDS.split(), *"`|(),:.—*\"\t\0\r\n", "\n\n", "- ", "# ", "> ", "[x] ", "\n|-|-|\n"]
+
+
+@given(
+    st.lists(st.sampled_from(PIECES), max_size=40),
+    st.sampled_from(["", " "]),
+)
+def test_any_text_is_read_and_every_mention_is_where_it_is_said_to_be(pieces, gap):
+    for statement in read_body(gap.join(pieces)):
+        for mention in statement.mentions:
+            token = mention.token
+            written = statement.source.text[token.start : token.end]
+            assert token.text in " ".join(written.split())
+            assert (
+                statement.excerpt(token).text
+                in statement.source.lines[statement.line_of(token) - 1]
+            )
