@@ -263,7 +263,7 @@ def test_small_generated_and_test_changes_need_no_mention(said):
 
 
 WORDS = "Add Remove new to in and from was no tests only `a/b.py` `x_y()` 1 {a,b} <!-- ```"
-PIECES = [*WORDS.split(), *"`|(),:.—*\"\t\0\r\n", "\n\n", "- ", "# ", "> ", "[x] ", "\n|-|-|\n"]
+PIECES = [*WORDS.split(), *'`|(),:.—*"\t\0\r\n', "\n\n", "- ", "# ", "> ", "[x] ", "\n|-|-|\n"]
 
 
 @given(

@@ -1,6 +1,5 @@
 """The changes to a project's public API that can break its users."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from pullproof.claims.purpose import ships
@@ -11,23 +10,12 @@ if TYPE_CHECKING:
     from pullproof.languages.sites import SymbolChange
 
 
-def breaks(analysis: "Analysis") -> Iterator["SymbolChange"]:
-    from pullproof.analysis.signatures import compatibility
-    from pullproof.languages.values import Symbol
-
-    comparison, base = analysis.comparison, analysis.base
-    for change in analysis.changes:
-        if change.kind not in ("removed", "signature") or not ships(change.old_path):
-            continue
-        pack = base.pack(change.old_path)
-        if change.kind == "removed":
-            owners = comparison.at(change.path, change.before.owner)
-            if comparison.has_moved(change) or any(owner.kind == "removed" for owner in owners):
-                continue
-        elif pack.compatibility(change, comparison, compatibility(pack, change)):
-            continue
-        if pack.is_api(Symbol(change.old_path, change.before), base):
-            yield change
+def breaks(analysis: "Analysis") -> list["SymbolChange"]:
+    # Sorting the API searches the tree, which a change with no such edit can be spared.
+    if not any(change.kind in ("removed", "signature") for change in analysis.changes):
+        return []
+    major = (item.change for item in analysis.api if item.bump == "major")
+    return [change for change in major if ships(change.old_path)]
 
 
 def evidence_of(change: "SymbolChange") -> Evidence:

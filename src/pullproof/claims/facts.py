@@ -86,8 +86,8 @@ class Facts:
 
     @cached_property
     def api_breaks(self) -> list["SymbolChange"]:
-        may_break = any(ships(file.path) and file.removed() for file in self.files)
-        return list(breaks(self.analysis)) if may_break else []
+        may_break = any(file.old_path and ships(file.old_path) for file in self.files)
+        return breaks(self.analysis) if may_break else []
 
     @cached_property
     def symbol_changes(self) -> dict[str, list["SymbolChange"]]:

@@ -122,4 +122,5 @@ def _unannounced(facts: Facts) -> list["SymbolChange"]:
     description = facts.subject.description
     if description and _BREAKING_FOOTER.search(description.body):
         return []
-    return [c for c in facts.api_breaks if c.kind == "removed" and not c.before.owner]
+    removed = (c for c in facts.api_breaks if c.kind == "removed" and not c.before.owner)
+    return [change for change in removed if not facts.added.find(change.before.name)]
