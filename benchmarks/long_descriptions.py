@@ -23,8 +23,19 @@ UNITS = (
     *("<!--", "{a,b}", "](", "<summary>", "- ", "> ", "1. ", "a\n", "\n- ", "```\n", "|-", "~~"),
     *("|a|b|\n|-|-|\n", "a\n\n    ", "# aN\n- b\n", "aN: ", "new ", "no ", "also ", "unchanged "),
     *("Add `name_N`. ", "Add `name_N`, ", "`name_N` and ", "- `src/fN.py`: x\n", "Add `aN/*.py`. "),
-    *("Update `src/` in ", "Adds tests. ", "Docs only. ", "No breaking changes. ", "Update fN.py. "),
-    *("Bump depN to 1.N. ", "Set `a` from N to 1N. ", "## Deferred\n- `nameN` x\n", "Fix `runN()`. "),
+    *(
+        "Update `src/` in ",
+        "Adds tests. ",
+        "Docs only. ",
+        "No breaking changes. ",
+        "Update fN.py. ",
+    ),
+    *(
+        "Bump depN to 1.N. ",
+        "Set `a` from N to 1N. ",
+        "## Deferred\n- `nameN` x\n",
+        "Fix `runN()`. ",
+    ),
     *("- Add wordN here\n", "Remove unused `run`. ", "- [x] Tests added N\n", "Update `src/`. "),
 )
 

@@ -81,7 +81,8 @@ class Judge(ABC):
         functions = [s for s in value.items if s.definition.kind in CALLABLE_KINDS]
         types = world.resolver.types.among(value)
         if not types:
-            return functions or value.items
+            values = [s for s in value.items if s.definition.kind not in ("type", "module")]
+            return values or value.items
         constructors = world.resolver.types.constructors(types[0])
         return None if constructors is None else [*functions, *constructors]
 
@@ -101,7 +102,7 @@ class Judge(ABC):
             return True
         words = self.pack.module_words(self.change.path)
         names_module = (path in self.world.holders(word, self.change.path) for word in words)
-        return reference.role == "call" and any(names_module)
+        return reference.role == "call" and (path == self.change.path or any(names_module))
 
     def _unresolved(self, path: str, reference: Reference, value: Value, fault: str) -> Site:
         module = value.module if isinstance(value, Unknown) else ""

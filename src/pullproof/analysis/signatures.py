@@ -92,8 +92,10 @@ class Call(NamedTuple):
 
 
 def _displaced(previous: Parameter, taker: Parameter, was: Definition, now: Definition) -> bool:
-    if previous.name == taker.name or {previous.kind, taker.kind} & {"rest", "keyword_rest"}:
+    if previous.name == taker.name or previous.kind in ("rest", "keyword_rest"):
         return False
+    if taker.kind in ("rest", "keyword_rest"):
+        return any(parameter.kind == taker.kind for parameter in was.parameters or ())
     old_names, new_names = ({p.name for p in d.parameters or ()} for d in (was, now))
     return taker.name in old_names or previous.name in new_names
 

@@ -2,13 +2,14 @@
 
 import builtins
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pullproof.languages import calls, paths, unions
 from pullproof.languages.facts import Arguments, Chain, Definition
-from pullproof.languages.pack import Pack, World, stands_after
-from pullproof.languages.python import conventions, modules
-from pullproof.languages.sites import FITS, Judgement, broken, unproven
+from pullproof.languages.pack import Pack, Study, World, stands_after
+from pullproof.languages.python import contracts, conventions, modules
+from pullproof.languages.sites import FITS, Judgement, Site, SymbolChange, broken, unproven
 from pullproof.languages.values import Module, Scope, Symbol, Value
 
 if TYPE_CHECKING:
@@ -68,6 +69,12 @@ class Python(Pack):
 
     def may_define(self, path: str, world: World, name: str, namespace: str | None) -> bool:
         return stands_after(world.read(path) or b"", name, _DECLARES)
+
+    def audit(self, change: SymbolChange, sites: Sequence[Site], study: Study) -> Sequence[Site]:
+        return contracts.audit(change, sites)
+
+    def contract_change(self, change: SymbolChange) -> tuple[str, str] | None:
+        return contracts.change_of(change)
 
     def is_script(self, path: str) -> bool:
         return "/" not in path

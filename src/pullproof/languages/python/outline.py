@@ -12,13 +12,14 @@ from pullproof.languages.facts import (
     WILDCARD,
     WRAP,
     Chain,
+    Import,
     Kind,
     Parameter,
     ParameterKind,
     Trait,
     Visibility,
 )
-from pullproof.languages.python import conventions
+from pullproof.languages.python import contracts, conventions
 from pullproof.languages.python.uses import FUNCTIONS, IMPORTS, Uses
 from pullproof.languages.reader import child, field
 
@@ -47,6 +48,7 @@ class PythonReader(Uses):
         self._block(self.root, "", Trait.NONE, "public")
         self._local_classes()
         self._attributes()
+        self._rebindings()
 
     def _block(self, block: Node, owner: str, traits: Trait, limit: Visibility) -> None:
         for node in block.named_children:
@@ -206,6 +208,7 @@ class PythonReader(Uses):
             traits=own,
             signature=self.flat(node, body).removesuffix(":"),
             modifiers=" ".join(d for d in decorators if _decorated([d])),
+            content=self._required_keys(node) if ("TypedDict",) in (b[-1:] for b in bases) else "",
             bases=bases,
         )
         self._owners[node.id] = made.qualified
@@ -216,6 +219,16 @@ class PythonReader(Uses):
         if not has_own and (is_tuple or conventions.RECORD_DECORATORS.intersection(decorators)):
             inherits = not is_tuple and any(b[-1] not in conventions.INERT_BASES for b in bases)
             self._record_constructor(whole, node, token, made.qualified, inherits, visibility)
+
+    def _required_keys(self, typed_dict: Node) -> str:
+        partial = "total=False" in self.flat(field(typed_dict, "superclasses")).replace(" ", "")
+        keys = [
+            self.text(field(made, "left"))
+            for statement in self.parts(field(typed_dict, "body"))
+            if (written := self.annotation(field(made := child(statement, "assignment"), "type")))
+            if written.startswith("Required[") or not (partial or "NotRequired[" in written)
+        ]
+        return " ".join([contracts.KEYS, *sorted(keys)])
 
     def _record_constructor(
         self, whole: Node, node: Node, token: Node, owner: str, inherits: bool, limit: Visibility
@@ -267,6 +280,9 @@ class PythonReader(Uses):
         if value and value.type == "assignment":
             self._assignment(value, owner, traits, limit)
         plain = target is not None and target.type == "identifier"
+        if plain and value and value.type == "subscript" and "Literal[" in self.text(value)[:16]:
+            self._alias(node, owner, traits)
+            return
         for token in [target] if target and plain else self._unpacked(target):
             name = self.text(token)
             special = Trait.ENTRY if name.startswith("__") else Trait.NONE
@@ -291,10 +307,25 @@ class PythonReader(Uses):
         token, value = next(self._identifiers(node), None), field(node, "right")
         if token and value:
             visibility = self._visibility(self.text(token), owner, "public")
-            details = {"signature": self.flat(node), "value": self.annotated(value)}
+            details = {
+                "signature": self.flat(node),
+                "content": self.annotation(value),
+                "value": self.annotated(value),
+            }
             self.define(
                 node, token, "type", owner=owner, visibility=visibility, traits=traits, **details
             )
+
+    def _rebindings(self) -> None:
+        """A later star import, or a function's `global`, may give a name another meaning."""
+        for keyword in self.tokens("global"):
+            for token in self.parts(keyword.parent):
+                self.define(token, token, "variable", traits=Trait.INFERRED, value=(UNKNOWN,))
+        named = [(d.name, d.line) for d in self.definitions if not d.owner]
+        named += [(b.name, b.line) for b in self.imports if b.name.isidentifier()]
+        for star in [binding for binding in self.imports if binding.name == WILDCARD]:
+            earlier = dict.fromkeys(name for name, line in named if line < star.line)
+            self.imports += (Import(n, (*star.chain, n), star.line, star.column) for n in earlier)
 
     def _attributes(self) -> None:
         """What methods assign to `self`, so that those attributes have types."""

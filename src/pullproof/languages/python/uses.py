@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from tree_sitter import Node
 
@@ -36,6 +37,10 @@ _LITERALS = _COMPREHENSIONS | {
 _BUILT_IN_TYPES = frozenset({"dict", "list", "set", "str", "tuple", "frozenset", "bytes"})
 _PATTERNS = frozenset({"pattern_list", "tuple_pattern", "list_pattern", "list_splat_pattern"})
 _PARAMETERS = frozenset({"typed_parameter", "default_parameter", "typed_default_parameter"})
+_REBINDS = re.compile(
+    rb"(?m)^(?:[ \t]*(?:(?:globals|vars)\(\)|[\w.()]*f_globals|sys\.modules\[__name__\])"
+    rb"(?:\.__dict__)?(?:\[[^\]\n]*\] *=[^=]|\.update\()|exec\()"
+)
 _EXPECTS_FAILURE = re.compile(r"\b(?:Import|ModuleNotFound|Attribute|Name|Type)Error\b|\bhasattr\(")
 
 
@@ -239,7 +244,13 @@ class Uses(Reader):
             names = parent.named_children[: parent.named_children.index(node) + 1]
             return self._use(node, node, tuple(map(self.text, names)))
         chain = self.bare_chain(node)
+        if chain and len(chain) == 1 and self._rebinds_at_run_time:
+            chain = (UNKNOWN, *chain)
         return self._use(node, node, chain) if chain else None
+
+    @cached_property
+    def _rebinds_at_run_time(self) -> bool:
+        return _REBINDS.search(self.source) is not None
 
     def _is_bound_here(self, node: Node, parent: Node) -> bool:
         assigned = parent.type == "assignment" and is_field(node, parent, "left")

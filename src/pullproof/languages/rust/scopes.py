@@ -145,6 +145,6 @@ class Scopes(Expressions):
 
 
 def _is_pair_value(node: Node, pattern: Node) -> bool:
-    """The `v` of `(k, v)`. Tuples have no chains, so a known element is a map's or `enumerate`'s."""
+    """The `v` of `(k, v)`. Tuples have no chains, so a known element is a map's value."""
     parts = [part for part in pattern.children if part.is_named or part.type == "_"]
     return pattern.type == "tuple_pattern" and len(parts) == 2 and parts[1] == node
