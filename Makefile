@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: test demo lint format schema tools package-check
+.PHONY: test demo lint format schema tools package-check soundness
 
 test: .venv/.dev tools
 	$(BIN)/pytest -n auto $(ARGS)
@@ -25,6 +25,10 @@ schema: .venv/.installed
 # Puts outside programs into .tools, and names any that it cannot get.
 tools: .venv/.dev
 	$(BIN)/python scripts/fetch_test_tools.py
+
+# The long run of generated changes against real compilers.
+soundness: .venv/.dev tools
+	$(BIN)/python benchmarks/soundness.py $(ARGS)
 
 package-check: .venv/.dev
 	$(BIN)/python scripts/check_package.py

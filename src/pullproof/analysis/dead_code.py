@@ -167,7 +167,8 @@ def _dropped_words(comparison: Comparison) -> dict[str, list[str]]:
 
 
 def _words_in(lines: Iterable[tuple[int, str]]) -> Counter[str]:
-    return Counter(_words_of("\n".join(text for _, text in lines)))
+    code = "".join(f"\n{text}" for _, text in lines).encode(errors="replace")
+    return Counter(_words_of(_COMMENT.sub(b"", code).decode(errors="replace")))
 
 
 def _last_use(

@@ -126,7 +126,7 @@ class Hierarchy:
         if Trait.EXTENSION in definition.traits:
             return False
         if definition.attached:
-            holder = self.holder_of(member)
+            holder = self.holder_of(member) if definition.owner.endswith(type_.name) else None
             return holder is not None and self.same(holder, owner)
         shared = self._project.pack(owner.path).shared_namespaces
         return shared and (definition.namespace, definition.owner) == (

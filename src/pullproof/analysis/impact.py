@@ -13,7 +13,7 @@ from pullproof.analysis.signatures import compatibility, narrows_visibility
 from pullproof.languages import paths
 from pullproof.languages.facts import CALLABLE_KINDS, WILDCARD, Definition, Trait
 from pullproof.languages.sites import Site, SymbolChange
-from pullproof.languages.values import Missing, Module, Symbol
+from pullproof.languages.values import Missing, Module, Symbol, Symbols
 
 
 class Impact(Struct, frozen=True):
@@ -50,7 +50,25 @@ def _is_origin(change: SymbolChange, comparison: Comparison) -> bool:
     owners = comparison.at(change.path, change.before.owner)
     if any(o.kind == "removed" and o.before.kind != "impl" for o in owners):
         return comparison.base.pack(change.path).open_types and not comparison.has_moved(change)
-    return not _stays_in_namespace(change, comparison)
+    return not (_stays_in_namespace(change, comparison) or _is_inherited(change, comparison))
+
+
+def _is_inherited(removed: SymbolChange, comparison: Comparison) -> bool:
+    """Whether its type still has a method that takes the same arguments, from a base or alias."""
+    ghost, types = Symbol(removed.path, removed.before), comparison.head.resolver.types
+    if ghost.definition.kind != "method" or not comparison.head.exists(removed.path):
+        return False
+    holder = types.holder_of(ghost)
+    heir = holder and types.member(holder, ghost.definition.name, ghost.scope)
+    takes = (
+        {_takes(symbol.definition) for symbol in heir.items} if isinstance(heir, Symbols) else ()
+    )
+    return all(_takes(old) in takes for old in removed.old)
+
+
+def _takes(method: Definition) -> object:
+    shapes = tuple((p.name, p.kind, p.optional) for p in method.parameters or ())
+    return method.kind, Trait.STATIC in method.traits, method.parameters is None, shapes
 
 
 def _stays_in_namespace(removed: SymbolChange, comparison: Comparison) -> bool:

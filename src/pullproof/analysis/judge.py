@@ -93,6 +93,8 @@ class Judge(ABC):
         reads_field = reference.chain[-1].startswith(FIELD)
         if self.pack.separate_fields and reads_field != (target.kind == "field"):
             return False
+        if isinstance(value, Missing) and value.doubt and not is_member:
+            return value.imported or len(reference.chain) == 1
         if isinstance(value, Missing):
             bare = len(reference.chain) == 1 and not value.imported
             return bare and is_member and self.pack.implicit_this and target.kind != "constructor"
@@ -107,6 +109,8 @@ class Judge(ABC):
     def _unresolved(self, path: str, reference: Reference, value: Value, fault: str) -> Site:
         module = value.module if isinstance(value, Unknown) else ""
         why = f"`{module}` could not be followed" if module else "its receiver's type is not known"
+        if isinstance(value, Missing):
+            why = value.doubt or "what it belongs to is not known"
         vague = reference.name.lower() in _GENERIC_NAMES or reference.role != "call"
         weight: Weight = "low_confidence" if vague and not module else "impacted"
         return self._site(path, reference, unproven(f"{why}; {fault}"), "bare", weight)

@@ -73,11 +73,12 @@ class RemovalJudge(Judge):
         gone = f"`{self.change.subject}` is gone"
         if isinstance(now, Symbols):  # something else of that name answers now
             callees = self._callees(now, self.head)
-            if not callees or self.change.before.kind not in CALLABLE_KINDS:
+            former = self._callees(Symbols(tuple(self._ghosts)), self.world)
+            if not callees or not former or former[0].definition.kind not in CALLABLE_KINDS:
                 return None
             if self.comparison.has_moved(self.change):
                 return None  # judged as a change of signature, if it is one
-            judgement = self._call(path, reference, now).judge(self._ghosts, callees)
+            judgement = self._call(path, reference, now).judge(former, callees)
             return judgement if judgement.fit == "broken" and not self._doubt else None
         if Trait.OVERRIDE in self.change.before.traits:
             return None

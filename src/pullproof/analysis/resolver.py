@@ -315,6 +315,8 @@ class Resolver:
     def _wildcards(self, scope: Scope, owner: str, name: str, *, outward: bool) -> Value:
         outline = self.project.outline(scope.path)
         doubt = f"`{scope.path}` may define names that cannot be seen" if outline.open else ""
+        if outward and outline.errors and self.project.is_unparsed(scope.path, name):
+            doubt = f"`{scope.path}` did not parse"
         found: list[Value] = []
         for binding in self._bindings(scope.path, owner, WILDCARD, outward):
             source = self.held(self._follow(scope.path, binding))

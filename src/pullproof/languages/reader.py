@@ -99,8 +99,13 @@ class Reader(ABC):
         if (node.start_byte, node.end_byte) == (start, end) and not self.is_text(node):
             return self.use_at(node)
         if self.is_text(node):
-            return self._mention(start, end, node)
+            whole = (node.start_byte, node.end_byte) == (start, end)
+            return (self.use_in_text(node) if whole else None) or self._mention(start, end, node)
         return self.use_within(node, self.source[start:end].decode(errors="replace"))
+
+    def use_in_text(self, node: Node) -> Reference | None:
+        """The reference made by a string that is just a name, if the language looks it up."""
+        return None
 
     def use_within(self, node: Node, name: str) -> Reference | None:
         """The reference made by a token that holds `name` among other characters, as `$name`."""

@@ -130,7 +130,7 @@ class Uses(Reader):
     def _local(self, at: Node, value: Chain, *, settled: bool = False) -> Binding | None:
         scope = self.enclosing(at, _SCOPES)
         if scope and scope.type == "class_definition":
-            return Binding(scope, lambda: (LOCAL,), at.end_byte, settled)
+            return Binding(scope, lambda: value, at.end_byte, settled)
         return Binding(scope, lambda: value, settled=settled) if scope else None
 
     def _import_binding(self, node: Node) -> Binding | None:
@@ -251,6 +251,16 @@ class Uses(Reader):
     @cached_property
     def _rebinds_at_run_time(self) -> bool:
         return _REBINDS.search(self.source) is not None
+
+    def use_in_text(self, node: Node) -> Reference | None:
+        given = node.parent.parent if node.parent else None
+        parts = self.parts(given)
+        if not given or self.text(field(given.parent, "function")) != "getattr":
+            return None
+        if len(parts) < 2 or parts[1] != node.parent:
+            return None
+        doubt = "it has a default" if len(parts) > 2 else self.guard(node)
+        return self.refer(node, "read", (*self.chain(parts[0]), self.text(node)), doubt=doubt)
 
     def _is_bound_here(self, node: Node, parent: Node) -> bool:
         assigned = parent.type == "assignment" and is_field(node, parent, "left")

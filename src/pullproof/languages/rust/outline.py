@@ -31,6 +31,7 @@ _KINDS: dict[str, Kind] = {
 }
 _ATTRIBUTE_NAME = re.compile(r"#\[(?:\w+::)*(\w+)")
 _TEST = re.compile(r"#\[(?:(?:\w+::)*(?:test|bench|rstest)\b|cfg\(test\))")
+_MACRO_CALL = re.compile(r"\w![(\[{]")
 _MAX_SIGNATURE = 200
 
 
@@ -48,6 +49,8 @@ class _Place(NamedTuple):
 
 class RustReader(Uses):
     def read_outline(self) -> None:
+        # Its private items may then serve files that do not lie below it.
+        self._takes_in_files = b"#[path" in self.source or b"include!(" in self.source
         self._items(self.root, _Place())
 
     def _items(self, block: Node | None, place: _Place) -> None:
@@ -97,7 +100,8 @@ class RustReader(Uses):
     ) -> Definition:
         token = details.pop("token", None) or field(node, "name") or node
         written = self.text(child(node, "visibility_modifier"))
-        own: Visibility = "public" if written == "pub" else "internal" if written else "private"
+        shared = written or self._takes_in_files
+        own: Visibility = "public" if written == "pub" else "internal" if shared else "private"
         details.setdefault("attached", place.attached)
         return self.define(
             node,
@@ -161,6 +165,8 @@ class RustReader(Uses):
         traits |= Trait.NONE if receiver else Trait.STATIC
         traits |= Trait.NONE if body else Trait.ABSTRACT
         traits |= Trait.OPAQUE | Trait.ENTRY if self._macros() else Trait.NONE
+        if _MACRO_CALL.search(self.flat(node, body)):
+            traits |= Trait.OPAQUE
         if "extern" in qualifiers or (not place.owner and self.text(field(node, "name")) == "main"):
             traits |= Trait.ENTRY
         unclear = any(p.type in ("attribute_item", "variadic_parameter") for p in given)

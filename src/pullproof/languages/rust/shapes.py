@@ -42,12 +42,7 @@ def audit(change: SymbolChange, sites: Sequence[Site], study: Study) -> Iterator
     for site in (*sites, *_self_sites(change, sites, study)):
         reader = study.head.reader(site.path)
         token = reader and reader.root.descendant_for_byte_range(site.offset, site.offset + 1)
-        if (
-            site.link == "bare"
-            or site.role == "import"
-            or site.fit == "broken"
-            or not (reader and token)
-        ):
+        if site.link == "bare" or site.fit == "broken" or not (reader and token):
             yield site
             continue
         judgement = _Place(change, site, reader, study).judge(token)
@@ -87,6 +82,10 @@ class _Place:
         self._was, self._now = Shape.of(change.before), Shape.of(change.after)
 
     def judge(self, token: Node) -> Judgement:
+        if self._site.role == "import":
+            opens = self._reader.source[token.end_byte :].lstrip().startswith(b"::")
+            grew = self._change.after.kind == "enum" and self._now.names - self._was.names
+            return unproven("its variants are matched without its name") if opens and grew else FITS
         node = token
         while node.parent and _extends_path(node, node.parent):
             node = node.parent

@@ -50,8 +50,15 @@ class Uses(Scopes):
         if (parent.type in ITEMS and is_field(node, parent, "name")) or self.binding_at(node):
             return None
         chain = self.chain(node) if self.text(node) == "Self" else self.bare_chain(node)
+        chain = chain or self._local_import(node)
         is_module = parent.type in PATHS and not self.text(node)[0].isupper()
         return self._use(node, node, chain) if chain and not is_module else None
+
+    def _local_import(self, token: Node) -> Chain | None:
+        """A `use` inside a function holds for its whole block, unlike a variable."""
+        imports = [b for b in self.bindings_for(token) if b.since == 0 and b.scope.type == "block"]
+        chain = imports[-1].value() if imports else ()
+        return chain if len(chain) > 1 else None
 
     def _import_use(self, node: Node, statement: Node) -> Reference | None:
         for leaf in self.leaves(field(statement, "argument")):
@@ -109,10 +116,10 @@ class Uses(Scopes):
     # A macro's arguments are only tokens, so paths and calls are read from their neighbours.
 
     def _in_macro(self, token: Node) -> Reference | None:
-        invocation = self.enclosing(token, ("macro_invocation",))
+        invocation = self.enclosing(token, ("macro_invocation", "macro_definition"))
         if invocation is None:
             return self.refer(token, "mention", (UNKNOWN,))
-        macro = self.text(field(invocation, "macro")).rpartition("::")[2]
+        macro = self.text(field(invocation, "macro")).rpartition("::")[2] or "macro_rules"
         after = token.next_sibling
         is_call = after is not None and after.type == "token_tree" and self.text(after)[0] == "("
         if macro in standard.DECLARING_MACROS and not is_call:
@@ -162,6 +169,7 @@ class Uses(Scopes):
 
     def _token_arguments(self, tree: Node) -> Arguments:
         kinds = [part.type for part in tree.children[1:-1] if not part.is_extra]
-        if "," in kinds and {"|", "<", ".."} & set(kinds):  # closures and types hold commas too
+        # Closures and types hold commas too.
+        if "token_repetition" in kinds or ("," in kinds and {"|", "<", ".."} & set(kinds)):
             return Arguments(spread=True)
         return Arguments(kinds.count(",") + bool(kinds and kinds[-1] != ","))
