@@ -19,6 +19,7 @@ Callback = Callable[..., Any]
 Decorator = Callable[[Callback], Callback]
 Values = dict[str, Any]
 
+_NEVER_PIPED = ("hook", "paths", "paths_file", "post", "dry_run")
 _PATH = click.Path(path_type=Path, readable=False)
 _CHANGE = (
     click.option(
@@ -84,7 +85,7 @@ def _request(values: Values, *, piped: bool) -> Request:
     if file is not None:
         diff = read_input(file, "--diff-file")
     named = git or staged or any(given is not None for given in (diff, target, base, head))
-    if piped and not named and not any(values.get(key) for key in ("hook", "paths", "paths_file")):
+    if piped and not named and not any(values.get(key) for key in _NEVER_PIPED):
         diff = _piped_diff()
     return Request(
         root=values.pop("root"),

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from pullproof.cli import analysis_options as shared
 from pullproof.cli import options, output
+from pullproof.cli.posting import Posting, forge_of, of_a_pull, post, posting_options
 from pullproof.model.errors import Error
 from pullproof.model.report import CheckStatus, Failure, Report, SubjectSummary
 from pullproof.model.sections import ApiChanges, ImpactSection
@@ -27,6 +28,7 @@ _NO_MODEL = CheckStatus("review", "skipped", "no model is set, so none ran")
 @options.settings_options
 @options.fail_on_option
 @options.format_options
+@posting_options
 @click.option("--all", "everything", is_flag=True, help="Show every finding, however minor.")
 @click.option("--hook", is_flag=True, help="The strict policy, as one line of JSON on stderr.")
 @click.option(
@@ -52,6 +54,7 @@ def review(
     format_name: str,
     everything: bool,
     hook: bool,
+    posting: Posting | None,
     **tuning: Any,
 ) -> int:
     """Review a change: impact, API changes, dead code and co-change in one report.
@@ -65,10 +68,14 @@ def review(
     if hook:
         settings = replace(settings, strict=True, only=settings.only or _HOOK_CHECKS)
     try:
+        request = of_a_pull(request) if posting else request
         subject = shared.gather_or_skip(request)
         if isinstance(subject, Error):
             return 0 if hook else _print_skip(subject, format_name)
-        report = _report(subject, settings, **tuning)
+        with forge_of(request, subject) as forge:
+            report = _report(subject, settings, **tuning)
+            if forge:
+                report = post(forge, subject, report, posting)
     except Error as error:
         if format_name != "json" and not hook:
             raise

@@ -1,5 +1,6 @@
 """The hidden line by which we know our own comments. Trust it only from our own account."""
 
+import hashlib
 import re
 
 import msgspec
@@ -15,6 +16,14 @@ class Marker(Struct, frozen=True, kw_only=True, omit_defaults=True):
     head: str | None = None
     verdict: str | None = None  # a report's verdict, if the text gives one of `head`
     open: int = 0  # findings that block or advise
+    findings: tuple[str, ...] = ()  # the ids that a thread or a review reports
+    rules: tuple[str, ...] = ()  # and their rules
+    paths: tuple[str, ...] = ()  # and a fingerprint of each of their paths
+    code: str | None = None  # a fingerprint of the line that a model faulted
+    claims: dict[str, str] = {}  # each claim's state, by a fingerprint of its text
+    before: dict[str, str] | None = None  # `claims` of the last run that differed
+    description: str | None = None  # a fingerprint of the title and the body
+    edited: bool = False  # whether those changed between two runs at `head`
 
     def line(self) -> str:
         # Escaped so that no value can end the HTML comment.
@@ -32,3 +41,9 @@ def read_marker(body: str) -> Marker | None:
             except (msgspec.MsgspecError, RecursionError):
                 continue
     return None
+
+
+def fingerprint(text: str) -> str:
+    """Stands for `text` in a marker, whatever its spacing."""
+    data = " ".join(text.split()).encode("utf-8", "backslashreplace")
+    return hashlib.sha256(data).hexdigest()[:8]

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import UNSET, Struct, UnsetType
 
 from pullproof.model.cochange import MissingCochange
+from pullproof.model.review import ReviewSection
 from pullproof.model.sections import ApiChanges, DeadSymbol, ImpactSection
 from pullproof.model.severity import MergeClass, Severity
 from pullproof.model.snapshot import Side
@@ -78,6 +79,9 @@ class Finding(Struct, frozen=True, kw_only=True):
     fix: str | None = None
     intent_basis: str | None = None
     waived: Literal["waiver", "baseline", "comment", "config"] | None = None
+    tags: tuple[str, ...] = ()
+    suggestion: str | None = None  # text that fixes it by replacing `line`
+    label: str | None = None  # its number in one review; unlike `id`, it does not last
 
     @property
     def blocks(self) -> bool:
@@ -141,3 +145,4 @@ class Report(Struct, frozen=True, kw_only=True):
     unverified_symbols: tuple[DeadSymbol, ...] | UnsetType = UNSET
     missing_cochanges: tuple[MissingCochange, ...] | UnsetType = UNSET
     cochange_diagnostics: dict[str, int | list[str]] | UnsetType = UNSET
+    review: ReviewSection | UnsetType = UNSET

@@ -17,3 +17,7 @@ def overall(likelihood: float, impact: float) -> float:
 def band(likelihood: float, impact: float) -> Severity:
     score = overall(likelihood, impact) + _TOLERANCE
     return SEVERITIES[sum(score >= floor for floor in _FLOORS)]
+
+
+# A defect under one of these is put to a person even when the change did not cause it.
+GRAVE_GATES = frozenset({"G-FUNDS", "G-SECRET", "G-CRYPTO", "G-DATA"})

@@ -8,6 +8,7 @@ from pullproof.render.view import View
 FORMATS = {
     "text": "pullproof.render.text",
     "json": "pullproof.render.json",
+    "markdown": "pullproof.render.markdown",
 }
 
 

@@ -1,0 +1,120 @@
+"""`--post` and the options that go with it."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pullproof.cli import options, output
+from pullproof.model.errors import Error
+from pullproof.model.report import Failure, Report
+from pullproof.model.subject import Subject
+from pullproof.pipeline import Request
+from pullproof.render.terminal import inert
+
+if TYPE_CHECKING:
+    from pullproof.forges.forge import Forge
+    from pullproof.publish.plan import Plan
+
+
+class Posting(Struct, frozen=True):
+    dry_run: bool
+    yes: bool
+    submit: bool
+
+
+def _posting(values: options.Values) -> Posting | None:
+    post, dry_run, yes, submit = (values.pop(name) for name in ("post", "dry_run", "yes", "submit"))
+    if not (post or dry_run):
+        if yes or submit:
+            raise Error("INVALID_REQUEST", "--yes and --submit are about posting; add --post")
+        return None
+    if not (dry_run or yes or (sys.stdin and sys.stdin.isatty())):
+        message = "--post asks before it writes, and there is no terminal; add --yes or --dry-run"
+        raise Error("INVALID_REQUEST", message)
+    return Posting(dry_run, yes, submit)
+
+
+posting_options = options.bundle(
+    "posting",
+    (
+        click.option("--post", is_flag=True, help="Post the review on the pull request."),
+        click.option("--dry-run", is_flag=True, help="Print what --post would write, on stderr."),
+        click.option("--yes", is_flag=True, help="Post without asking."),
+        click.option("--submit", is_flag=True, help="Send the inline comments; leave no draft."),
+    ),
+    _posting,
+)
+
+
+def of_a_pull(request: Request) -> Request:
+    """What to review when posting: the pull request that is named, or else this branch's."""
+    if request.title is not None or request.body is not None:
+        message = "a posted review judges the pull request's own text; drop --title and --body"
+        raise Error("INVALID_REQUEST", message)
+    if request.staged or any(x is not None for x in (request.base, request.head, request.diff)):
+        raise Error("INVALID_REQUEST", "only a pull request can be posted on; give its number")
+    return replace(request, pull=request.pull or "")
+
+
+@contextmanager
+def forge_of(request: Request, subject: Subject) -> "Iterator[Forge | None]":
+    if not subject.pull:
+        yield None
+        return
+    from pullproof.pipeline.pulls import open_pull  # a local review never loads an HTTP client
+
+    with open_pull(request.pull or "", request.root, request.environ) as (forge, _):
+        yield forge
+
+
+def post(forge: "Forge", subject: Subject, report: Report, posting: Posting | None) -> Report:
+    """The report as the pull request's waivers leave it. A failure to post does not lose it."""
+    from pullproof.publish import publish
+    from pullproof.publish.posted import read_posted
+    from pullproof.publish.waivers import honour_waivers
+
+    assert subject.pull
+    try:
+        if not posting:
+            return honour_waivers(report, forge, read_posted(forge, subject.pull.number))
+        done = publish(
+            forge, subject, report, submit=posting.submit, approve=lambda p: _approve(p, posting)
+        )
+    except Error as error:
+        if not posting:
+            output.print_note(f"waivers in comments were not read: {error.message}")
+            return report
+        return replace(report, verdict="error", error=Failure(error.code, error.message))
+    for note in done.notes:
+        output.print_note(note)
+    if done.written:
+        output.print_note(f"done: {', '.join(done.plan.steps())} ({done.url})")
+    elif not done.plan.steps():
+        output.print_note(f"nothing new to post ({done.url})")
+    return done.report
+
+
+def _approve(plan: "Plan", posting: Posting) -> bool:
+    if posting.yes and not posting.dry_run:
+        return True
+    for line in "\n\n".join(_spelt_out(plan)).split("\n"):
+        output.write(inert(line), sys.stderr)
+    steps = ", ".join(plan.steps())
+    if posting.dry_run:
+        output.print_note(f"a dry run; --post would {steps}")
+        return False
+    return click.confirm(f"{steps.capitalize()}?", err=True)
+
+
+def _spelt_out(plan: "Plan") -> Iterator[str]:
+    if plan.writes_summary:
+        yield f"==> summary\n{plan.summary}"
+    for comment in plan.review.comments if plan.review else ():
+        yield f"==> {comment.path}:{comment.line}\n{comment.body}"
+    for thread in plan.resolve:
+        yield f"==> resolve the thread at {thread.path}:{thread.line}"

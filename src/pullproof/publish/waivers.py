@@ -1,0 +1,56 @@
+"""`/pullproof waive ID`, in a comment by someone who may write to the repository."""
+
+import re
+
+from msgspec.structs import replace
+
+from pullproof.forges import errors
+from pullproof.forges.forge import Forge
+from pullproof.model.marker import read_marker
+from pullproof.model.report import CheckStatus, Report
+from pullproof.model.rules import RULES
+from pullproof.pipeline.findings import worst_first
+from pullproof.pipeline.running import verdict
+from pullproof.publish.posted import Posted
+
+_QUOTED = re.compile(r"<!--.*?(?:-->|\Z)|(```|~~~).*?(?:\1|\Z)", re.DOTALL)
+_COMMAND = re.compile(
+    r"^ {0,3}\\?/pullproof[ \t]+waive((?:[ \t,]+`?[0-9a-f]{8}\b`?)+)", re.MULTILINE | re.IGNORECASE
+)
+
+
+def honour_waivers(report: Report, forge: Forge, posted: Posted) -> Report:
+    """`report`, less the findings that maintainers have waived on the pull request."""
+    known = {finding.id for finding in report.findings if not finding.waived}
+    asked: dict[str, set[str]] = {}
+    for comment in (*posted.comments, *(c for thread in posted.threads for c in thread.comments)):
+        if comment.author and not read_marker(comment.body):
+            named = " ".join(_COMMAND.findall(_QUOTED.sub("", comment.body))).lower()
+            if ids := known.intersection(re.findall(r"\w+", named)):
+                asked.setdefault(comment.author.login, set()).update(ids)
+    waived = {id_ for login, ids in asked.items() if _may_write(forge, login) for id_ in ids}
+    return _with_waived(report, waived) if waived else report
+
+
+def _may_write(forge: Forge, login: str) -> bool:
+    try:
+        return forge.permission(login) in ("write", "admin")
+    except (errors.Forbidden, errors.NotFound):
+        return False
+
+
+def _with_waived(report: Report, ids: set[str]) -> Report:
+    findings = [replace(f, waived="waiver") if f.id in ids else f for f in report.findings]
+    failing = {RULES[f.rule].check for f in findings if f.blocks and f.rule in RULES}
+
+    def status(check: CheckStatus) -> CheckStatus:
+        if check.status != "failed" or check.name in failing:
+            return check
+        return replace(check, status="incomplete" if report.truncations else "passed")
+
+    return replace(
+        report,
+        findings=worst_first(findings),
+        checks=tuple(map(status, report.checks)),
+        verdict="error" if report.error else verdict(findings, report.truncations),
+    )

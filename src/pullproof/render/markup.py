@@ -1,0 +1,68 @@
+"""Puts other people's text into Markdown, where it must stay text on every forge.
+
+Forges look for mentions, references and addresses after undoing backslashes, so a word that could
+be one goes into a code span. Bots read the raw text, so a zero-width space also breaks mentions
+and comment openers there.
+"""
+
+import re
+from urllib.parse import quote
+
+from pullproof.model.secrets import mask
+from pullproof.render.terminal import inert
+
+_BREAK = "\u200b"
+_READ_RAW = re.compile(r"@(?=\w)|<(?=!--)")
+_PIECE = re.compile(r"`(?P<code>[^`]+)`|[^\s`]+|`")
+_ACTIVE_WORD = re.compile(r"@|[#!%&~$^][\w\"']|:\S|www\.|[A-Z]-\d|\bgh-\d|^/|\[\[", re.IGNORECASE)
+_PUNCTUATION = re.compile(r"[\\`*_\[\]<>|~&$#{}]|^[-+=:]|(?<=\d)[.)]$")
+_COMMAND_LINE = re.compile(r"^\s*(/\w|::|`{3}|~{3})", re.MULTILINE)
+_LONGEST = 600
+
+
+def _plain(text: str, limit: int) -> str:
+    flat = " ".join(mask(text[: limit * 4]).split())
+    clipped = flat if len(flat) <= limit else flat[: limit - 1] + "…"
+    return _defused(clipped)
+
+
+def _defused(line: str) -> str:
+    return _READ_RAW.sub(rf"\g<0>{_BREAK}", inert(line))
+
+
+def _span(text: str) -> str:
+    # A bar would end a table's cell, and its escape would show anywhere else.
+    text = text.replace("`", "'").replace("|", "\u2223").strip()
+    return f"`{text}`" if text else ""
+
+
+def code(text: str, limit: int = _LONGEST) -> str:
+    """`text` as a code span."""
+    return _span(_plain(text, limit))
+
+
+def prose(text: str, limit: int = _LONGEST) -> str:
+    """`text` as one line that keeps its code spans and nothing else of Markdown."""
+
+    def piece(match: re.Match[str]) -> str:
+        if match["code"] or _ACTIVE_WORD.search(match[0]):
+            return _span(match["code"] or match[0])
+        return "'" if match[0] == "`" else _PUNCTUATION.sub(r"\\\g<0>", match[0])
+
+    return _PIECE.sub(piece, _plain(text, limit)).replace("``", "` `")
+
+
+def link(label: str, url: str | None) -> str:
+    """`label` is Markdown already."""
+    if not url or not url.lower().startswith(("https://", "http://")):
+        return label
+    return f"[{label}]({quote(url, safe='%/:=&?~#+,;', errors='replace')})"
+
+
+def suggestion(replacement: str, fence: str | None) -> str | None:
+    """A block that a forge can commit, or None if the text cannot stand there unchanged."""
+    lines = replacement.replace("\t", " ").split("\n")
+    is_safe = mask(replacement) == replacement and all(_defused(line) == line for line in lines)
+    if not is_safe or _COMMAND_LINE.search(replacement) or len(replacement) > _LONGEST * 2:
+        return None
+    return f"```{fence or 'text'}\n{replacement}\n```"
