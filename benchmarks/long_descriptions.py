@@ -1,7 +1,7 @@
 """Times the claims check on awkward descriptions of 16,384 and 65,536 characters.
 
 Run it from a checkout: `python benchmarks/long_descriptions.py`. It checks each description
-against the checkout's last 20 commits, and exits 1 if four times the text takes over eight times
+against the checkout's last three commits, and exits 1 if four times the text takes over eight times
 as long.
 """
 
@@ -50,7 +50,7 @@ def seconds(subject: Subject, unit: str, size: int) -> float:
 
 
 def main() -> int:
-    subject = gather(Request(root=Path.cwd(), base="HEAD~20", head="HEAD"))
+    subject = gather(Request(root=Path.cwd(), base="HEAD~3", head="HEAD"))
     seconds(subject, "Add `a_b`. Docs only. No breaking changes. ", 50)
     steep = 0
     for unit in UNITS:

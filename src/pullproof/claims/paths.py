@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from fnmatch import fnmatchcase
 from itertools import islice
 
 _LOCATOR = re.compile(r"(?::\d+(?:[-:,]\d+)*|#[\w-]+|::[\w:]+|:[A-Za-z_]\w*(?:\(\))?)$")
@@ -41,6 +40,15 @@ def name_of(path: str) -> str:
 def extension_of(path: str) -> str:
     _, dot, extension = name_of(path).rpartition(".")
     return extension if dot else ""
+
+
+def _in_order(pieces: Iterable[str], text: str) -> bool:
+    position = 0
+    for piece in pieces:
+        if (position := text.find(piece, position)) < 0:
+            return False
+        position += len(piece)
+    return True
 
 
 class PathIndex:
@@ -85,12 +93,10 @@ class PathIndex:
         return [path for path in self.namesakes(written) if fits(path)]
 
     def matching(self, pattern: str) -> list[str]:
-        glob = _PLACEHOLDER.sub("*", pattern.replace("[", "[[]")).replace("/*/*", "/*").strip("/")
-        return [
-            path
-            for path in self.paths
-            if fnmatchcase(f"/{path}", f"*/{glob}") or fnmatchcase(f"/{path}", f"*/{glob}/*")
-        ]
+        """Stars and placeholders stand for any text, slashes included."""
+        pieces = _PLACEHOLDER.split("/" + pattern.strip("/").replace("/**/", "/*") + "/")
+        telling = max(pieces, key=len).strip("/")
+        return [path for path in self.paths if telling in path and _in_order(pieces, f"/{path}/")]
 
     def resolve(self, written: str) -> list[str]:
         if is_pattern(written):

@@ -175,7 +175,8 @@ class Clauses:
         if role == "used" or verb.lemma == "extract":
             return "used", Force.LIKELY if verb.lemma in _USING else Force.WEAK
         # An interface is implemented, and an existing thing added to a list, without being new.
-        foreign = verb.lemma == "implement" and any(mark in mention.text for mark in ".:")
+        qualified = "::" in mention.text or mention.text.rpartition(".")[0].islower()
+        foreign = verb.lemma == "implement" and qualified and "/" not in mention.text
         if foreign or (role == "added" and self.words.at(index - 1) in lex.OLD):
             return "used", Force.WEAK
         indirect = verb.action in ("replace", "extract", "move") or verb.lemma in lex.INDIRECT

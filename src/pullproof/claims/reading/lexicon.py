@@ -34,7 +34,8 @@ _LEMMAS: dict[Action, str] = {
         downgrade patch amend refine streamline optimize optimise overhaul redesign repair polish
         condense shorten slim rebuild reorder generalize generalise relax loosen widen narrow make
         touch alter modernize modernise enrich revamp standardize standardise deprecate teach
-        sync restore revert sort prune align normalize normalise unify deduplicate dedupe""",
+        sync restore revert sort prune align normalize normalise unify deduplicate dedupe
+        recompile annotate translate retarget repoint reflow rewire reimplement shrink unexport""",
     "apply": """use call pass enable disable wire register document handle set switch pin unpin
         expose export include allow support guard wrap apply address resolve prevent avoid ensure
         enforce reduce increase raise lower
@@ -76,7 +77,9 @@ VERBS: dict[str, Verb] = {
 
 TAKES_TO: frozenset[Action] = frozenset({"add", "move", "extract"})
 # What these do to their object may be what the program does to it: "restore `x` after a run".
-INDIRECT = words("make sync restore revert sort prune align normalize normalise clean create")
+INDIRECT = words(
+    "make sync restore revert sort prune align normalize normalise clean create implement"
+)
 # Not verbs of change, though they stand where one would.
 REPORTING = words(
     "tested verified checked confirmed validated reviewed follows matches mirrors this"

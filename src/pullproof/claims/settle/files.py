@@ -27,6 +27,7 @@ _STATUSES = {
     "removed": ("deleted", "renamed"),
     "renamed": ("deleted", "renamed"),
 }
+_MAKES = ("add", "create", "introduce", "new", "extract", "split", "move")
 _SAID = {"added": "is added", "removed": "is removed", "renamed": "is renamed"}
 
 
@@ -167,11 +168,11 @@ def _is_quoted(mention: Mention, written: str, standing: Sequence[str], facts: F
         return True
     if standing:
         return mention.force < Force.FIRM
-    is_new = mention.role in ("added", "label") or mention.verb in ("add", "create")
-    return not (
-        is_new
-        and (_dangles(written, facts) or (mention.force == Force.FIRM and mention.role != "place"))
+    is_new = mention.role in ("added", "label") or mention.verb in _MAKES
+    outright = mention.force == Force.FIRM and (
+        mention.role != "place" or mention.verb == "extract"
     )
+    return not (is_new and (outright or _dangles(written, facts)))
 
 
 def _dangles(written: str, facts: Facts) -> bool:

@@ -21,6 +21,7 @@ _SYMBOL = re.compile(
     r"(?:\(.*|<.*>|\[.*\]|\s*[:=]\s.*|=.*)?"
 )
 _COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9][_-][A-Za-z]|^--|^_")
+_ONLY_IN_CODE = re.compile(r"\w_\w|^[a-z]{2,}[A-Z][a-z]")
 _TEST = re.compile(r"test_\w|[Tt]est[A-Z]")
 _SHORTEST = 3
 _NEAR = 0.93
@@ -81,15 +82,18 @@ def _refute(mention: Mention, name: str, facts: Facts) -> Fault | None:
     distinctive = is_distinctive(name) or "(" in mention.text
     if mention.token.kind != "code" and not distinctive:
         return None
-    unmistakable = distinctive and mention.token.kind == "code" and mention.noun not in lex.ABOUT
-    if mention.noun and mention.noun not in lex.SYMBOL_NOUNS and not unmistakable:
+    is_code = distinctive and (mention.token.kind == "code" or bool(_ONLY_IN_CODE.search(name)))
+    is_topic = mention.noun in lex.ABOUT or not is_code
+    if mention.noun and mention.noun not in lex.SYMBOL_NOUNS and is_topic:
+        return None
+    if mention.noun == "test" and not _TEST.match(name):  # "the `parse` tests" test `parse`
         return None
     if mention.role == "added":
         return _not_added(mention, name, facts)
     if mention.role in ("removed", "renamed"):
         return _not_removed(mention, name, facts)
-    if mention.role in ("used", "label"):  # what is put to work must at least exist
-        absent = distinctive and mention.token.kind == "code" and not facts.holders(name)
+    if mention.role in ("used", "label") or _TEST.match(name):  # it must at least exist
+        absent = is_code and not facts.holders(name)
         return _not_added(mention, name, facts) if absent else None
     return _not_changed(mention, name, facts) if distinctive else None
 
