@@ -280,3 +280,12 @@ def test_any_text_is_read_and_every_mention_is_where_it_is_said_to_be(pieces, ga
                 statement.excerpt(token).text
                 in statement.source.lines[statement.line_of(token) - 1]
             )
+
+
+def test_a_file_that_the_program_reads_may_be_the_users_own(said):
+    base = {"lib/load.py": "NAME = 'shop.yml'\n", "shop.yml": "a: 1\n", "other.yml": "a: 1\n"}
+    check = said(base, {"lib/keys.py": "max_age = 1\n"})
+    assert found(check("Add a `max_age` key in `shop.yml`.")) == []
+    assert found(check("Add a `max_age` key in `other.yml`.")) == [
+        ("claim-path-unmet", "other.yml", True)
+    ]

@@ -30,6 +30,11 @@ CLAIMS_OF_A_FILE = [
     "- Add a flag.\n-\n`{}`: rework the limit",
     "```\n  ## Summary\n  - Rework `{}`\n```",
     "\ufeff## Summary\r\n\r\n- Rework `{}`\r\n",
+    "Example:\n\n```\nshop run\n```\n\nRework `{}` to allow it.",
+    "<!-- Write a summary: keep it short -->\n\nRework `{}`",
+    "## Motivation\n\nReads were slow. Rework `{}`.",
+    "In `{}`, added a limit.",
+    "- Add a flag to `app/cli.py` and a limit to `{}`",
     "## Follow-ups\n\n- More\n\n## Changes\n\n- Rework `{}`",
 ]
 
@@ -77,7 +82,7 @@ MENTIONS = [
     "Expiry. <!-- Update `app/pool.py` -->",
     "Follow-up: update `app/pool.py`.",
     "## Test plan\n\n- Edit `app/pool.py` and reload",
-    "## Background\n\nUpdate `app/pool.py` and the cache goes stale.",
+    "## Problem\n\n1. Update `app/pool.py`\n2. The cache goes stale",
     "## Alternatives considered\n\n- Rewrite `app/pool.py`",
     "## Future work\n\n### Pool\n\n- Rewrite `app/pool.py`",
     "## Operational context\n\n- Update `app/pool.py` by hand on each host",
@@ -87,6 +92,11 @@ MENTIONS = [
     "<details><summary>Original prompt</summary>\n\nRewrite `app/pool.py`\n\n</details>",
     "Add `borrow_slot` support.",
     "Add `--dry-run`.",
+    "The sweeper now:\n- Rewrites `app/pool.py`",
+    "- Add a sweeper\n  - Removes `app/pool.py`",
+    "To upgrade, you must:\n1. Update `app/pool.py`",
+    "Remove the duplicate `borrow_slot` tests.",
+    "Implement `borrow_slot` on the cache.",
     "Add a helper that calls `borrow_slot()`.",
 ]
 

@@ -14,6 +14,8 @@ from pullproof.model.snapshot import Side
 from pullproof.model.text import excerpt
 
 _WORD = re.compile(r"\w+")
+_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_SHORT_NAME = 7  # a shorter one lies inside other words by chance
 _MOST_HITS = 200
 
 
@@ -73,7 +75,11 @@ class Lines:
     @cached_property
     def _folded(self) -> str:
         # A test that is named after something is no sign that the thing itself is there.
-        return "\n".join(word for word in self._folded_words if not word.startswith("test"))
+        return "\n".join(
+            word
+            for word in self._folded_words
+            if not (word.startswith("test") or word.endswith(("test", "tests")))
+        )
 
     def find(self, needle: str) -> list[Hit]:
         """Where `needle` stands, other than inside a longer word."""
@@ -85,8 +91,17 @@ class Lines:
     def spells(self, name: str) -> bool:
         """Whether `name` is here in any case or convention, if only as part of a longer name."""
         if name not in self._spelt:
-            self._spelt[name] = fold(name) in self._folded_words or fold(name) in self._folded
+            self._spelt[name] = self._spells(fold(name))
         return self._spelt[name]
+
+    def _spells(self, folded: str) -> bool:
+        if folded in self._folded_words:
+            return True
+        return folded in (self._parts if len(folded) < _SHORT_NAME else self._folded)
+
+    @cached_property
+    def _parts(self) -> frozenset[str]:
+        return frozenset(map(str.lower, _PART.findall(" ".join(self.words))))
 
     def hit(self, start: int, end: int) -> Hit:
         """The line that holds this stretch of `text`."""

@@ -109,13 +109,21 @@ def _all_blocks(source: Source) -> Iterator[Block]:
     tokens = parser.parse(source.text)
     depth = quotes = 0
     in_bot_text = False
+    ends = (
+        i for i, t in enumerate(tokens) if t.type == "html_block" and _BOT_END.search(t.content)
+    )
+    last_end = max(ends, default=0)
     for index, token in enumerate(tokens):
         if token.type.startswith("list_item"):
             depth += token.nesting
         elif token.type.startswith("blockquote"):
             quotes += token.nesting
-        elif token.type == "html_block" and _BOT_MARK.match(token.content.lstrip()):
-            in_bot_text = not _BOT_END.search(token.content)
+        elif token.type == "html_block" and (
+            _BOT_END.search(token.content)
+            if in_bot_text
+            else _BOT_MARK.match(token.content.lstrip())
+        ):
+            in_bot_text = not _BOT_END.search(token.content) and index < last_end
         if quotes or in_bot_text or not token.map:
             continue
         first, last = token.map

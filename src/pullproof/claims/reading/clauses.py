@@ -25,6 +25,7 @@ OBJECT_ROLES: dict[Action, Role] = {
 }
 _TAKES_FROM: frozenset[Action] = frozenset({"remove", "move", "extract"})
 _MEANS = {("with", "replace"), ("by", "replace"), ("with", "add"), ("as", "extract")}
+_CONDITIONS = lex.words("when whenever if unless during automatically")
 _USING = lex.words("use call export expose include provide register extract replace add")
 # These verbs take "from X to Y" or "X with Y" as their own arguments: a place can still follow.
 _ARGUMENTS: dict[Action, frozenset[str]] = {
@@ -45,6 +46,10 @@ class Clauses:
         self.force = Force.NONE
         self.slot: Slot = "aside"
         self.link = ""  # the preposition that followed the object
+        self.place_link = ""
+        self.last_condition = max(
+            (i for i, w in enumerate(words.all) if w in _CONDITIONS), default=0
+        )
         self.unplaced: list[Mention] = []
         self.clause = 0
         self.detours = 0  # prepositions passed that a place could belong to instead
@@ -120,7 +125,7 @@ class Clauses:
 
     def _follow_link(self, index: int, verb: Verb) -> None:
         word = self.words.at(index)
-        self.link = self.link or word
+        self.link, self.place_link = self.link or word, word
         self.slot = self._slot_after(index, verb)
         if self.slot in ("beside", "means") and word not in _ARGUMENTS.get(verb.action, ()):
             self.detours += 1 + (word == "from")
@@ -154,6 +159,8 @@ class Clauses:
         mention.clause, mention.verb, mention.noun = self.clause, verb.lemma, self.run[1]
         mention.role, limit = self._role(index, mention, verb)
         mention.force = min(self.force, limit)
+        mention.link = self.place_link if self.slot == "place" else ""
+        mention.conditional = index < self.last_condition
         mention.unused = mention.role == "removed" and self.calls_unused
         if self.slot in ("object", "place"):
             self.unplaced.append(mention)

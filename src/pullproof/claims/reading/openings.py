@@ -46,7 +46,9 @@ def opening(words: Words, index: int, setting: Setting) -> Opening | None:
     if before < 0:
         return Opening(verb, _first_force(words, index, verb, setting))
     if words.names_the_change(before) or (words.at(before) in lex.AUTHORS and verb.form == "past"):
-        return Opening(verb, Force.FIRM, by_author=words.at(before) != "this")
+        return Opening(
+            verb, Force.FIRM, by_author=words.at(before) != "this" or verb.action == "add"
+        )
     force = _later_force(words, index, before, verb, setting)
     return Opening(verb, force) if force else None
 

@@ -39,6 +39,8 @@ class Mention(Struct, kw_only=True):
     verb: str = ""
     noun: str = ""  # what it is called, or what it only qualifies: `x` flag, `x` support
     placed: bool = False  # its clause goes on to say where: it may be mere text in that place
+    link: str = ""  # the preposition before a place
+    conditional: bool = False  # "when", "if" or the like follows: it may happen at run time
     unused: bool = False  # said to be removed because nothing uses it
 
     @property

@@ -20,7 +20,12 @@ CONVENTIONAL = re.compile(r"\s*(?P<type>[A-Za-z]+)(?:\((?P<scope>[^()]{0,80})\))
 _CAPTION_LEVEL = DETAILS_LEVEL + 1
 _BRINGS = ("add", "update", "extend", "new")
 _OF_TESTS = re.compile(r"(?i)test|spec|cover|bench|fuzz|assert")
-_DISCLAIMERS = lex.HEDGES | lex.NEGATIONS | lex.UNTOUCHED | lex.words("already existing still")
+_DISCLAIMERS = (
+    lex.HEDGES
+    | lex.NEGATIONS
+    | lex.UNTOUCHED
+    | lex.words("already existing still you users steps must can need reproduce")
+)
 
 
 class Statement(Struct, kw_only=True):
@@ -76,7 +81,12 @@ def read_body(
     """`template` is the repository's pull request template; `headings` are its section names."""
     source = Source(normalise(body))
     blocks = read_blocks(source)
-    reader = _Reader(source, _template_blocks(template), headings or {})
+    titles = (_gist(source, block) for block in blocks if block.kind == "heading")
+    has_account = any(
+        classify(title, headings or {}) == "changes" and "user" not in title.lower()
+        for title in titles
+    )
+    reader = _Reader(source, _template_blocks(template), headings or {}, has_account)
     locations = _locations(source, blocks, headings or {})
     return [
         statement
@@ -133,8 +143,14 @@ class _Reader:
     """Goes through the blocks in order, keeping the headings and list items that are open."""
 
     def __init__(
-        self, source: Source, template: Collection[str], own: Mapping[str, Section]
+        self,
+        source: Source,
+        template: Collection[str],
+        own: Mapping[str, Section],
+        has_account: bool,
     ) -> None:
+        self.has_account = has_account  # whether some section is there to say what changed
+        self.caption_end: int | None = None  # of a caption that rules only what comes next
         self.source, self.template, self.own = source, template, own
         self.headings: list[tuple[int, Section, Statement | None]] = []
         self.items: dict[int, Statement] = {}  # by depth; 0 is the paragraph that leads in
@@ -144,6 +160,7 @@ class _Reader:
         if block.kind in ("heading", "close") or self._is_caption(block, tokens):
             yield from self._open_section(block, tokens)
             return
+        self._end_caption(block)
         depth = block.depth or int(block.kind != "prose")
         self.items = {level: item for level, item in self.items.items() if level < depth}
         parent = self.items[max(self.items)] if self.items else self._heading
@@ -175,9 +192,17 @@ class _Reader:
         bold = text.startswith("**") and text.rstrip(":").endswith("**")
         return bold or (text.endswith(":") and classify(text, self.own) is not None)
 
+    def _end_caption(self, block: Block) -> None:
+        """ "Example:" rules the list or paragraph right after it, and not the rest of the body."""
+        if self.caption_end is None or block.kind != "prose" or block.depth:
+            return
+        if self.source.text[self.caption_end : block.start].strip():
+            self.headings.pop()
+            self.caption_end = None
+
     def _open_section(self, block: Block, tokens: Sequence[Token]) -> Iterator[Statement]:
         level = block.depth or _CAPTION_LEVEL
-        self.items = {}
+        self.items, self.caption_end = {}, None
         while self.headings and self.headings[-1][0] >= level:
             self.headings.pop()
         if block.kind == "close" or not tokens:
@@ -191,6 +216,8 @@ class _Reader:
             section = around
         elif level == 1 and len(tokens) > 6:
             section = "other"
+        if block.kind == "prose" and not text.startswith("**"):
+            self.caption_end = block.end
         parent = self._heading
         self.headings.append((level, section, None))
         heading = Block("heading", block.start, block.end, level)
@@ -208,7 +235,7 @@ class _Reader:
         *,
         first: bool,
     ) -> Statement:
-        heads_item = first and (block.kind != "prose" or _has_separator(tokens))
+        heads_item = first and (block.kind != "prose" or _may_have_label(tokens))
         reading = Reading(tokens, heads_item=heads_item)
         statement = Statement(
             source=self.source,
@@ -221,7 +248,7 @@ class _Reader:
             parent=parent,
             opens_block=first,
         )
-        _limit(statement, _ceiling(statement, reading))
+        _limit(statement, _ceiling(statement, reading, self.has_account))
         return statement
 
     def _run_in_section(self, tokens: Sequence[Token]) -> Section | None:
@@ -233,16 +260,20 @@ class _Reader:
         return section if section in ("ignored", "background", "out_of_scope") else None
 
 
-def _has_separator(tokens: Sequence[Token]) -> bool:
-    return any(token.word in (":", "—") for token in tokens[:8])
+def _may_have_label(tokens: Sequence[Token]) -> bool:
+    return tokens[0].word == "in" or any(token.word in (":", "—") for token in tokens[:8])
 
 
-def _ceiling(statement: Statement, reading: Reading) -> Force:
+def _ceiling(statement: Statement, reading: Reading, has_account: bool) -> Force:
     if statement.section in ("ignored", "out_of_scope", "operational"):
         return Force.NONE
     if statement.tokens[-1].word == "?" or _disclaimed(statement.parent):
         return Force.NONE
-    if statement.section in ("changes", "other", "tests") or reading.by_author:
+    if reading.by_author:
+        return Force.FIRM
+    if _tells_behaviour(statement):
+        return Force.WEAK
+    if statement.section in ("changes", "other", "tests"):
         return Force.FIRM
     if statement.section == "testing":
         # Steps taken to try the change are not part of it, but the tests that it brings are.
@@ -251,7 +282,29 @@ def _ceiling(statement: Statement, reading: Reading) -> Force:
         is_new = any(mention.verb == "new" for mention in reading.mentions)
         of_tests = any(_OF_TESTS.search(token.text) for token in statement.tokens)
         return Force.FIRM if (brings or is_new) and of_tests else Force.WEAK
+    # Among the reasons, "Adds `x`" still reports the change; "Add `x`" may be a step to reproduce.
+    reports = any(verb.form in ("third", "past") for verb, _ in reading.verbs[:1])
+    if reports or (reading.verbs and not has_account and not _is_numbered(statement)):
+        return Force.LIKELY if has_account else Force.FIRM
     return Force.WEAK
+
+
+def _is_numbered(statement: Statement) -> bool:
+    source, start = statement.source, statement.block.start
+    return source.text[source.starts[source.line_of(start) - 1] : start].strip()[:1].isdigit()
+
+
+def _tells_behaviour(statement: Statement) -> bool:
+    """Under "The installer now:" or "Add an installer", "Creates `x`" is what that does."""
+    parent = statement.parent
+    if not (parent and parent.block.kind != "heading" and statement.verbs):
+        return False
+    if statement.verbs[0][0].form != "third" or any(m.role == "label" for m in parent.mentions):
+        return False
+    if parent.verbs:
+        return parent.verbs[-1][0].action == "add" and parent.verbs[-1][0].form != "third"
+    words = {lex.singular(token.word) for token in parent.tokens[-12:]}
+    return bool(words & {"the", "it", "now", "which", "that"}) and words.isdisjoint(lex.THE_CHANGE)
 
 
 def _disclaimed(parent: Statement | None) -> bool:

@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from pullproof.claims.facts import Facts, file_evidence
 from pullproof.claims.paths import expand, extension_of, is_pattern, name_of, tidy
-from pullproof.claims.purpose import purpose_of
+from pullproof.claims.purpose import is_manifest, purpose_of, ships
 from pullproof.claims.reading import lexicon as lex
 from pullproof.claims.reading.roles import Force, Mention
 from pullproof.claims.settle.outcome import Fault, Met, Open, Outcome, Sought
+from pullproof.languages import is_source
 from pullproof.model.change import FileChange
 from pullproof.model.report import Evidence
 from pullproof.model.rules.description import CLAIM_PATH_UNMET
@@ -143,6 +144,8 @@ def _doubt(mention: Mention, written: str, standing: Sequence[str], facts: Facts
         return f"the sentence is about its {mention.noun}"
     if _is_quoted(mention, written, standing, facts):
         return "a changed file names it"
+    if _is_used_at_run_time(mention, written, facts):
+        return "the program reads or writes a file of that name"
     if standing:
         return None
     if "/" not in written and any(name in name_of(path) for path in facts.by_path):
@@ -152,13 +155,25 @@ def _doubt(mention: Mention, written: str, standing: Sequence[str], facts: Facts
     return None
 
 
+def _is_used_at_run_time(mention: Mention, written: str, facts: Facts) -> bool:
+    """ "Support `x` in `tool.yml`" speaks of the user's file, though the repository has one too."""
+    if is_source(written) or purpose_of(written) in ("docs", "test", "ci"):
+        return False
+    loose = mention.force < Force.FIRM and mention.role != "label"
+    loose = loose or ("/" not in written and not facts.tree.files(written))
+    if not (loose or mention.conditional or (mention.link == "in" and not is_manifest(written))):
+        return False
+    return any(is_source(path) and ships(path) for path in facts.holders(name_of(written)))
+
+
 def _is_quoted(mention: Mention, written: str, standing: Sequence[str], facts: Facts) -> bool:
     """Whether the path may be no more than text in a file that did change."""
     name = name_of(written)
     if mention.placed and mention.role in ("added", "removed"):
         return facts.echoes(name) or facts.echoes(name.partition(".")[0])
     # In an account of changes to the docs, a label names the file that a passage is about.
-    of_docs = standing and set(facts.purposes.values()) == {"docs"} and mention.role == "label"
+    only_docs = set(facts.purposes.values()) == {"docs"}
+    of_docs = standing and only_docs and mention.role == "label"
     if of_docs and purpose_of(standing[0]) != "docs" and facts.changed_file_holds(name):
         return True
     if not facts.echoes(name):
@@ -167,7 +182,8 @@ def _is_quoted(mention: Mention, written: str, standing: Sequence[str], facts: F
     if mention.placed or mention.noun in lex.ABOUT:
         return True
     if standing:
-        return mention.force < Force.FIRM
+        about_docs = only_docs and purpose_of(standing[0]) != "docs"
+        return mention.force < Force.FIRM or mention.role == "added" or about_docs
     is_new = mention.role in ("added", "label") or mention.verb in _MAKES
     outright = mention.force == Force.FIRM and (
         mention.role != "place" or mention.verb == "extract"

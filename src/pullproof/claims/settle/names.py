@@ -123,7 +123,7 @@ def _not_added(mention: Mention, name: str, facts: Facts) -> Fault | None:
         evidence += [hit.evidence("did you mean this?") for hit in facts.added.find(near or "")[:1]]
         return _fault(mention, name, f"{said}, but no file holds it", evidence, proven=not near)
     # What was there already may have been added to something under another name.
-    if mention.force < Force.FIRM or facts.enclosing.edit_within(name):
+    if mention.force < Force.FIRM or facts.is_near(name) or name in facts.added.text:
         return None
     evidence = list(facts.sighting(name, "already here before the change"))
     fault = _fault(mention, name, f"{said}, but no added line holds it", evidence)
@@ -135,6 +135,10 @@ def _not_removed(mention: Mention, name: str, facts: Facts) -> Fault | None:
         return None
     said = f"the description says `{name}` is {mention.role}"
     if facts.holders(name):
+        if facts.is_near(
+            name
+        ):  # it may be hidden, deprecated or filtered out by the edit beside it
+            return None
         evidence = list(facts.sighting(name, "still here"))
         return _fault(mention, name, f"{said}, but no removed line holds it", evidence)
     if mention.force < Force.FIRM:
