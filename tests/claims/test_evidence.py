@@ -289,3 +289,18 @@ def test_a_file_that_the_program_reads_may_be_the_users_own(said):
     assert found(check("Add a `max_age` key in `other.yml`.")) == [
         ("claim-path-unmet", "other.yml", True)
     ]
+
+
+def test_a_docstring_is_documentation_and_another_string_is_not(said):
+    source = 'def fee():\n    """{}"""\n    return """{}"""\n'
+    check = said({"a.py": source.format("Old.", "x")}, {"a.py": source.format("New.", "x")})
+    assert statuses(check("Docs only.")) == ["verified"]
+    assert statuses(said({}, {"a.py": source.format("New.", "y")})("Docs only.")) == [
+        "contradicted"
+    ]
+
+
+def test_a_value_that_stays_or_is_set_to_something_else(said):
+    check = said({"a.py": "WAIT = 30\n", "b.py": "TRIES = 3\n"}, {"a.py": "WAIT = 45\n"})
+    assert found(check("Raise `TRIES` from 3 to 5.")) == [("claim-value-unmet", "TRIES", True)]
+    assert statuses(check("Set `WAIT` to 45. Set `WAIT` to 60.")) == ["verified", "unverified"]

@@ -71,7 +71,9 @@ def _creep(
         for file in files
         if fresh & stems(file.path) and 2 * len(wanted & facts.stems_of(file)) > len(wanted)
     ]
-    paths = paths or [f.path for f in files if len(fresh) > 1 and _introduces(f, wanted)]
+    paths = paths or [
+        f.path for f in files if (len(fresh) > 1 or fresh == wanted) and _introduces(f, wanted)
+    ]
     return " ".join(token.text for token in topic if token.kind != "mark"), paths
 
 

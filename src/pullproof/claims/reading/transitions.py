@@ -22,7 +22,7 @@ _REACH = 12
 
 class Transition(Struct, frozen=True):
     subject: Token | None
-    old: Token
+    old: Token | None  # None for "set `x` to 5"
     new: Token
 
 
@@ -36,8 +36,11 @@ def _is_value(words: Words, index: int) -> bool:
     if not 0 <= index < len(words):
         return False
     token = words.tokens[index]
-    literal = token.word in ("true", "false") or token.text.lstrip("v")[:1].isdigit()
-    return bool(token.text.strip()) and (token.kind in ("code", "quote") or literal)
+    return bool(token.text.strip()) and (token.kind in ("code", "quote") or _is_literal(token))
+
+
+def _is_literal(token: Token) -> bool:
+    return token.text.lower() in ("true", "false") or token.text.lstrip("v")[:1].isdigit()
 
 
 def transitions(statement: Statement) -> Iterator[Transition]:
@@ -55,6 +58,8 @@ def transitions(statement: Statement) -> Iterator[Transition]:
             if _is_value(words, old) and (token.word == "→" or words.at(old - 1) == "from"):
                 own = subject if subject is not words.tokens[old] else None
                 yield Transition(own, words.tokens[old], words.tokens[index + 1])
+            elif subject is words.tokens[index - 1] and _is_literal(words.tokens[index + 1]):
+                yield Transition(subject, None, words.tokens[index + 1])
         elif token.is_name and subject is None:
             subject = token
 

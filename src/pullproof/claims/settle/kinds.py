@@ -17,6 +17,8 @@ _TEST_CODE = re.compile(r"(?im)#\[[\w:]*test|@test\b|^\s*test\s+\"|^\W*>>> |\bas
 _TEST_TALK = re.compile(r"(?i)test|assert|expect\(")
 _COMMENT = re.compile(r"\s*(?:#(?!\w|\[|!)|//|/\*|\*|--\s|<!--|\"\"\"|'''|;;)")
 _DOC_TALK = re.compile(r"(?i)\"\"\"|'''|//|/\*|# |help|usage|description|\bdoc|brief")
+# A string that stands alone at the top of a file or a block, where the grammar sees no comment.
+_DOCSTRING = re.compile(r"(?s)(\A|:[ \t\r]*\n)[ \t]*[ru]?(\"{3}|'{3}).*?\2")
 _MOST_SHOWN = 3
 _ALLOWED: dict[str, tuple[Purpose, ...]] = {
     "docs-only": ("docs", "asset"),
@@ -120,8 +122,11 @@ def altered_code(facts: Facts, *, tests_too: bool = False) -> list[FileChange]:
 
 def is_cosmetic(file: FileChange, facts: Facts) -> bool | None:
     """Whether only comments and layout differ. None if that cannot be told."""
-    if (same := facts.same_syntax(file)) is not None:
-        return same
+    same = facts.same_syntax(file)
+    if same or _differs_in_docstrings(file, facts):
+        return True
+    if same is False:
+        return False
     before, after = (
         [text for _, text in lines if text.strip() and not _COMMENT.match(text)]
         for lines in (file.removed(), file.added())
@@ -133,3 +138,18 @@ def is_cosmetic(file: FileChange, facts: Facts) -> bool | None:
     code_like = any(re.search(r"[;{}]\s*$|\w\(.*\)\s*$|\w = \S", line) for line in before + after)
     trailing = any(re.search(r"\s(?://|#|/\*|--)\s", line) for line in before + after)
     return False if code_like and not trailing and squeezed[0] != squeezed[1] else None
+
+
+def _differs_in_docstrings(file: FileChange, facts: Facts) -> bool:
+    def code(data: bytes | None) -> list[str]:
+        lines = (data or b"").decode("utf-8", "replace").split("\n")
+        text = "\n".join(
+            line for line in lines if line.strip() and not line.lstrip().startswith("# ")
+        )
+        return [line for line in _DOCSTRING.sub(r"\1", text).splitlines() if line.strip()]
+
+    if not (
+        file.hunks and file.status == "modified" and facts.purposes[file.path] in ("code", "test")
+    ):
+        return False
+    return code(facts.subject.base.read(file.path)) == code(facts.subject.head.read(file.path))

@@ -4,6 +4,7 @@ import re
 
 from pullproof.claims.facts import Facts
 from pullproof.claims.lines import Hit, Lines
+from pullproof.claims.purpose import purpose_of
 from pullproof.claims.reading.tokens import Token
 from pullproof.claims.reading.transitions import Transition
 from pullproof.claims.settle.names import name_in
@@ -12,32 +13,46 @@ from pullproof.model.report import Evidence
 from pullproof.model.rules.description import CLAIM_VALUE_UNMET
 
 _QUANTITY = re.compile(r"v?(\d[\d.]*)(?:%|[a-zA-Z]{1,3})?")
+_MOST_FILES = 20
 _ONE_VALUE = re.compile(r"[\w.+-]+")
 
 
 def settle(transition: Transition, facts: Facts) -> Outcome:
-    old, new = _value(transition.old), _value(transition.new)
+    new = _value(transition.new)
     name = name_in(transition.subject.text) if transition.subject else None
-    gone, come = (
-        _holding(lines, v, name) for lines, v in ((facts.removed, old), (facts.added, new))
-    )
+    come = _holding(facts.added, new, name)
+    if transition.old is None:
+        # The units may differ, so another number is no proof.
+        return (
+            Met((come[0].evidence(f"is now {new}"),)) if come else Open(f"no added line has {new}")
+        )
+    old = _value(transition.old)
     arrived = {hit.path: hit for hit in reversed(come)}
-    # Where each value is on both sides, it is something else on those lines that changed.
-    for before in gone:
+    for before in _holding(facts.removed, old, name):
         if after := arrived.get(before.path):
             return Met((before.evidence(f"was {old}"), after.evidence(f"is now {new}")))
-    if facts.subject.change.complete and (evidence := _otherwise(old, new, name, facts)):
-        what = f"`{name}`" if name else "a value"
-        return Fault(
-            rule=CLAIM_VALUE_UNMET,
-            subject=name or new,
-            message=f"the description says {what} goes from {old} to {new}, but it does not",
-            fix="correct the value, in the code or in the description",
-            token=transition.new,
-            evidence=evidence,
-            sought=("added", new),
-        )
-    return Open(f"no changed lines go from {old} to {new}")
+    evidence = _otherwise(old, new, name, facts) or _left_as_it_was(old, new, name, facts)
+    if not (evidence and facts.subject.change.complete):
+        return Open(f"no changed lines go from {old} to {new}")
+    what = f"`{name}`" if name else "a value"
+    return Fault(
+        rule=CLAIM_VALUE_UNMET,
+        subject=name or new,
+        message=f"the description says {what} goes from {old} to {new}, but it does not",
+        fix="correct the value, in the code or in the description",
+        token=transition.new,
+        evidence=evidence,
+        sought=("added", new),
+    )
+
+
+def _left_as_it_was(old: str, new: str, name: str | None, facts: Facts) -> tuple[Evidence, ...]:
+    """A line that still gives the name its old value, when no changed line gives the new one."""
+    if not name or facts.echoes(name) or facts.added.find(new):
+        return ()
+    holders = sorted(p for p in facts.holders(name) if purpose_of(p) in ("code", "config"))
+    lines = Lines.of_files(facts.subject.head.read_many(holders[:_MOST_FILES]))
+    return tuple(hit.evidence(f"is still {old}") for hit in _holding(lines, old, name)[:1])
 
 
 def _value(token: Token) -> str:
