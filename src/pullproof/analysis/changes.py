@@ -93,7 +93,8 @@ def _grouped(outline: Outline, project: Project, path: str | None) -> Groups:
 def _key(definition: Definition, project: Project, path: str) -> Key:
     pack = project.pack(path)
     static = pack.separate_statics and Trait.STATIC in definition.traits
-    apart = static or (pack.separate_fields and definition.kind == "field")
+    separate = pack.separate_fields and definition.kind == "field"
+    apart = static or separate or (pack.separate_methods and definition.kind in VALUE_KINDS)
     name = definition.signature if definition.kind == "impl" else definition.name
     return definition.namespace, definition.owner, name, apart
 

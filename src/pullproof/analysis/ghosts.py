@@ -66,6 +66,10 @@ class Haunted(Project):
         homes = self._homes.get(name, set()).intersection(among)
         return homes.union(self._head.holding(name, like, among))
 
+    def _files_of(self, namespace: str, like: str) -> Collection[str] | None:
+        files = super()._files_of(namespace, like)
+        return None if files is None else {*files, *self._ghosts}
+
     def _may_define(self, path: str, name: str, namespace: str | None) -> bool:
         return path in self._ghosts or self._head._may_define(path, name, namespace)
 

@@ -1,6 +1,6 @@
 """Types: their members, their bases and their constructors."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -72,28 +72,33 @@ class Hierarchy:
         on_type: bool = False,
         bases_only: bool = False,
     ) -> Value:
-        found = self._member(owner, name, on_type, bases_only)
-        if isinstance(found, Unknown) or not self._project.pack(scope.path).extensions:
+        pack = self._project.pack(scope.path)
+        found = self.declared(owner, name, on_type, bases_only)
+        if isinstance(found, Missing) and (other := pack.other_name(name)):
+            twin = self.declared(owner, other, on_type, bases_only)
+            if isinstance(twin, Symbols) and self._project.pack(twin.items[0].path) is not pack:
+                return twin
+        if isinstance(found, Unknown) or not pack.extensions:
             return found
-        extensions = self._visible_extensions(name, scope)
+        extensions = self._visible_extensions(name, scope, lambda to: self.descends(owner, to))
         if not isinstance(found, Symbols):
             return extensions or found
         return replace(found, items=found.items + extensions.items) if extensions else found
 
-    def _member(self, owner: Symbol, name: str, on_type: bool, bases_only: bool = False) -> Value:
+    def declared(self, owner: Symbol, name: str, on_type: bool, bases_only: bool = False) -> Value:
+        """A member of the type or of its bases, extensions aside."""
         key = ("member", owner.path, owner.definition.start, name, on_type, bases_only)
         return self._resolver.once(key, lambda: self._find(owner, name, on_type, bases_only))
 
     def _find(self, owner: Symbol, name: str, on_type: bool, bases_only: bool) -> Value:
         own = () if bases_only else self._own(owner, name, on_type)
-        overloaded = self._project.pack(owner.path).overloads and all(
-            symbol.definition.kind == "method" for symbol in own
-        )
-        if own and not overloaded:
+        pack = self._project.pack(owner.path)
+        if own and not (pack.overloads if any(map(_is_method, own)) else pack.separate_methods):
             return Symbols(own)
         inherited = self._inherited(owner, name, on_type)
         if own:
-            return Symbols(own + inherited.items if isinstance(inherited, Symbols) else own)
+            more = inherited.items if isinstance(inherited, Symbols) else ()
+            return Symbols((*own, *filter(_is_method, more)))
         if isinstance(inherited, Missing) and Trait.OPEN in owner.definition.traits:
             return Missing(f"`{owner.definition.name}` may answer to names it does not declare")
         return inherited
@@ -107,9 +112,13 @@ class Hierarchy:
         found = [Symbol(owner.path, definition) for definition in here]
         if pack.open_types and not wants_field and not any(d.kind == "field" for d in here):
             elsewhere = self._near(owner, name)
+            if name == pack.constructor:  # its name need not stand in the file
+                elsewhere = self._in_parts(owner, name)
             found += [s for s in elsewhere if s not in found and self._belongs(s, owner)]
         if pack.separate_statics:
-            found = [s for s in found if _is_static(s.definition) == on_type]
+            alike = [s for s in found if _is_reached(s.definition, on_type)]
+            # A type that is extended with a mixin gets the mixin's instance methods.
+            found = alike or (found if on_type and owner.definition.kind == "trait" else [])
         found = [s for s in found if not s.definition.implements] or found
         declared = [s for s in found if Trait.INFERRED not in s.definition.traits]
         return tuple(s for s in declared or found if s.definition.kind != "impl")
@@ -120,6 +129,13 @@ class Hierarchy:
         if self._project.pack(owner.path).folder_of(namespace) is not None:
             return self._project.definitions(name, owner.path, namespace)
         return self._project.definitions(name, owner.path, beside=owner.definition.name)
+
+    def _in_parts(self, owner: Symbol, name: str) -> list[Symbol]:
+        files = dict.fromkeys(
+            s.path for s in self._project.definitions(owner.definition.name, owner.path)
+        )
+        qualified = owner.definition.qualified
+        return [Symbol(p, d) for p in files for d in self._project.facts(p).named(name, qualified)]
 
     def _belongs(self, member: Symbol, owner: Symbol) -> bool:
         definition, type_ = member.definition, owner.definition
@@ -146,7 +162,7 @@ class Hierarchy:
         found: list[Symbols] = []
         doubt = ""
         for chain, base in self.bases(owner):
-            value = self._member(base, name, on_type) if base else None
+            value = self.declared(base, name, on_type) if base else None
             if isinstance(value, Symbols):
                 if doubt and not found and pack.first_base_wins:
                     return Unknown()
@@ -176,7 +192,8 @@ class Hierarchy:
         """What the repository adds under this name to a type that is not its own, or not known."""
         pack = self._project.pack(scope.path)
         if pack.extensions:
-            return self._visible_extensions(name, scope)
+            found = self._visible_extensions(name, scope, lambda _: not surely_foreign)
+            return found if surely_foreign or not (found and self._is_member(name, scope)) else None
         if not (pack.open_types and surely_foreign) or name.startswith(FIELD):
             return None
         if pack.folder_of(scope.namespace) is not None:
@@ -185,9 +202,23 @@ class Hierarchy:
         foreign = any(s.definition.attached and self.holder_of(s) is None for s in added)
         return Unknown() if foreign else None
 
-    def _visible_extensions(self, name: str, scope: Scope) -> Symbols | None:
-        pack = self._project.pack(scope.path)
-        found = pack.extensions_in_scope(name, scope, self._project)
+    def _is_member(self, name: str, scope: Scope) -> bool:
+        """Whether some type has a member of this name, which would win over an extension."""
+        namesakes = (s.definition for s in self._project.definitions(name, scope.path))
+        ours = any(d.owner and Trait.EXTENSION not in d.traits for d in namesakes)
+        return ours or name in self._project.pack(scope.path).common_members
+
+    def _visible_extensions(
+        self, name: str, scope: Scope, applies: Callable[[Symbol], bool]
+    ) -> Symbols | None:
+        """`applies` rules on those that extend a type of the repository."""
+        found = []
+        for symbol in self._project.pack(scope.path).extensions_in_scope(
+            name, scope, self._project
+        ):
+            extended = self._type_named(symbol.definition.attached, symbol.scope)
+            if not isinstance(extended, Symbols) or applies(extended.items[0]):
+                found.append(symbol)
         return Symbols(tuple(found)) if found else None
 
     # Bases
@@ -226,6 +257,18 @@ class Hierarchy:
                 pending += [base for _, base in self.bases(current) if base]
         return False
 
+    def foreign_base(self, owner: Symbol) -> str:
+        """The name of a base, however remote, that the repository does not define."""
+        seen, pending = {owner}, [owner]
+        while pending:
+            for chain, base in self.bases(pending.pop()):
+                if base is None:
+                    return chain[-1]
+                if base not in seen:
+                    seen.add(base)
+                    pending.append(base)
+        return ""
+
     def overridden(self, method: Symbol) -> Value:
         """What a method overrides or implements."""
         definition = method.definition
@@ -234,9 +277,9 @@ class Hierarchy:
             base = self._type_named(definition.implements, method.scope)
             if not isinstance(base, Symbols):
                 return base
-            return self._member(base.items[0], definition.name, on_type)
+            return self.declared(base.items[0], definition.name, on_type)
         holder = self.holder_of(method)
-        return self._member(holder, definition.name, on_type, True) if holder else Unknown()
+        return self.declared(holder, definition.name, on_type, True) if holder else Unknown()
 
     # Constructors
 
@@ -267,6 +310,16 @@ class Hierarchy:
             bases=(),
         )
         return (Symbol(owner.path, implied),)
+
+
+def _is_method(symbol: Symbol) -> bool:
+    return symbol.definition.kind == "method"
+
+
+def _is_reached(definition: Definition, on_type: bool) -> bool:
+    """Nested types and constants are in scope on both sides."""
+    sided = definition.kind in ("method", "constructor", "field")
+    return _is_static(definition) == on_type if sided else True
 
 
 def _is_static(definition: Definition) -> bool:

@@ -49,7 +49,9 @@ def _is_origin(change: SymbolChange, comparison: Comparison) -> bool:
     # The users of a member whose type is gone are found through the type.
     owners = comparison.at(change.path, change.before.owner)
     if any(o.kind == "removed" and o.before.kind != "impl" for o in owners):
-        return comparison.base.pack(change.path).open_types and not comparison.has_moved(change)
+        pack = comparison.base.pack(change.path)
+        called = pack.shared_namespaces and change.before.kind == "method"
+        return (pack.open_types or called) and not comparison.has_moved(change)
     return not (_stays_in_namespace(change, comparison) or _is_inherited(change, comparison))
 
 
@@ -72,9 +74,15 @@ def _takes(method: Definition) -> object:
 
 
 def _stays_in_namespace(removed: SymbolChange, comparison: Comparison) -> bool:
-    return comparison.base.pack(removed.path).shared_namespaces and any(
-        (arrival.after.namespace, arrival.after.visibility) == (removed.before.namespace, "public")
-        for arrival in comparison.arrivals(removed)
+    pack = comparison.base.pack(removed.path)
+    return (
+        pack.shared_namespaces
+        and pack.sees_whole_namespace
+        and any(
+            (arrival.after.namespace, arrival.after.visibility)
+            == (removed.before.namespace, "public")
+            for arrival in comparison.arrivals(removed)
+        )
     )
 
 

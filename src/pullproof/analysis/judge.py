@@ -97,7 +97,9 @@ class Judge(ABC):
             return value.imported or len(reference.chain) == 1
         if isinstance(value, Missing):
             bare = len(reference.chain) == 1 and not value.imported
-            return bare and is_member and self.pack.implicit_this and target.kind != "constructor"
+            unseen = bool(reference.receivers or value.doubt) or not self.pack.overloads
+            implicit = self.pack.implicit_this and unseen and target.kind != "constructor"
+            return is_member and ((bare and implicit) or self._on_subtype(path, reference))
         if not isinstance(value, Unknown):
             return False
         if value.module or (is_member and target.kind != "constructor"):
@@ -106,12 +108,35 @@ class Judge(ABC):
         names_module = (path in self.world.holders(word, self.change.path) for word in words)
         return reference.role == "call" and (path == self.change.path or any(names_module))
 
+    def _on_subtype(self, path: str, reference: Reference) -> bool:
+        """The declared type lacks the member, so the code relies on that of a subtype."""
+        if not (self.pack.narrows_types and self.change.after.owner):
+            return False
+        types = self.world.resolver.types
+        declared, holder = self._receiver_type(path, reference), types.holder_of(self.symbol)
+        return bool(declared and holder and types.descends(holder, declared))
+
+    def _has_unseen_rival(self, path: str, reference: Reference) -> bool:
+        """Whether an overload from outside the repository could take the call."""
+        if not self.pack.overloads:
+            return False
+        if self.change.after.kind == "constructor":
+            return not self.comparison.is_edited(path, reference.line, reference.last_line)
+        types = self.world.resolver.types
+        holder = self._receiver_type(path, reference) or types.holder_of(self.symbol)
+        foreign = holder is not None and types.foreign_base(holder)
+        common = reference.name in self.pack.common_members
+        return bool(foreign or common or reference.receivers or self.change.after.attached)
+
     def _unresolved(self, path: str, reference: Reference, value: Value, fault: str) -> Site:
         module = value.module if isinstance(value, Unknown) else ""
         why = f"`{module}` could not be followed" if module else "its receiver's type is not known"
         if isinstance(value, Missing):
             why = value.doubt or "what it belongs to is not known"
-        vague = reference.name.lower() in _GENERIC_NAMES or reference.role != "call"
+        common = (
+            reference.name.lower() in _GENERIC_NAMES or reference.name in self.pack.common_members
+        )
+        vague = common or reference.role != "call"
         weight: Weight = "low_confidence" if vague and not module else "impacted"
         return self._site(path, reference, unproven(f"{why}; {fault}"), "bare", weight)
 

@@ -6,6 +6,7 @@ from pullproof.analysis.judge import Judge
 from pullproof.analysis.signatures import Call
 from pullproof.languages.facts import (
     CALLABLE_KINDS,
+    TYPE_KINDS,
     Reference,
     Trait,
 )
@@ -29,7 +30,8 @@ class RemovalJudge(Judge):
         if isinstance(now, Symbols) and reference.role != "call":
             return None
         then = self.world.resolver.meaning(path, reference)
-        if not (self._was_it(then) or self._was_on_subtype(path, reference, then)):
+        narrowed = isinstance(then, Missing) and self._on_subtype(path, reference)
+        if not (self._was_it(then) or narrowed):
             unsettled = not isinstance(now, Symbols) and not isinstance(then, Symbols)
             if (
                 unsettled
@@ -49,21 +51,23 @@ class RemovalJudge(Judge):
             return any(p == change.path and b.line == change.before.line for p, b in value.through)
         return any(s.path == change.path and s.definition in change.old for s in value.items)
 
-    def _was_on_subtype(self, path: str, reference: Reference, then: Value) -> bool:
-        """The declared type never had the member, so the code relied on a subtype's."""
-        if not (self.pack.narrows_types and isinstance(then, Missing) and self.change.before.owner):
-            return False
-        types = self.world.resolver.types
-        declared, holder = self._receiver_type(path, reference), types.holder_of(self.symbol)
-        return bool(declared and holder and types.descends(holder, declared))
-
     def _could_fit(self, path: str, reference: Reference) -> bool:
         if self.comparison.has_moved(self.change) or Trait.OVERRIDE in self.change.before.traits:
+            return False
+        if self.pack.shared_namespaces and self._lost_its_type:
             return False
         if reference.role != "call" or self.change.before.kind not in CALLABLE_KINDS:
             return True
         call = Call(self.pack, path, reference, edited=False)
         return any(call.attempt(ghost).judgement.fit != "broken" for ghost in self._ghosts)
+
+    @cached_property
+    def _lost_its_type(self) -> bool:
+        """Whether its type went too, and has no namesake that could stand in."""
+        name = self.change.before.owner.rpartition(".")[2]
+        owners = self.comparison.at(self.change.path, self.change.before.owner)
+        gone = any(o.kind == "removed" and o.before.kind in TYPE_KINDS for o in owners)
+        return gone and name not in self.pack.builtins and not self.comparison.added_named(name)
 
     @cached_property
     def _ghosts(self) -> list[Symbol]:
@@ -78,7 +82,11 @@ class RemovalJudge(Judge):
                 return None
             if self.comparison.has_moved(self.change):
                 return None  # judged as a change of signature, if it is one
-            judgement = self._call(path, reference, now).judge(former, callees)
+            call = self._call(path, reference, now)
+            # An edited call that never fitted is to an overload that we cannot see.
+            judgement = call._replace(edited=call.edited and not self.pack.overloads).judge(
+                former, callees
+            )
             return judgement if judgement.fit == "broken" and not self._doubt else None
         if Trait.OVERRIDE in self.change.before.traits:
             return None
@@ -86,6 +94,8 @@ class RemovalJudge(Judge):
             # An earlier link of the chain is gone too, so ask the type that it led to.
             scope = self.head.scope_at(path, reference.offset)
             now = self.head.resolver.types.member(owner, reference.chain[-1], scope)
+        if self._lost_its_type and self.pack.shared_namespaces:
+            return unproven(f"{gone}, but {self._doubt}") if self._doubt else broken(gone)
         if isinstance(now, Unknown):
             if Trait.EXTENSION not in self.change.before.traits:
                 return unproven(f"{gone}, and what stands in for it cannot be followed")
@@ -115,6 +125,9 @@ class RemovalJudge(Judge):
         change, name = self.change, self.change.before.name
         if self.comparison.is_newly_ignored(change.path):
             return f"`{change.path}` is now ignored by git, so it may be generated"
+        for path in sorted(self.comparison.change.paths - {change.path}):
+            if self.head.language(path) and self.head.is_searched(path) and self._hides(path):
+                return f"`{path}` did not parse, and may define it now"
         if not self.head.exists(change.path):
             return ""
         for reference in self.head.references(change.path, name):
@@ -123,6 +136,13 @@ class RemovalJudge(Judge):
         if self.head.is_unparsed(change.path, name):
             return f"`{change.path}` did not parse"
         return self.comparison.owner_doubt(change)
+
+    def _hides(self, path: str) -> bool:
+        """Whether it may have moved into a part of this file that did not parse."""
+        name = self.change.before.name
+        if not (self.pack.shared_namespaces and self.head.is_unparsed(path, name)):
+            return False
+        return self.pack.may_define(path, self.head, name, None)
 
     def _is_new_spelling(self, mention: Reference) -> bool:
         """A new string or macro argument that is the bare name, as metaprogramming has it."""
@@ -154,7 +174,6 @@ class RemovalJudge(Judge):
             return "nothing enforces that"
         types = self.head.resolver.types
         holder = None if method.definition.implements else types.holder_of(method)
-        unknown = (
-            [chain[-1] for chain, base in types.bases(holder) if base is None] if holder else []
-        )
-        return f"it may override a member of `{unknown[0]}`" if unknown else ""
+        base = types.foreign_base(holder) if holder else ""
+        unmarked = base and not self.pack.explicit_overrides
+        return f"it may override a member of `{base}`" if unmarked else ""

@@ -19,7 +19,7 @@ from pullproof.languages.sites import (
     broken,
     unproven,
 )
-from pullproof.languages.values import Symbol, Symbols, Value
+from pullproof.languages.values import Missing, Symbol, Symbols, Value
 
 
 class SignatureJudge(Judge):
@@ -27,12 +27,26 @@ class SignatureJudge(Judge):
         if reference.role == "mention":
             return None
         value = self.head.resolver.meaning(path, reference)
+        if (
+            isinstance(value, Missing)
+            and (hidden := self._hidden(path))
+            and self._meant_it(path, reference)
+        ):
+            return self._site(path, reference, hidden)
         if not isinstance(value, Symbols):
             may_be_it = self._may_mean_it(path, reference, value)
             return self._guess(path, reference, value) if may_be_it else None
         if reference.role == "call" and self.change.after.kind in CALLABLE_KINDS:
             return self._resolved_call(path, reference, value)
         return self._use(path, reference) if self._holds_it(value.items) else None
+
+    def _meant_it(self, path: str, reference: Reference) -> bool:
+        """Whether a name that is now out of sight found this symbol at the base."""
+        base = self.comparison.base
+        if not (self.pack.shared_namespaces and base.exists(path)):
+            return False
+        then = base.evaluate(reference.chain, self.head.scope_at(path, reference.offset))
+        return isinstance(then, Symbols) and any(s in self._sides[0] for s in then.items)
 
     def _holds_it(self, symbols: Sequence[Symbol]) -> bool:
         return any(s.path == self.change.path and s.definition in self.change.new for s in symbols)
@@ -59,7 +73,13 @@ class SignatureJudge(Judge):
                 ]
         if not callees or not self._holds_it(callees):
             return None
-        judgement = call.judge(self._before(callees), callees)
+        before = self._before(callees)
+        judgement = call.judge(before, callees)
+        never_fit = all(call.attempt(s).judgement.fit != "fits" for s in (*before, *callees))
+        readable = all(s.definition.parameters is not None for s in (*before, *callees))
+        counted = not (reference.arguments and reference.arguments.spread)
+        if never_fit and readable and counted and self._has_unseen_rival(path, reference):
+            return None
         return self._site(path, reference, self._hidden(path) or judgement)
 
     def _shares_constructors(self, called: Symbol, callees: Sequence[Symbol] | None) -> bool:
@@ -92,7 +112,14 @@ class SignatureJudge(Judge):
         if now.kind not in CALLABLE_KINDS:
             fault = header_fault(self.pack, was, now) or "its declaration changed"
             settled = self._compatible or (edited and was.content == now.content)
-            return self._site(path, reference, FITS if settled else unproven(fault))
+            # New bases or modifiers rarely concern those who only name it.
+            slight = was.content == now.content and not header_fault(self.pack, was, now)
+            slight &= was.kind not in CALLABLE_KINDS
+            judgement = FITS if settled else unproven(fault)
+            quiet = slight and self.pack.shared_namespaces and not settled
+            return self._site(
+                path, reference, judgement, None, "informational" if quiet else "impacted"
+            )
         if self._compatible == "equivalent_signature":
             return self._site(path, reference, FITS, weight="informational")
         same_count = self._compatible or _count(was) == _count(now)
@@ -139,9 +166,19 @@ class SignatureJudge(Judge):
         if any(verdict.fit == "fits" for verdict in verdicts):
             untouched = not (edited or self._compatible) and did_match
             return self._same_types(own) if untouched else FITS
-        if pack.overloads and Trait.OVERRIDE not in own.traits and not did_match:
-            return None  # an overload that never overrode it
+        if pack.overloads and self._is_other_overload(method, did_match):
+            return None
         return verdicts[0] if did_match or edited else unproven(verdicts[0].reason)
+
+    def _is_other_overload(self, method: Symbol, did_match: bool) -> bool:
+        """Whether a method that matches no base is under no duty to."""
+        own, types = method.definition, self.head.resolver.types
+        if Trait.OVERRIDE in own.traits:
+            holder = types.holder_of(method)
+            return not did_match and (holder is None or bool(types.foreign_base(holder)))
+        siblings = self.head.facts(method.path).named(own.name, own.owner)
+        served = any(self.pack.overrides(s, self.change.after).fit == "fits" for s in siblings)
+        return served or not did_match or Trait.STATIC in own.traits
 
     def _same_types(self, own: Definition) -> Judgement:
         was, now = self.change.before, self.change.after

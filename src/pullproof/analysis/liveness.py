@@ -122,7 +122,13 @@ class Liveness:
         """Whether a base, perhaps one that we cannot see, may call this method."""
         if symbol.definition.kind != "method" or Trait.EXTENSION in symbol.definition.traits:
             return False
-        overridden = self._project.resolver.types.overridden(symbol)
+        types = self._project.resolver.types
+        exposed = symbol.definition.visibility != "private"
+        if exposed and self._project.pack(symbol.path).unmarked_witnesses:
+            holder = types.holder_of(symbol)
+            if holder and types.foreign_base(holder):
+                return True
+        overridden = types.overridden(symbol)
         return not isinstance(overridden, Missing) or bool(overridden.doubt)
 
 

@@ -132,9 +132,9 @@ class Project:
     def _definitions(
         self, name: str, like: str, namespace: str | None, beside: str
     ) -> list[Symbol]:
-        folder = None if namespace is None else self.pack(like).folder_of(namespace)
-        if folder is not None:
-            files = self.holding(name, like, self._sources_by_folder(like).get(folder, ()))
+        homes = None if namespace is None else self._files_of(namespace, like)
+        if homes is not None:
+            files = self.holding(name, like, homes)
         elif beside:
             files = self.holding(name, like, self.holders(beside, like))
         else:
@@ -146,6 +146,12 @@ class Project:
             for definition in self.facts(path).definitions.get(name, ())
             if namespace is None or definition.namespace == namespace
         ]
+
+    def _files_of(self, namespace: str, like: str) -> Collection[str] | None:
+        folder = self.pack(like).folder_of(namespace)
+        if folder is None:
+            return self.pack(like).files_of(namespace, like, self)
+        return self._sources_by_folder(like).get(folder, ())
 
     def _may_define(self, path: str, name: str, namespace: str | None) -> bool:
         return path in self._facts or self.pack(path).may_define(path, self, name, namespace)

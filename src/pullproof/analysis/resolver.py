@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from pullproof.analysis.project import Project
 
 _MAX_DEPTH = 60
+_HOLDING_KINDS = VALUE_KINDS | {"type"}
 _FOREIGN_MEMBER = Foreign(instance=True)
 
 
@@ -62,14 +63,23 @@ class Resolver:
         if chain[0] in (UNKNOWN, LOCAL, LITERAL) and len(chain) == 1:
             return Unknown() if chain[0] == UNKNOWN else Foreign()
         scope = self.project.scope_at(path, reference.offset)
-        for receiver in reference.receivers:
-            value = self.evaluate((*receiver, *chain), scope)
-            if isinstance(value, Symbols):
-                return value
-        value = self.evaluate(chain, scope)
-        if isinstance(value, Module) and reference.role == "call":
+        receiver = next((r for r in reference.receivers if self._supplies(r, chain[0], scope)), ())
+        value = self.evaluate((*receiver, *chain), scope)
+        if reference.role != "call":
+            return value
+        if isinstance(value, Module):
             return self.export(value.path, "", CALL)
+        if isinstance(value, Symbols) and self.project.pack(path).separate_methods:
+            fields = _all_of(value, VALUE_KINDS) and value.items[0].definition.name == chain[-1]
+            return Missing() if fields else value
         return value
+
+    def _supplies(self, receiver: Chain, name: str, scope: Scope) -> bool:
+        """Whether a bare name is a member of this implicit receiver."""
+        owner = self.held(self.evaluate(receiver, scope))
+        if not name[0].isidentifier() or isinstance(owner, Unknown | Missing):
+            return False
+        return isinstance(self.member(owner, name, scope), Symbols)
 
     def evaluate(self, chain: Chain, scope: Scope) -> Value:
         return self.once((chain, scope), lambda: self._evaluate(chain, scope))
@@ -97,6 +107,9 @@ class Resolver:
         if not chain:
             return Unknown()
         value, steps = self._root(chain, scope)
+        unseen = steps and isinstance(value, Missing) and not value.imported
+        if unseen and self.project.pack(scope.path).is_type_name(chain[0]):
+            value = Foreign()
         receiver: Value = Unknown()
         for index, step in enumerate(steps):
             if step == CALL and index and steps[index - 1].isidentifier():
@@ -144,8 +157,10 @@ class Resolver:
     def _step(self, value: Value, step: str) -> Value:
         if step == WRAP:
             return Wrapped(self.held(value))
-        if step == CALL and isinstance(value, Symbols) and _all_of(value, CALLABLE_KINDS):
-            return self._agreed([self._result(symbol) for symbol in value.items])
+        if step == CALL and isinstance(value, Symbols) and not self.types.among(value):
+            functions = [s for s in value.items if s.definition.kind in CALLABLE_KINDS]
+            if functions:
+                return self._agreed([self._result(symbol) for symbol in functions])
         value = self.held(value)
         if step == UNWRAP:
             return value.inner if isinstance(value, Wrapped) else Unknown()
@@ -163,9 +178,12 @@ class Resolver:
 
     def held(self, value: Value) -> Value:
         """What a variable holds or an alias stands for. Anything else is itself."""
-        if not (isinstance(value, Symbols) and _all_of(value, VALUE_KINDS | {"type"})):
+        if not isinstance(value, Symbols):
             return value
-        valued = [symbol for symbol in value.items if symbol.definition.value] or value.items
+        holders = [s for s in value.items if s.definition.kind != "method"]
+        if not holders or not all(s.definition.kind in _HOLDING_KINDS for s in holders):
+            return value
+        valued = [symbol for symbol in holders if symbol.definition.value] or holders
         key = ("held", value.items)
         return self.once(key, lambda: self._agreed([self._result(symbol) for symbol in valued]))
 
@@ -181,6 +199,9 @@ class Resolver:
             case Module(path):
                 return self.export(path, "", name)
             case Namespace(namespace):
+                below = f"{namespace}.{name}"
+                if self.project.pack(scope.path).is_namespace(below, scope, self.project):
+                    return self._in_namespace(namespace, name, scope) or Namespace(below)
                 return self._in_namespace(namespace, name, scope) or Missing(imported=True)
             case Symbols(items) if _all_of(receiver, {"module"}):
                 return self.export(items[0].path, items[0].definition.qualified, name)
@@ -205,12 +226,15 @@ class Resolver:
     # Scopes
 
     def _lookup(self, name: str, scope: Scope) -> Value:
-        doubt = ""
-        for value in self._candidates(name, scope):
+        pack, doubt = self.project.pack(scope.path), ""
+        candidates = self._candidates(name, scope)
+        for value in candidates:
+            if pack.extensions and _are_functions(value):
+                return _merged([value, *candidates])  # the nearest that fits is the one called
             if not isinstance(value, Missing) or value.imported:
                 return value
             doubt = doubt or value.doubt
-        return self.project.pack(scope.path).unbound(name, scope, self.project) or Missing(doubt)
+        return pack.unbound(name, scope, self.project) or Missing(doubt)
 
     def _candidates(self, name: str, scope: Scope) -> Iterator[Value]:
         """What each enclosing scope makes of the name, innermost first."""
@@ -231,7 +255,7 @@ class Resolver:
         if not isinstance(owner, Symbols):
             return Missing()
         on_type = scope.static if self.project.pack(scope.path).separate_statics else False
-        found = self.types.member(owner.items[0], name, scope, on_type=on_type)
+        found = self.types.declared(owner.items[0], name, on_type)
         return Missing("an enclosing type may supply it") if isinstance(found, Unknown) else found
 
     def in_file(self, name: str, scope: Scope) -> Value:
@@ -243,12 +267,15 @@ class Resolver:
                 return found
             return self._wildcards(scope, "", name, outward=False)
         imported = self._imported(scope.path, "", name, outward=False)
-        if not pack.overloads and (not isinstance(imported, Missing) or imported.imported):
+        overloaded = pack.overloads and _are_functions(imported)
+        if not overloaded and (not isinstance(imported, Missing) or imported.imported):
             return imported
-        spaces = (self._in_namespace(n, name, scope) for n in pack.visible_namespaces(scope))
-        shared = next(filter(None, spaces), Missing())
-        if isinstance(shared, Symbols) and not pack.overloads:
-            return shared
+        visible = pack.visible_namespaces(scope, self.project)
+        shared = next(
+            filter(None, (self._in_namespace(n, name, scope) for n in visible)), Missing()
+        )
+        if isinstance(shared, Symbols) and not (pack.overloads and _are_functions(shared)):
+            return imported if overloaded else shared
         return _merged([imported, shared, self._wildcards(scope, "", name, outward=False)])
 
     def _in_namespace(self, namespace: str, name: str, scope: Scope) -> Symbols | None:
@@ -334,6 +361,10 @@ class Resolver:
 
 def _all_of(value: Symbols, kinds: frozenset[str] | set[str]) -> bool:
     return all(symbol.definition.kind in kinds for symbol in value.items)
+
+
+def _are_functions(value: Value) -> bool:
+    return isinstance(value, Symbols) and _all_of(value, CALLABLE_KINDS)
 
 
 def _returns_receiver(value: Value) -> bool:

@@ -45,7 +45,9 @@ class Call(NamedTuple):
     def _arguments(self, callee: Definition) -> Arguments:
         arguments = self.reference.arguments or Arguments(spread=True, keyword_spread=True)
         needs_receiver = callee.kind != "function" and Trait.STATIC not in callee.traits
-        if self.on_type and self.pack.unbound_calls and needs_receiver and arguments.positional:
+        bare = Trait.EXTENSION in callee.traits and len(self.reference.chain) == 1
+        unbound = self.pack.unbound_calls and (self.on_type or bare)
+        if unbound and needs_receiver and arguments.positional:
             return replace(arguments, positional=arguments.positional - 1)
         return arguments
 

@@ -28,6 +28,16 @@ LANGUAGES = (
     Language("component", "ecmascript:COMPONENT", "ecmascript", ".vue .svelte .astro"),
     Language("go", "go:PACK", "go", ".go"),
     Language("rust", "rust:PACK", "rust", ".rs"),
+    Language("kotlin", "jvm:KOTLIN", "jvm", ".kt .kts"),
+    Language("java", "jvm:JAVA", "jvm", ".java"),
+    Language("csharp", "csharp:PACK", "csharp", ".cs"),
+    Language("c", "cfamily:C", "c", ".c .h"),
+    Language("cpp", "cfamily:CPP", "c", ".cpp .cc .cxx .hpp .hh .hxx"),
+    Language("ruby", "ruby:PACK", "ruby", ".rb .rake .gemspec", "ruby"),
+    Language("php", "php:PACK", "php", ".php .phtml", "php"),
+    Language("swift", "swift:PACK", "swift", ".swift"),
+    Language("bash", "bash:PACK", "bash", ".sh .bash .zsh", "bash sh zsh dash ksh"),
+    Language("zig", "zig:PACK", "zig", ".zig .zon"),
 )  # fmt: skip
 
 # Source code that no pack may be able to read. It is listed as not analysed, never passed over.

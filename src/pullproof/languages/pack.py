@@ -51,6 +51,9 @@ class World(Protocol):
 
     def outline(self, path: str) -> Outline: ...
 
+    def definitions(self, name: str, like: str) -> Sequence[Symbol]:
+        """Every definition of the name among `sources(like)`."""
+
     def references(self, path: str, name: str) -> Sequence[Reference]: ...
 
     def reader(self, path: str) -> "Reader | None":
@@ -85,6 +88,7 @@ class Pack(ABC):
 
     # How names are found.
     shared_namespaces = False  # files see the definitions of their namespace without an import
+    sees_whole_namespace = True  # so a definition may move between its files unnoticed
     explicit_exports = False  # importers see only what `Import.outward` offers
     implicit_this = False  # a bare name may be a member of an enclosing type
     open_types = False  # a type may get members from other files
@@ -96,6 +100,9 @@ class Pack(ABC):
     narrows_types = False  # a value declared as one type may be used as a subtype without a cast
     unseen_receivers = False  # a block may run on an implicit receiver that the reader cannot tell
     open_objects = False  # assigning to a member that does not exist creates it
+    separate_methods = False  # a call never means a variable, so a method may share its name
+    unmarked_witnesses = False  # a method may serve an unseen interface without saying so
+    common_members: Container[str] = frozenset()  # that many types from outside have
     builtins: Container[str] = frozenset()  # names in scope everywhere
 
     # How calls are matched.
@@ -143,12 +150,28 @@ class Pack(ABC):
         """Whether this import binds such a definition."""
         return False
 
-    def visible_namespaces(self, scope: Scope) -> Sequence[str]:
+    def visible_namespaces(self, scope: Scope, world: World) -> Sequence[str]:
         """The shared namespaces that need no import here, nearest first."""
         return (scope.namespace,)
 
     def folder_of(self, namespace: str) -> str | None:
         """The one folder that holds a namespace and its types' members, if the language says."""
+        return None
+
+    def is_namespace(self, dotted: str, scope: Scope, world: World) -> bool:
+        """Whether the repository has this shared namespace, or one below it."""
+        return False
+
+    def is_type_name(self, name: str) -> bool:
+        """Whether a name that is defined nowhere in sight must be a type from outside."""
+        return False
+
+    def other_name(self, member: str) -> str:
+        """What another language of the family may have declared the member as."""
+        return ""
+
+    def files_of(self, namespace: str, like: str, world: World) -> Collection[str] | None:
+        """The files that declare a namespace, if that can be told without parsing them."""
         return None
 
     def may_define(self, path: str, world: World, name: str, namespace: str | None) -> bool:

@@ -93,7 +93,7 @@ class Reader(ABC):
         return tuple(reference for reference in found if reference)
 
     def _reference_at(self, start: int, end: int) -> Reference | None:
-        node = self.root.descendant_for_byte_range(start, end)
+        node = self._token_at(start, end)
         if node is None or self.is_comment(node):
             return None
         if (node.start_byte, node.end_byte) == (start, end) and not self.is_text(node):
@@ -106,6 +106,12 @@ class Reader(ABC):
     def use_in_text(self, node: Node) -> Reference | None:
         """The reference made by a string that is just a name, if the language looks it up."""
         return None
+
+    def _token_at(self, start: int, end: int) -> Node | None:
+        """A soft keyword that serves as a name comes as a keyword inside an identifier."""
+        node = self.root.descendant_for_byte_range(start, end)
+        parent = node.parent if node and not node.is_named else None
+        return parent if parent and parent.type.endswith("identifier") else node
 
     def use_within(self, node: Node, name: str) -> Reference | None:
         """The reference made by a token that holds `name` among other characters, as `$name`."""
@@ -254,7 +260,7 @@ class Reader(ABC):
     def tokens(self, word: str) -> Iterator[Node]:
         """The tokens of code, not of strings or comments, that are exactly `word`."""
         for start, end in self.spans(word):
-            node = self.root.descendant_for_byte_range(start, end)
+            node = self._token_at(start, end)
             if node and (node.start_byte, node.end_byte) == (start, end) and not self.is_text(node):
                 yield node
 

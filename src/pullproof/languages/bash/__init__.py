@@ -1,0 +1,82 @@
+"""Bash and its kin. A script sees its own functions and those of the files that it sources."""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pullproof.languages import paths
+from pullproof.languages.namespaces import SharedPack, words
+from pullproof.languages.pack import World
+from pullproof.languages.values import Scope, Symbol
+
+if TYPE_CHECKING:
+    from pullproof.languages.reader import Reader
+
+_SOURCED = re.compile(rb"""(?:^|[;&|]|then)[ \t]*(?:source|\.)[ \t]+([^\n;&|#]+)""", re.MULTILINE)
+_FILE_NAME = re.compile(rb"([\w.-]+)[\"']?\s*$")
+
+
+class Bash(SharedPack):
+    grammar = "tree_sitter_bash:language"
+    declaration = rb"\bfunction\s+\0|\0\s*\(\s*\)"
+    # Commands that scripts often wrap in a function of the same name.
+    builtins = words("""
+        awk cargo cat cd cp curl date docker echo env find git go grep install kubectl ls make mkdir
+        mktemp mv npm pip popd printf pushd python readlink realpath rm sed seq sleep sort ssh stat
+        sudo tar test timeout wget which
+    """)
+    implicit_this = False
+
+    sees_whole_namespace = False
+
+    def reader(self) -> "type[Reader]":
+        from pullproof.languages.bash.reader import BashReader
+
+        return BashReader
+
+    def narrow(self, symbols: Sequence[Symbol], scope: Scope, world: World) -> Sequence[Symbol]:
+        """A sourced file also sees whatever the scripts that source it see."""
+        home = scope.path
+        users = (
+            p for p in world.holders(paths.file_name(home), home) if home in _closure(p, world)
+        )
+        seen = _closure(home, world).union(*(_closure(user, world) for user in users))
+        return [symbol for symbol in symbols if symbol.path in seen]
+
+    def is_script(self, path: str) -> bool:
+        return True
+
+    def is_api(self, symbol: Symbol, world: World) -> bool:
+        return False
+
+    def is_entry(self, symbol: Symbol, world: World) -> bool:
+        """Completion functions, hooks, and commands that `"$@"` dispatches to."""
+        dispatches = re.search(rb'^\s*"\$(?:@|\{?1)', world.read(symbol.path) or b"", re.MULTILINE)
+        name = symbol.definition.name
+        return bool(dispatches) or name in ("command_not_found_handle", "precmd", "preexec")
+
+
+def _closure(path: str, world: World) -> set[str]:
+    def walk() -> set[str]:
+        seen, pending = {path}, [path]
+        while pending:
+            fresh = _sourced(pending.pop(), world) - seen
+            seen |= fresh
+            pending += fresh
+        return seen
+
+    return world.remember(("sourced", path), walk)
+
+
+def _sourced(path: str, world: World) -> set[str]:
+    """By file name, since the folder is usually computed. A computed name may be any script."""
+    found = set()
+    for written in _SOURCED.findall(world.read(path) or b""):
+        name = _FILE_NAME.search(written)
+        computed = name is None or written[: name.start()].endswith((b"$", b"${", b"}"))
+        wanted = "" if computed or name is None else name[1].decode()
+        found |= {p for p in world.sources(path) if wanted in ("", paths.file_name(p))}
+    return found
+
+
+PACK = Bash()

@@ -1,0 +1,152 @@
+"""C and C++. A header may be either, and each sees what it includes."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from pullproof.languages import calls, paths
+from pullproof.languages.cfamily import includes, library
+from pullproof.languages.facts import Arguments, Definition, Trait
+from pullproof.languages.namespaces import SharedPack, doubted, outwards, words
+from pullproof.languages.pack import Study, World
+from pullproof.languages.sites import FITS, Judgement, Site, SymbolChange, unproven
+from pullproof.languages.values import Missing, Module, Scope, Symbol, Value
+
+if TYPE_CHECKING:
+    from pullproof.languages.reader import Reader
+
+_NAMESPACE = re.compile(rb"namespace\s+([\w:]+)\s*\{")
+_BUNDLED = words("3rdparty deps extern external third-party third_party thirdparty")
+_ENTRIES = re.compile(
+    r"w?main|w?WinMain|DllMain|LLVMFuzzer\w+|(?:Java|JNI|PyInit|R_init|luaopen)_\w+"
+)
+
+
+class CFamily(SharedPack):
+    declaration = rb"""
+        ^[\s*&~]*\0\s*(?:[,=;]|$) | ^\0 | ^\s*\0\s*\([^;]*$ | [,{}]\s*\**\0\s*[,;=}\[] | \(\*\s*\0
+        | ^[^(=]*(?<!\breturn)(?<!\belse)(?<=[\w>*&)])(?:[\s*&]+|::)\0(?!\w)
+        | \)\s[^(=]*\w[\s*&]+\0\s*\( | \btypedef\b
+    """
+    builtins = library.NAMES
+    common_members = library.MEMBERS
+    unwrappers = words("at back front top")
+    overloads = True
+    prototypes = True
+    unmarked_witnesses = True
+
+    def reader(self) -> "type[Reader]":
+        from pullproof.languages.cfamily.reader import CReader
+
+        return CReader
+
+    def read(self, path: str, source: bytes) -> "Reader":
+        from pullproof.languages.cfamily.repair import parse
+
+        parsers = (CPP.parser, C.parser) if paths.file_name(path).endswith(".h") else (self.parser,)
+        return self.reader()(path, source, parse(source, parsers))
+
+    def is_type_name(self, name: str) -> bool:
+        return name == "std"
+
+    def resolve_module(self, specifier: str, scope: Scope, world: World) -> Value:
+        if found := includes.resolve(specifier, scope.path, world):
+            return Module(found[0])
+        stem = paths.file_name(specifier).partition(".")[0]
+        templates = (p for p in world.snapshot.paths() if paths.file_name(p).startswith(f"{stem}."))
+        made = any(not path.endswith(includes.SUFFIXES) for path in templates)
+        return Missing("the build may generate it" if made else "")
+
+    def module_words(self, path: str) -> tuple[str, ...]:
+        return (paths.file_name(path),) if includes.is_header(path) else ()
+
+    def visible_namespaces(self, scope: Scope, world: World) -> Sequence[str]:
+        return outwards(scope.namespace)
+
+    def is_namespace(self, dotted: str, scope: Scope, world: World) -> bool:
+        """Roughly: some file opens these namespaces in this order."""
+        parts = [part.encode() for part in dotted.split(".")]
+        openings = world.remember("c++ namespaces", lambda: _openings(scope.path, world))
+        return any(_in_order(parts, opened) for opened in openings)
+
+    def narrow(self, symbols: Sequence[Symbol], scope: Scope, world: World) -> Sequence[Symbol]:
+        """What the file and its headers declare, with the bodies of those declarations."""
+        seen = includes.closure(scope.path, world)
+        declared = [s for s in symbols if s.path in seen]
+        linked = [s for s in symbols if s.path not in seen and s.definition.visibility != "private"]
+        if not declared:
+            return [s for s in linked if not includes.is_header(s.path)]
+        if any(Trait.PROTOTYPE not in s.definition.traits for s in declared):
+            return declared
+        headers = {s.path for s in declared}
+        bodies = [s for s in linked if Trait.PROTOTYPE not in s.definition.traits]
+        return declared + [s for s in bodies if headers & includes.closure(s.path, world)]
+
+    def bind(
+        self, arguments: Arguments, callee: Symbol, caller: str
+    ) -> tuple[Judgement, calls.Slots]:
+        judgement, slots = super().bind(arguments, callee, caller)
+        copies = callee.definition.kind == "constructor" and arguments == Arguments(1)
+        if copies and judgement.fit == "broken":
+            return unproven(f"{judgement.reason}, unless it makes a copy"), {}
+        return judgement, slots
+
+    def overrides(self, method: Definition, base: Definition) -> Judgement:
+        hides = Trait.OVERRIDE not in method.traits and "virtual" not in base.signature
+        return FITS if hides else super().overrides(method, base)
+
+    def audit(self, change: SymbolChange, sites: Sequence[Site], study: Study) -> Sequence[Site]:
+        if change.kind != "removed" or not sites:
+            return sites
+        if not (study.head.exists(change.path) or _BUNDLED.isdisjoint(change.path.split("/"))):
+            return doubted(sites, "a bundled library may now come from the system")
+        name = change.before.name
+        return [self._with_build_doubt(site, name, study) for site in sites]
+
+    def _with_build_doubt(self, site: Site, name: str, study: Study) -> Site:
+        """Macros and templates of headers define names in ways that no outline shows."""
+        if site.fit != "broken":
+            return site
+        for path in includes.closure(site.path, study.head):
+            for use in (
+                study.head.references(path, name) if path in study.head.holders(name, path) else ()
+            ):
+                around = study.head.scope_at(path, use.offset)
+                if (
+                    use.role == "mention"
+                    and not around.owner
+                    and study.is_edited(path, use.line, use.line)
+                ):
+                    return doubted([site], f"{path}:{use.line} may define it through a macro")[0]
+        return site
+
+    def is_api(self, symbol: Symbol, world: World) -> bool:
+        return includes.is_header(symbol.path) and symbol.definition.visibility != "private"
+
+    def is_entry(self, symbol: Symbol, world: World) -> bool:
+        own = symbol.definition
+        is_guard = own.kind == "constant" and not own.content
+        pasted = b"##" in (world.read(symbol.path) or b"")
+        return is_guard or pasted or own.name.startswith("_") or bool(_ENTRIES.fullmatch(own.name))
+
+
+class _C(CFamily):
+    grammar = "tree_sitter_c:language"
+
+
+class _Cpp(CFamily):
+    grammar = "tree_sitter_cpp:language"
+
+
+def _openings(like: str, world: World) -> set[tuple[bytes, ...]]:
+    files = world.snapshot.read_many(sorted(world.holders("namespace", like)))
+    return {tuple(b"::".join(_NAMESPACE.findall(source)).split(b"::")) for _, source in files}
+
+
+def _in_order(parts: Iterable[bytes], opened: Sequence[bytes]) -> bool:
+    rest = iter(dict.fromkeys(opened))
+    return all(part in rest for part in parts)
+
+
+C = _C()
+CPP = _Cpp()

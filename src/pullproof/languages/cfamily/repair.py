@@ -1,0 +1,44 @@
+"""Parsing without a preprocessor: the macros that most often derail a grammar are blanked."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from tree_sitter import Parser, Tree
+
+from pullproof.languages.repair import blank, least_damaged
+
+_FORMAT = re.compile(rb"\b(?:PRI|SCN)[diouxX](?:\d+|MAX|PTR)\b")
+_LINKAGE = re.compile(
+    rb'^#[ \t]*if[^\n]*__cplusplus[^\n]*\n\s*(?:extern "C"\s*\{|\})[^\n]*\n\s*#[ \t]*endif',
+    re.MULTILINE,
+)
+_MACRO = rb"[A-Z][A-Z\d]*_[A-Z\d_]+"
+_DECORATORS = (
+    re.compile(rb"(?:class|struct) (%b)(?= \w+\s*(?:[:{]|final))" % _MACRO),
+    re.compile(
+        rb"^[ \t]*(?:(?:static|extern|inline) )*(%b)(?=\s+(?:[\w:<>]+[ *&\n]+)+[\w:]+\()" % _MACRO,
+        re.MULTILINE,
+    ),
+    re.compile(rb"^(%b)(?=\r?\n\r?\n)" % _MACRO, re.MULTILINE),
+)
+_CONDITION = re.compile(rb"^[ \t]*#[ \t]*(?:if|el|endif)(?:[^\n]*\\\r?\n)*[^\n]*", re.MULTILINE)
+
+
+def parse(source: bytes, parsers: Sequence[Parser]) -> Tree:
+    """The tree with the least damage. Offsets in it are those of the source."""
+    plain = _LINKAGE.sub(blank, _FORMAT.sub(lambda m: b'"%b"' % m[0][2:], source))
+    for pattern in _DECORATORS:
+        plain = pattern.sub(_blank_group, plain)
+    return least_damaged(_attempts(plain, parsers))
+
+
+def _attempts(source: bytes, parsers: Sequence[Parser]) -> Iterator[Tree]:
+    yield parsers[0].parse(source)
+    if (unconditional := _CONDITION.sub(blank, source)) != source:
+        yield parsers[0].parse(unconditional)
+    for parser in parsers[1:]:
+        yield parser.parse(source)
+
+
+def _blank_group(match: re.Match[bytes]) -> bytes:
+    return match[0][: match.start(1) - match.start()].ljust(len(match[0]))

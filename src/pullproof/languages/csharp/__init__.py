@@ -1,0 +1,145 @@
+"""C#."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from pullproof.languages import paths
+from pullproof.languages.facts import TYPE_KINDS, WILDCARD, Definition, Trait
+from pullproof.languages.namespaces import PackagedPack, outwards, words
+from pullproof.languages.pack import World
+from pullproof.languages.values import Scope, Symbol
+
+if TYPE_CHECKING:
+    from pullproof.languages.reader import Reader
+
+_GLOBAL_USING = re.compile(rb'global using ([\w.]+);|<Using Include="([\w.]+)"')
+_VALUES = words("DateTime Guid TimeSpan bool byte char decimal double float int long short")
+_UNWRAPPERS = words("""
+    Dequeue ElementAt Find First FirstOrDefault Last LastOrDefault Peek Pop Single SingleOrDefault
+""")
+_REWRAPPERS = words("""
+    ConfigureAwait Distinct OrderBy OrderByDescending Reverse Skip Take ToArray ToList Where
+""")
+# Methods that the language or a common host calls by their name alone.
+_BY_CONVENTION = re.compile(
+    r"Main|Deconstruct|Get(?:Async)?Enumerator|GetAwaiter|Dispose(?:Async)?|Invoke(?:Async)?"
+    r"|Configure\w*|On(?:Get|Post|Put|Delete)\w*|ShouldSerialize\w+|Awake|Start|\w*Update"
+)
+
+
+class CSharp(PackagedPack):
+    grammar = "tree_sitter_c_sharp:language"
+    namespace_line = re.compile(rb"^[ \t]*namespace\s+([\w.\x80-\xff]+)", re.MULTILINE)
+    declaration = rb"""
+        ^\s*\0 | [,{]\s*\0\s*[,;=}]
+        | (?<!\bnew)(?<!\breturn)(?<!\bawait)(?<!=>)(?<=[\w>\]?)])\s+\0(?!\w)
+    """
+    unwrappers = _UNWRAPPERS
+    rewrappers = _REWRAPPERS
+    common_members = (
+        _UNWRAPPERS
+        | _REWRAPPERS
+        | words("""
+        Add AddRange All Any Append Clear Close CompareTo Concat Contains CopyTo Count Dispose
+        Equals Flush GetHashCode GetType IndexOf Length Max Message Min Name Read Remove Replace
+        Select Split Sum ToString Trim TryGetValue Value Write WriteLine
+    """)
+    )
+    overloads = True
+    extensions = True
+    open_types = True
+    unbound_calls = True
+    unmarked_witnesses = True
+    constructor_words = ("this", "base", "new")
+
+    def reader(self) -> "type[Reader]":
+        from pullproof.languages.csharp.reader import CSharpReader
+
+        return CSharpReader
+
+    def namespaces_in(self, source: bytes) -> Iterable[str]:
+        """Later ones may be nested in those before them."""
+        names = [name.decode(errors="replace") for name in self.namespace_line.findall(source)]
+        nested = (".".join(names[:end]) for end in range(2, min(len(names), 8) + 1))
+        return {*names, *nested} or ("",)
+
+    def may_define(self, path: str, world: World, name: str, namespace: str | None) -> bool:
+        if namespace is None:
+            return super().may_define(path, world, name, namespace)
+        source, word = world.read(path) or b"", name.encode(errors="replace")
+        keywords = (b"class ", b"interface ", b"enum ", b"record ", b"struct ")
+        if word not in source:
+            return source.startswith((b"\xff\xfe", b"\xfe\xff"))
+        return b"delegate " in source or any(keyword + word in source for keyword in keywords)
+
+    def visible_namespaces(self, scope: Scope, world: World) -> Sequence[str]:
+        imported = (
+            binding.chain[1]
+            for binding in world.outline(scope.path).imports
+            if binding.name == WILDCARD and len(binding.chain) == 2
+        )
+        around = outwards(scope.namespace)
+        return [
+            *around,
+            *imported,
+            *self._global_usings(self._project(scope.path, world), scope, world),
+        ]
+
+    def _project(self, path: str, world: World) -> str:
+        """The folder of the project file that the source belongs to."""
+        files = self._project_files(world)
+        return next((folder for folder in paths.ancestors(path) if folder in files), "")
+
+    def _project_files(self, world: World) -> dict[str, str]:
+        def find() -> dict[str, str]:
+            found = (path for path in world.snapshot.paths() if path.endswith(".csproj"))
+            return {paths.folder_of(path): path for path in found}
+
+        return world.remember("csproj", find)
+
+    def _global_usings(self, project: str, scope: Scope, world: World) -> list[str]:
+        def find() -> list[str]:
+            files = [
+                p for p in world.holders("global", scope.path) if self._project(p, world) == project
+            ]
+            files.append(self._project_files(world).get(project, ""))
+            found = (m for p in sorted(files) for m in _GLOBAL_USING.finditer(world.read(p) or b""))
+            return [(match[1] or match[2]).decode() for match in found]
+
+        return world.remember(("global usings", project), find)
+
+    def narrow(self, symbols: Sequence[Symbol], scope: Scope, world: World) -> Sequence[Symbol]:
+        """A project's own type hides a namesake in another."""
+        project = self._project(scope.path, world)
+        visible = super().narrow(symbols, scope, world)
+        return [s for s in visible if self._project(s.path, world) == project] or visible
+
+    def extensions_in_scope(self, name: str, scope: Scope, world: World) -> Sequence[Symbol]:
+        everywhere = [
+            s for s in world.definitions(name, scope.path) if Trait.EXTENSION in s.definition.traits
+        ]
+        visible = self.visible_namespaces(scope, world) if everywhere else ()
+        return [symbol for symbol in everywhere if symbol.definition.namespace in visible]
+
+    def widens(self, old: str, new: str) -> bool:
+        """On anything but a value type, `?` only guides warnings."""
+        annotated = old.replace("?", "") == new.replace("?", "") and old.rstrip("?") not in _VALUES
+        return annotated or new in (old, f"{old}?", "object", "object?")
+
+    def spellings(self, definition: Definition) -> tuple[str, ...]:
+        short = definition.name.removesuffix("Attribute")
+        return tuple(dict.fromkeys(filter(None, (definition.name, short))))
+
+    def is_entry(self, symbol: Symbol, world: World) -> bool:
+        own = symbol.definition
+        if own.qualified.partition(".")[0].endswith(("Controller", "Hub", "Startup")):
+            return own.visibility == "public"
+        if own.kind not in TYPE_KINDS:
+            return _BY_CONVENTION.fullmatch(own.name) is not None
+        members = (d for d in world.outline(symbol.path).definitions if d.owner == own.qualified)
+        # Assembly scanning finds a class by its base, and extension methods never name theirs.
+        return bool(own.bases) or any(d.traits & (Trait.EXTENSION | Trait.ENTRY) for d in members)
+
+
+PACK = CSharp()

@@ -1,0 +1,234 @@
+"""C#'s expressions, local scopes and references."""
+
+import re
+
+from tree_sitter import Node
+
+from pullproof.languages.classes import ClassReader, children
+from pullproof.languages.facts import (
+    CALL,
+    LOCAL,
+    NAMESPACE,
+    SUPER,
+    THIS,
+    THIS_TYPE,
+    UNKNOWN,
+    UNWRAP,
+    Arguments,
+    Chain,
+    Kind,
+    Reference,
+)
+from pullproof.languages.namespaces import words
+from pullproof.languages.reader import Binding, child, field, is_field
+
+TYPES: dict[str, Kind] = {
+    "class_declaration": "class",
+    "record_declaration": "class",
+    "struct_declaration": "struct",
+    "interface_declaration": "interface",
+    "enum_declaration": "enum",
+}
+_BUILT_IN = words("bool byte char decimal double float int long object short string uint ulong")
+_ITERATORS = words(
+    "All Any Count First FirstOrDefault ForEach OrderBy Select SelectMany Single Where"
+)
+_MAKER = re.compile(r"(?:Mock\.Of|\.For|\.Fake|\.Resolve|Service|Deserialize\w*)<([\w.]+)>$")
+_LABELS = words("argument attribute_argument tuple_element type_parameter")
+_UNTYPED_BINDERS = words("""
+    from_clause let_clause join_clause parenthesized_variable_designation tuple_pattern
+    local_function_statement recursive_pattern var_pattern
+""")
+
+
+class Uses(ClassReader):
+    blocks = words("""
+        block compilation_unit for_statement foreach_statement catch_clause using_statement
+        lambda_expression method_declaration constructor_declaration local_function_statement
+        operator_declaration indexer_declaration arrow_expression_clause class_declaration
+        struct_declaration query_expression
+    """)
+    transparent = {
+        "parenthesized_expression": 0,
+        "postfix_unary_expression": 0,
+        "conditional_access_expression": -1,
+        "with_expression": 0,
+    }
+    generics = frozenset({"generic_name"})
+    accesses = {
+        "member_access_expression": ("expression", "name"),
+        "qualified_name": ("qualifier", "name"),
+        "member_binding_expression": ("expression", "name"),
+    }
+    casts = {
+        "cast_expression": "type",
+        "as_expression": "right",
+        "object_creation_expression": "type",
+    }
+    roots = {"this": THIS, "base": SUPER}
+    containers = words("""
+        Dictionary HashSet ICollection IDictionary IEnumerable IList IQueryable IReadOnlyCollection
+        IReadOnlyDictionary IReadOnlyList ImmutableArray List Queue Stack Task ValueTask
+    """)
+
+    def value_of(self, written: str) -> Chain:
+        if written == "dynamic":
+            return (UNKNOWN,)
+        return super().value_of("String" if written.rstrip("?") in _BUILT_IN else written)
+
+    def chain_of(self, node: Node) -> Chain:
+        match node.type:
+            case "invocation_expression" if made := _MAKER.search(
+                self.flat(field(node, "function"))
+            ):
+                return self.value_of(made[1])
+            case "invocation_expression":
+                return (*self.chain(field(node, "function")), CALL)
+            case "await_expression" | "element_access_expression":
+                return (*self.chain(self.at(node, 0)), UNWRAP)
+            case "binary_expression" if self.text(field(node, "operator")) == "??":
+                return self.chain(field(node, "left"))
+        return super().chain_of(node)
+
+    def path_of(self, access: Node) -> Chain:
+        path = super().path_of(access)
+        if access.type != "member_binding_expression":
+            return path
+        for above in self.ancestors(access):
+            condition = (
+                field(above, "condition") if above.type == "conditional_access_expression" else None
+            )
+            if condition and condition.end_byte <= access.start_byte:
+                return (*self.chain(condition), *path)
+        return (UNKNOWN, *path)
+
+    def bases(self, declaration: Node | None) -> tuple[Chain, ...]:
+        written = self.parts(child(declaration, "base_list"))
+        return tuple(self.type_path(base) for base in written if base.type != "argument_list")
+
+    # Scopes
+
+    def binding_at(self, node: Node) -> Binding | None:
+        parent = node.parent
+        holder = parent and parent.parent
+        if parent is None or holder is None:
+            return None
+        if node.type == "implicit_parameter":
+            return Binding(parent, lambda: self._lambda_argument(parent))
+        if parent.type == "foreach_statement" and is_field(node, parent, "left"):
+            return Binding(parent, lambda: self._declared(parent, field(parent, "right"), UNWRAP))
+        if node.type != "identifier" or not is_field(node, parent, "name"):
+            return None
+        if parent.type in _UNTYPED_BINDERS:
+            scope = self.enclosing(parent, self.blocks)
+            return Binding(scope) if scope else None
+        match parent.type:
+            case "parameter" if holder.parent and holder.parent.type == "record_declaration":
+                return None
+            case "parameter" if holder.parent:
+                return Binding(holder.parent, lambda: self._declared(parent, None), node.end_byte)
+            case (
+                "parameter_list"
+                | "catch_declaration"
+                | "declaration_expression"
+                | "declaration_pattern"
+            ):
+                return self.local(node, lambda: self._declared(parent, None))
+            case "variable_declarator" if holder.parent and "field" not in holder.parent.type:
+                value = self.at(parent, -1) if child(parent, "=") else None
+                return self.local(parent, lambda: self._declared(holder, value))
+        return None
+
+    def _declared(self, declaration: Node, value: Node | None, *steps: str) -> Chain:
+        written = field(declaration, "type")
+        if written and written.type != "implicit_type":
+            return self.typed(written)
+        return (*self.chain(value), *steps)
+
+    def _lambda_argument(self, function: Node) -> Chain:
+        call = self.enclosing(function, ("invocation_expression",))
+        callee = self.chain(field(call, "function"))
+        return (*callee[:-1], UNWRAP) if callee[-1] in _ITERATORS and callee[:-1] else (LOCAL,)
+
+    # References
+
+    def use_at(self, node: Node) -> Reference | None:
+        parent = node.parent
+        if parent is None or (parent.type in _LABELS and is_field(node, parent, "name")):
+            return None
+        if parent.type == "constructor_initializer" and node.type in ("this", "base"):
+            bases = self.bases(self.enclosing(node, TYPES)) or ((UNKNOWN,),)
+            chain = (THIS_TYPE,) if node.type == "this" else bases[0]
+            return self.refer(node, "call", chain, parent, self._arguments(parent))
+        if node.type == "new" and parent.type == "implicit_object_creation_expression":
+            target = self._target_type(parent)
+            return (
+                self.refer(node, "call", target, parent, self._arguments(parent))
+                if target
+                else None
+            )
+        if node.type == "identifier" and (built := self._initialized(node, parent)):
+            return self.refer(node, "write", (*built, self.text(node)))
+        if directive := self.enclosing(node, ("using_directive",)):
+            return self._import_use(node, directive)
+        return super().use_at(node)
+
+    def _import_use(self, token: Node, directive: Node) -> Reference | None:
+        alias, (*namespace, last) = (
+            field(directive, "name"),
+            self.type_path(self.parts(directive)[-1]),
+        )
+        if token == alias or self.text(token) != last or not (alias or child(directive, "static")):
+            return None
+        return self.refer(
+            token, "import", (NAMESPACE, ".".join(namespace), last), alias=self.text(alias)
+        )
+
+    def _initialized(self, token: Node, parent: Node) -> Chain | None:
+        """The object whose member is named in an initializer or a pattern."""
+        holder = parent.parent
+        if self.at(parent, 0) != token or holder is None or token.next_sibling is None:
+            return None
+        if parent.type == "assignment_expression" and holder.type == "initializer_expression":
+            return self.chain(holder.parent)
+        if parent.type == "with_initializer":
+            return self.chain(holder)
+        named = parent.type in ("subpattern", "anonymous_object_creation_expression")
+        return (UNKNOWN,) if named and token.next_sibling.type in ("=", ":") else None
+
+    def _target_type(self, creation: Node) -> Chain | None:
+        """The type that `new(...)` makes, where a declaration says."""
+        holder = creation.parent
+        while holder and holder.type in ("variable_declarator", "arrow_expression_clause"):
+            holder = holder.parent
+        if holder and holder.type == "return_statement":
+            holder = self.enclosing(
+                holder, ("method_declaration", "lambda_expression", "local_function_statement")
+            )
+        declares = holder and holder.type.endswith("_declaration")
+        written = field(holder, "type") or field(holder, "returns") if declares else None
+        return self.type_path(written) if written else None
+
+    def call_at(self, expression: Node) -> tuple[Node, Arguments] | None:
+        call = expression.parent
+        if (
+            call
+            and call.type == "conditional_access_expression"
+            and self.at(call, -1) == expression
+        ):
+            expression, call = call, call.parent
+        if call is None or self.at(call, 0) != expression:
+            return None
+        if call.type == "object_creation_expression":
+            return child(call, "argument_list") or expression, self._arguments(call)
+        callers = ("invocation_expression", "base_list", "primary_constructor_base_type")
+        called = call.type in callers and child(call, "argument_list")
+        return (call, self._arguments(call)) if called else None
+
+    def _arguments(self, call: Node) -> Arguments:
+        names = [
+            self.text(field(a, "name")) for a in children(child(call, "argument_list"), "argument")
+        ]
+        # A name before a positional argument only labels its own position.
+        positional = max((index + 1 for index, name in enumerate(names) if not name), default=0)
+        return Arguments(positional, tuple(names[positional:]))

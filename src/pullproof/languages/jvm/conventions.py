@@ -1,0 +1,66 @@
+"""What Java and Kotlin have in common: packages, libraries and annotations."""
+
+from collections.abc import Iterable
+
+from pullproof.languages.facts import NAMESPACE, Chain
+from pullproof.languages.namespaces import words
+
+CONTAINERS = words("""
+    Array ArrayDeque ArrayList AtomicReference Collection CompletableFuture Deferred Deque Future
+    HashMap HashSet Iterable Iterator Lazy LinkedHashMap LinkedHashSet LinkedList List Map
+    MutableCollection MutableList MutableMap MutableSet Optional Provider Queue Sequence Set Stream
+    Supplier ThreadLocal WeakReference
+""")
+UNWRAPPERS = words("""
+    await find first firstOrNull get getFirst getLast getOrNull getValue last lastOrNull next
+    orElse orElseGet orElseThrow peek poll pop single singleOrNull
+""")
+REWRAPPERS = words("""
+    asSequence distinct drop filter filterNot filterNotNull findAny findFirst iterator limit orEmpty
+    reversed skip sorted sortedBy stream subList take toList toMutableList toSet values
+""")
+# Methods whose lambda takes an element of their receiver.
+ITERATORS = words("""
+    all allMatch any anyMatch associate associateBy count filter filterNot find first firstOrNull
+    flatMap forEach groupBy ifPresent map mapNotNull none noneMatch onEach sortedBy sumOf
+""")
+COMMON_MEMBERS = (
+    UNWRAPPERS
+    | REWRAPPERS
+    | ITERATORS
+    | words("""
+    add addAll also append apply cancel clear clone close compareTo contains containsKey copy equals
+    flush getCause getClass getMessage hashCode indexOf invoke isEmpty isNotEmpty length let name
+    notify ordinal plus put putAll read remove replace run set size split start toArray toInt toLong
+    toMap toString trim use valueOf wait write
+""")
+)
+# Annotations that say nothing of who calls the member. Any other may be a framework's.
+_PASSIVE = words("""
+    AnyThread CheckReturnValue Composable Deprecated FunctionalInterface JvmField JvmName
+    JvmOverloads JvmStatic JvmSynthetic MainThread NonNull Nonnull NotNull Nullable OptIn Override
+    RequiresApi SafeVarargs Stable Immutable Suppress SuppressLint SuppressWarnings Synchronized
+    Throws UiThread VisibleForTesting Volatile WorkerThread
+""")
+# Annotations that generate members or constructors.
+GENERATORS = words("""
+    AllArgsConstructor Builder Data Delegate Getter NoArgsConstructor RequiredArgsConstructor Setter
+    SuperBuilder Value With
+""")
+CALLED_BY_RUNTIME = words("""
+    main finalize readObject readObjectNoData readResolve writeObject writeReplace serialVersionUID
+    CREATOR premain agentmain
+""")
+
+
+def is_registered(annotations: Iterable[str]) -> bool:
+    return not _PASSIVE.issuperset(annotations)
+
+
+def imported(parts: list[str], *, wildcard: bool = False) -> Chain:
+    """The package ends before the first capital, or else before the imported name."""
+    end = len(parts) if wildcard else len(parts) - 1
+    split = next((index for index, part in enumerate(parts) if part[:1].isupper()), end)
+    members = [part for part in parts[split:-1] if part != "Companion" and not part.endswith("Kt")]
+    last = [part for part in parts[split:][-1:] if part != "Companion"]
+    return (NAMESPACE, ".".join(parts[:split]), *members, *last)

@@ -1,0 +1,43 @@
+"""Zig."""
+
+import posixpath
+from typing import TYPE_CHECKING
+
+from pullproof.languages import paths
+from pullproof.languages.namespaces import words
+from pullproof.languages.pack import Pack, World
+from pullproof.languages.values import Foreign, Missing, Module, Scope, Symbol, Unknown, Value
+
+if TYPE_CHECKING:
+    from pullproof.languages.reader import Reader
+
+# What the compiler, the build system and the standard library look up by name.
+_BY_NAME = words("_start build eql format hash jsonParse jsonStringify main panic std_options")
+
+
+class Zig(Pack):
+    grammar = "tree_sitter_zig:language"
+    implicit_this = True
+    unbound_calls = True
+
+    def reader(self) -> "type[Reader]":
+        from pullproof.languages.zig.reader import ZigReader
+
+        return ZigReader
+
+    def resolve_module(self, specifier: str, scope: Scope, world: World) -> Value:
+        if specifier in ("std", "builtin"):
+            return Foreign()
+        if not specifier.endswith((".zig", ".zon")):
+            return Unknown(specifier)  # named by the build script
+        path = posixpath.normpath(paths.join(paths.folder_of(scope.path), specifier))
+        return Module(path) if world.exists(path) else Missing()
+
+    def module_words(self, path: str) -> tuple[str, ...]:
+        return (paths.file_name(path).partition(".")[0],)
+
+    def is_entry(self, symbol: Symbol, world: World) -> bool:
+        return symbol.definition.name in _BY_NAME
+
+
+PACK = Zig()
