@@ -7,7 +7,7 @@ from msgspec import Struct
 from pullproof.claims.facts import Facts
 from pullproof.claims.paths import name_of, tidy
 from pullproof.claims.reading.assertions import assertions
-from pullproof.claims.reading.roles import Force
+from pullproof.claims.reading.roles import Force, Mention
 from pullproof.claims.reading.statements import Statement
 from pullproof.claims.reading.transitions import dependency_claims, transitions
 from pullproof.claims.settle import (
@@ -49,32 +49,53 @@ def settle_all(statements: Sequence[Statement], facts: Facts) -> list[Settled]:
         for m in mentions
     }
     facts.expect({name for name in wanted if name})
-    past = Past(facts)
-    return [
-        Settled(s, [past.explain(o) if isinstance(o, Fault) else o for o in _settle(s, facts)])
-        for s in statements
-    ]
+    settler = _Settler(facts)
+    return [Settled(statement, settler.settle(statement)) for statement in statements]
 
 
-def _settle(statement: Statement, facts: Facts) -> Iterator[Outcome]:
-    done: set[int] = set()  # tokens that a more exact kind of claim has settled
-    if statement.ceiling == Force.FIRM:
+class _Settler:
+    """Hands each claim to the module for its kind. One that is repeated is settled only once."""
+
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._past = Past(facts)
+        self._known: dict[object, list[Outcome]] = {}
+
+    def settle(self, statement: Statement) -> list[Outcome]:
+        done: set[int] = set()  # tokens that a more exact kind of claim has settled
+        outcomes = list(self._exact(statement, done)) if statement.ceiling == Force.FIRM else []
+        for mention in statement.mentions:
+            if mention.force and mention.token.start not in done:
+                outcomes += self._once(mention.gist, self._mention(mention))
+        named = frozenset(mention.text for mention in statement.mentions)
+        for each in assertions(statement):
+            key = each.kind, each.firm, each.boilerplate, each.kind == "callers" and named
+            if each.kind in ("compatible", "callers"):
+                outcomes += self._once(key, compatibility.settle(each, statement, self._facts))
+            else:
+                outcomes += self._once(key, kinds.settle(each, self._facts))
+        return outcomes
+
+    def _once(self, key: object, outcomes: Iterator[Outcome]) -> list[Outcome]:
+        if key not in self._known:
+            self._known[key] = [self._dated(outcome) for outcome in outcomes]
+        return self._known[key]
+
+    def _dated(self, outcome: Outcome) -> Outcome:
+        return self._past.explain(outcome) if isinstance(outcome, Fault) else outcome
+
+    def _exact(self, statement: Statement, done: set[int]) -> Iterator[Outcome]:
         for claim in dependency_claims(statement):
-            if outcome := dependencies.settle(claim, facts):
+            if outcome := dependencies.settle(claim, self._facts):
                 done.update(token.start for token in (claim.name, claim.version) if token)
                 yield outcome
-        yield from everywhere.settle(statement, facts)
+        yield from everywhere.settle(statement, self._facts)
         for transition in transitions(statement):
             if transition.new.start not in done:
-                yield values.settle(transition, facts)
-    for mention in statement.mentions:
-        if mention.force and mention.token.start not in done:
-            kind = files if files.is_path(mention.text, facts) else names
-            yield from kind.settle(mention, facts)
-            if mention.unused and mention.force > Force.WEAK:
-                yield from compatibility.settle_unused(mention, facts)
-    for assertion in assertions(statement):
-        if assertion.kind in ("compatible", "callers"):
-            yield from compatibility.settle(assertion, statement, facts)
-        else:
-            yield from kinds.settle(assertion, facts)
+                yield self._dated(values.settle(transition, self._facts))
+
+    def _mention(self, mention: Mention) -> Iterator[Outcome]:
+        kind = files if files.is_path(mention.text, self._facts) else names
+        yield from kind.settle(mention, self._facts)
+        if mention.unused and mention.force > Force.WEAK:
+            yield from compatibility.settle_unused(mention, self._facts)

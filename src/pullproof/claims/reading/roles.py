@@ -46,3 +46,9 @@ class Mention(Struct, kw_only=True):
     @property
     def text(self) -> str:
         return self.token.text
+
+    @property
+    def gist(self) -> tuple[object, ...]:
+        """Equal for two mentions that claim the same, wherever they stand."""
+        grammar = self.role, self.force, self.verb, self.noun, self.link
+        return self.text, self.token.kind, *grammar, self.placed, self.conditional, self.unused
