@@ -2,7 +2,7 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -223,6 +223,12 @@ _LEADING_ANNOTATIONS = re.compile(
 
 def within(owner: str, name: str) -> str:
     return f"{owner}.{name}" if owner else name
+
+
+def labelled(labels: Sequence[str], **details: bool) -> Arguments:
+    """A name before a positional argument only labels its own position."""
+    positional = max((index + 1 for index, label in enumerate(labels) if not label), default=0)
+    return Arguments(positional, tuple(labels[positional:]), **details)
 
 
 def children(node: Node | None, *types: str) -> list[Node]:

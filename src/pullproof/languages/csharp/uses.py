@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from pullproof.languages.classes import ClassReader, children
+from pullproof.languages.classes import ClassReader, children, labelled
 from pullproof.languages.facts import (
     CALL,
     LOCAL,
@@ -229,6 +229,4 @@ class Uses(ClassReader):
         names = [
             self.text(field(a, "name")) for a in children(child(call, "argument_list"), "argument")
         ]
-        # A name before a positional argument only labels its own position.
-        positional = max((index + 1 for index, name in enumerate(names) if not name), default=0)
-        return Arguments(positional, tuple(names[positional:]))
+        return labelled(names)

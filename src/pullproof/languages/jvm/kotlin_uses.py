@@ -5,7 +5,7 @@ from typing import Any
 
 from tree_sitter import Node
 
-from pullproof.languages.classes import ClassReader, children
+from pullproof.languages.classes import ClassReader, children, labelled
 from pullproof.languages.facts import (
     CALL,
     INSTANCE,
@@ -302,11 +302,9 @@ class Uses(ClassReader):
 
     def _arguments(self, call: Node, *, trailing: bool = False) -> Arguments:
         given = children(child(call, "value_arguments"), "value_argument")
-        keywords = tuple(self.text(self.at(a, 0)).strip("`") for a in given if child(a, "="))
-        spreads = sum(self.text(argument).startswith("*") for argument in given)
-        return Arguments(
-            len(given) - len(keywords) - spreads, keywords, bool(spreads), trailing=trailing
-        )
+        counted = [argument for argument in given if not self.text(argument).startswith("*")]
+        labels = [self.text(self.at(a, 0)).strip("`") if child(a, "=") else "" for a in counted]
+        return labelled(labels, spread=len(counted) < len(given), trailing=trailing)
 
     def is_discarded(self, call: Node) -> bool:
         return call.parent is not None and call.parent.type == "block"

@@ -1,6 +1,7 @@
 """Ruby."""
 
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -8,8 +9,9 @@ from msgspec.structs import replace
 from pullproof.languages import calls
 from pullproof.languages.facts import TYPE_KINDS, Arguments, Chain, Definition
 from pullproof.languages.namespaces import SharedPack, words
-from pullproof.languages.pack import World
-from pullproof.languages.sites import FITS, Judgement, unproven
+from pullproof.languages.pack import Study, World
+from pullproof.languages.ruby import delegation
+from pullproof.languages.sites import FITS, Judgement, Site, SymbolChange, unproven
 from pullproof.languages.values import Symbol
 
 if TYPE_CHECKING:
@@ -97,6 +99,22 @@ class Ruby(SharedPack):
         judgement, _ = self.bind(Arguments(required, keywords), Symbol("", method), "")
         reason = f"it cannot take a call that its base takes: {judgement.reason}"
         return unproven(reason) if judgement.fit == "broken" else FITS
+
+    def audit(self, change: SymbolChange, sites: Sequence[Site], study: Study) -> Sequence[Site]:
+        if change.kind != "removed" or change.before.name in _OBJECT:
+            return sites
+        return [
+            replace(
+                site,
+                fit="broken",
+                reason=f"`{change.subject}` is gone",
+                link="inferred",
+                weight="impacted",
+            )
+            if site.link == "bare" and delegation.leads_to(change, site, study.head)
+            else site
+            for site in sites
+        ]
 
     def is_script(self, path: str) -> bool:
         return not path.endswith(".rb")
