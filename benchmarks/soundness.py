@@ -5,6 +5,7 @@ Exits 1 if we ever say "fits" where the oracle fails, or "broken" where it passe
 
 import argparse
 import sys
+from importlib import import_module
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
@@ -34,7 +35,7 @@ def main() -> int:
     unsound = 0
     for language in args.language or LANGUAGES:
         seeds = range(args.seed, args.seed + args.cases)
-        tally = soundness.run(language, seeds, check_bases=args.check_bases)
+        tally = soundness.run(import_module(f"support.soundness.{language}"), seeds, check_bases=args.check_bases)
         report(language, tally)
         unsound += len(tally.unsound)
     return int(unsound > 0)

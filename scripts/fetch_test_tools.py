@@ -1,4 +1,4 @@
-"""Puts what the forge tests need into `.tools`: GitHub's published schemas, and Gitea.
+"""Puts the outside programs and schemas that tests need into `.tools`.
 
 What cannot be had is named, and its tests are then skipped.
 """
@@ -12,6 +12,7 @@ from pathlib import Path
 
 TOOLS = Path(__file__).resolve().parent.parent / ".tools"
 GITEA = "gitea=1.25.5"
+TYPESCRIPT = "typescript@5.9.3"
 SCHEMAS = {
     "rest.json": ("@octokit/openapi@24.0.0", "package/generated/api.github.com.json"),
     "graphql.json": ("@octokit/graphql-schema@16.0.0", "package/schema.json"),
@@ -46,9 +47,15 @@ def fetch_gitea() -> None:
         run("micromamba", "create", *options, GITEA, folder=TOOLS)
 
 
+def fetch_typescript() -> None:
+    if not (TOOLS / "typescript/node_modules/typescript").exists():
+        (TOOLS / "typescript").mkdir(exist_ok=True)
+        run("npm", "install", "--silent", "--prefix", ".", TYPESCRIPT, folder=TOOLS / "typescript")
+
+
 def main() -> None:
     TOOLS.mkdir(exist_ok=True)
-    for what, fetch in (("GitHub's schemas", fetch_schemas), ("Gitea", fetch_gitea)):
+    for what, fetch in (("GitHub's schemas", fetch_schemas), ("Gitea", fetch_gitea), ("TypeScript", fetch_typescript)):
         try:
             fetch()
         except (OSError, subprocess.CalledProcessError) as error:

@@ -8,9 +8,11 @@ from functools import cached_property
 from pullproof.analysis.changes import EditedLines, symbol_changes
 from pullproof.analysis.ghosts import Haunted
 from pullproof.analysis.project import Project
+from pullproof.analysis.search import Search
 from pullproof.languages import paths
+from pullproof.languages.facts import Reference
 from pullproof.languages.sites import SymbolChange
-from pullproof.languages.values import Symbol
+from pullproof.languages.values import Missing, Symbol, Symbols, Unknown
 from pullproof.model.change import Change
 
 
@@ -58,6 +60,17 @@ class Comparison:
         if path not in self._edits:
             self._edits[path] = EditedLines(self._files[path], "+")
         return self._edits[path].touch(first, last)
+
+    def users(self, symbol: Symbol) -> Sequence[tuple[str, Reference, bool]] | None:
+        search, found = Search(self.head, self.head, symbol), []
+        for path, reference in search:
+            value = self.head.resolver.meaning(path, reference)
+            lost = (isinstance(value, Unknown) and value.module) or (
+                isinstance(value, Missing) and value.doubt
+            )
+            if lost or (isinstance(value, Symbols) and symbol in value.items):
+                found.append((path, reference, not lost))
+        return None if search.skipped else found
 
     def added_named(self, name: str) -> list[SymbolChange]:
         return [change for change in self._by_name.get(name, ()) if change.kind == "added"]

@@ -79,6 +79,9 @@ class Study(Protocol):
     @property
     def changes(self) -> Sequence[SymbolChange]: ...
 
+    def users(self, symbol: Symbol) -> Sequence[tuple[str, Reference, bool]] | None:
+        """The head's references that mean the symbol (true) or may (false). None if too many."""
+
     def is_edited(self, path: str, first: int, last: int) -> bool:
         """Whether the change adds, or removes between, these lines of the head's file."""
 

@@ -46,6 +46,7 @@ class Binding(NamedTuple):
     value: Callable[[], Chain] = lambda: (LOCAL,)
     since: int = 0  # the offset from which it is in force; 0 for the whole scope
     settled: bool = True  # false when another assignment could give the name another type
+    token: Node | None = None  # filled in by the reader
 
 
 class Reader(ABC):
@@ -230,7 +231,7 @@ class Reader(ABC):
             by_scope = self._bindings[name] = {}
             for token in self.tokens(name):
                 if binding := self.binding_at(token):
-                    by_scope.setdefault(binding.scope.id, []).append(binding)
+                    by_scope.setdefault(binding.scope.id, []).append(binding._replace(token=token))
         return self._bindings[name]
 
     # Text and trees

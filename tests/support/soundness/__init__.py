@@ -1,7 +1,8 @@
 """Generated programs, changed and then judged twice: by us, and by a compiler or interpreter.
 
 A language is a module here with `generate(rng) -> Program` and `accepts(programs) -> [bool]`,
-which says for each tree of files whether the oracle accepts it.
+which says for each tree of files whether the oracle accepts it. `LACKING` names an oracle that is
+not installed.
 """
 
 import difflib
@@ -73,8 +74,7 @@ def _subject(program):
     return Subject(parse("".join(lines).encode()), base, head, None, None)
 
 
-def run(language, seeds, *, check_bases=False):
-    module = import_module(f"{__name__}.{language}")
+def run(module, seeds, *, check_bases=False):
     programs = [module.generate(random.Random(seed)) for seed in seeds]
     if check_bases:
         valid = module.accepts([program.base for program in programs])

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from support.soundness import FOLLOWING, Program, follows, write_tree
 
+LACKING = None
 _RUN = "import sys; sys.path.insert(0, '.'); [__import__(m) for m in sys.argv[1:]]"
 
 

@@ -1,12 +1,14 @@
 """Rust crates. The oracle is `rustc`, asked only to check them."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 from functools import cache
 
 from support.soundness import FOLLOWING, Program, follows, write_tree
 
+LACKING = None if shutil.which("rustc") else "rustc"
 _HOME = os.path.expanduser("~")  # rustup needs the real one, which tests replace
 
 

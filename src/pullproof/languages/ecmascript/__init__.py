@@ -1,7 +1,7 @@
 """JavaScript, TypeScript and TSX, and the scripts of Vue, Svelte and Astro components."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from pullproof.languages import calls, paths, unions
@@ -17,8 +17,8 @@ from pullproof.languages.facts import (
     Outline,
     Trait,
 )
-from pullproof.languages.pack import Pack, World
-from pullproof.languages.sites import FITS, Judgement, broken, unproven
+from pullproof.languages.pack import Pack, Study, World
+from pullproof.languages.sites import FITS, Judgement, Site, SymbolChange, broken, unproven
 from pullproof.languages.values import Scope, Symbol, Value
 
 if TYPE_CHECKING:
@@ -100,6 +100,16 @@ class Ecmascript(Pack):
             return FITS
         reason = f"it needs {needed} arguments, and what it overrides is given {len(given)}"
         return broken(reason) if self.typed else unproven(reason)
+
+    def audit(self, change: SymbolChange, sites: Sequence[Site], study: Study) -> Sequence[Site]:
+        from pullproof.languages.ecmascript import proofs
+
+        return proofs.audit(change, sites, study)
+
+    def compatibility(self, change: SymbolChange, study: Study, general: str | None) -> str | None:
+        from pullproof.languages.ecmascript import proofs
+
+        return general or proofs.compatibility(change, study)
 
     def is_api(self, symbol: Symbol, world: World) -> bool:
         """The members of an interface change with it, and a constructor with its class."""

@@ -39,6 +39,7 @@ class Resolution(NamedTuple):
 
     base_url: str | None = None
     aliases: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    strict_nulls: bool = False
     unclear: bool = False  # options that we do not follow may redirect an import
 
 
@@ -156,10 +157,15 @@ def _options(config: str, world: World, depth: int) -> Resolution:
             more = _options(inherited, world, depth + 1)
             base_url = found.base_url if more.base_url is None else more.base_url
             found = Resolution(
-                base_url, more.aliases or found.aliases, found.unclear or more.unclear
+                base_url,
+                more.aliases or found.aliases,
+                more.strict_nulls or found.strict_nulls,
+                more.unclear or found.unclear,
             )
     options = data.get("compilerOptions")
     options = options if isinstance(options, dict) else {}
+    strict = options.get("strictNullChecks", options.get("strict", found.strict_nulls))
+    found = found._replace(strict_nulls=strict is True)
     if isinstance(written := options.get("baseUrl"), str):
         found = found._replace(base_url=within(folder, written))
     if isinstance(aliases := options.get("paths"), dict):

@@ -29,7 +29,7 @@ FUNCTION_DECLARATIONS = frozenset(
     {"function_declaration", "generator_function_declaration", "function_signature"}
 )
 CLASSES = frozenset({"class_declaration", "abstract_class_declaration", "class"})
-_FUNCTIONS = FUNCTION_VALUES | FUNCTION_DECLARATIONS | {"method_definition"}
+FUNCTIONS = FUNCTION_VALUES | FUNCTION_DECLARATIONS | {"method_definition"}
 _DECLARATIONS = (
     FUNCTION_DECLARATIONS
     | CLASSES
@@ -46,7 +46,7 @@ _COMPUTED_TYPES = frozenset(
 _TRANSPARENT = frozenset(
     {"parenthesized_expression", "non_null_expression", "satisfies_expression"}
 )
-_JSX_TAGS = frozenset({"jsx_opening_element", "jsx_self_closing_element"})
+JSX_TAGS = frozenset({"jsx_opening_element", "jsx_self_closing_element"})
 _PATTERN_KEYS = frozenset({"shorthand_property_identifier_pattern", "property_identifier"})
 
 
@@ -99,7 +99,7 @@ class Uses(Reader):
         return (*self.chain(callee), CALL)
 
     def _this(self, node: Node) -> Chain:
-        holder = self.enclosing(node, (_FUNCTIONS - {"arrow_function"}) | {"class_body"})
+        holder = self.enclosing(node, (FUNCTIONS - {"arrow_function"}) | {"class_body"})
         body = holder if holder and holder.type == "class_body" else holder and holder.parent
         owner = body.parent if body and body.type in ("class_body", "object") else None
         if holder is None or owner is None or not self.is_outlined(owner):
@@ -208,7 +208,7 @@ class Uses(Reader):
         match holder.type:
             case "variable_declarator" if is_field(pattern, holder, "name"):
                 hoisted = holder.parent and holder.parent.type == "variable_declaration"
-                return self.enclosing(holder, _FUNCTIONS) if hoisted else self._block_of(holder)
+                return self.enclosing(holder, FUNCTIONS) if hoisted else self._block_of(holder)
             case "required_parameter" | "optional_parameter" if is_field(
                 pattern, holder, "pattern"
             ):
@@ -269,6 +269,8 @@ class Uses(Reader):
         ):
             return None
         chain = self.bare_chain(node)
+        if not self.typed and self.enclosing(node, ("with_statement",)):
+            chain = (UNKNOWN, self.text(node))
         return self._use(node, node, chain) if chain else None
 
     def _import_use(self, node: Node, parent: Node) -> Reference | None:
@@ -286,7 +288,7 @@ class Uses(Reader):
         value = field(parent, "value") if parent.type == "pair_pattern" else None
         alias = self.text(value) if value and value.type == "identifier" else ""
         role: Role = "import" if chain[0] == MODULE and len(chain) == 3 else "read"
-        return self.refer(node, role, chain, alias=alias, doubt=self._doubt(node, reads=True))
+        return self.refer(node, role, chain, alias=alias, doubt=self.doubt(node, reads=True))
 
     def _use(self, token: Node, expression: Node, chain: Chain) -> Reference | None:
         parent = expression.parent
@@ -300,7 +302,7 @@ class Uses(Reader):
         if is_field(expression, parent, "function") or is_field(expression, parent, "constructor"):
             if parent.type != "instantiation_expression":
                 return self._call(token, chain, parent)
-        elif parent.type in _JSX_TAGS:
+        elif parent.type in JSX_TAGS:
             intrinsic = expression == token and self.text(token)[:1].islower()
             element = Arguments(keywords=(ELEMENT,))
             return None if intrinsic else self.refer(token, "call", chain, parent, element)
@@ -309,7 +311,7 @@ class Uses(Reader):
         role: Role = "import" if exported else "write" if written else "read"
         if token.type == "type_identifier":
             role = "type"
-        return self.refer(token, role, chain, doubt=self._doubt(token, reads=expression != token))
+        return self.refer(token, role, chain, doubt=self.doubt(token, reads=expression != token))
 
     def _call(self, token: Node, chain: Chain, call: Node) -> Reference:
         above = call.parent
@@ -317,12 +319,12 @@ class Uses(Reader):
             above = above.parent
         unused = above is not None and above.type == "expression_statement"
         optional = not self.typed and child(call, "optional_chain") is not None
-        doubt = self._doubt(token, reads=optional, through=call)
+        doubt = self.doubt(token, reads=optional, through=call)
         return self.refer(
             token, "call", chain, call, self.arguments(call), discarded=unused, doubt=doubt
         )
 
-    def _doubt(self, token: Node, *, reads: bool, through: Node | None = None) -> str:
+    def doubt(self, token: Node, *, reads: bool = False, through: Node | None = None) -> str:
         if reads and not self.typed:
             return "JavaScript reads a missing member as `undefined`"
         if b"@ts-" not in self.source:

@@ -1,0 +1,83 @@
+"""Uses of a symbol that no search for its name finds. Each one stops a proof."""
+
+import re
+from collections.abc import Iterator
+
+from pullproof.languages import language_of
+from pullproof.languages.ecmascript import TYPESCRIPT, conventions
+from pullproof.languages.ecmascript.proofs.places import Place, place_at
+from pullproof.languages.facts import MODULE, WILDCARD
+from pullproof.languages.pack import World
+from pullproof.languages.values import Module, Scope, Symbol, Symbols
+
+_ESCAPE = re.compile(rb"\\u[\da-fA-F{]")
+_LOADER = re.compile(rb"\b(?:import\s*\*\s*as|export\s*\*\s*as|require\s*\(|import\s*\()")
+_DYNAMIC = re.compile(rb"\b(?:eval\(|import\.meta\.glob|require\.context)")
+
+
+def uses(symbol: Symbol, world: World) -> Iterator[tuple[Place, str]]:
+    name, home = symbol.definition.name, symbol.path
+    importers = {
+        path for word in TYPESCRIPT.module_words(home) for path in world.holders(word, home)
+    }
+    exported = symbol.definition.visibility != "private"
+    for path in sorted({home, *importers} if exported else {home}):
+        source = world.read(path) or b""
+        yield from _obscured(path, source, world)
+        if exported and not symbol.definition.owner and _LOADER.search(source):
+            yield from _transported(symbol, path, world)
+    for path in (
+        sorted(world.holders(name, home)) if symbol.definition.kind in ("interface", "type") else ()
+    ):
+        yield from _unparsed(name, path, world)
+
+
+def _obscured(path: str, source: bytes, world: World) -> Iterator[tuple[Place, str]]:
+    for match in _ESCAPE.finditer(source):
+        place = place_at(world, path, match.start())
+        if place and "identifier" in place.kind:
+            yield place, "a name with an escape in it may be the changed one"
+    for match in _DYNAMIC.finditer(source):
+        place = place_at(world, path, match.start())
+        if place and not (place.reader.is_text(place.node) or place.reader.is_comment(place.node)):
+            yield place, "code that is loaded or run dynamically may use it"
+
+
+def _transported(symbol: Symbol, path: str, world: World) -> Iterator[tuple[Place, str]]:
+    """The whole module, handed on as a value or indexed by a string."""
+    for binding in world.outline(path).imports:
+        if binding.chain[0] != MODULE or len(binding.chain) != 2 or binding.name in ("", WILDCARD):
+            continue
+        member = world.evaluate((*binding.chain, symbol.definition.name), Scope(path))
+        whole = isinstance(world.evaluate(binding.chain, Scope(path)), Module)
+        if not (whole and isinstance(member, Symbols) and symbol in member.items):
+            continue
+        for reference in world.references(path, binding.name):
+            place = place_at(world, path, reference.offset)
+            if place and reference.role == "read" and _may_expose(place, symbol.definition.name):
+                yield place, "its whole module is handed on or indexed here"
+
+
+def _may_expose(module: Place, name: str) -> bool:
+    parent = module.parent
+    if parent.kind in ("member_expression", "nested_type_identifier", "nested_identifier"):
+        return False
+    if parent.kind == "variable_declarator" and parent.text_of("name").startswith("{"):
+        return "..." in parent.text_of("name") or "[" in parent.text_of("name")
+    # `module["other"]` and `spyOn(module, "other")` say which member they are after.
+    siblings = parent.parts if parent.kind in ("subscript_expression", "arguments") else []
+    key = siblings[1] if len(siblings) > 1 and siblings[0] == module else None
+    return key is None or key.kind != "string" or key.text[1:-1] == name
+
+
+def _unparsed(name: str, path: str, world: World) -> Iterator[tuple[Place, str]]:
+    """JSDoc gives types to JavaScript, and a component's markup uses its script's values."""
+    language = language_of(path)
+    if conventions.is_typed(path) or language is None:
+        return
+    source = world.read(path) or b""
+    for match in re.finditer(rb"\b%b\b" % re.escape(name.encode()), source):
+        place = place_at(world, path, match.start())
+        if place and (language.load().templates or place.text.startswith("/**")):
+            yield place, "it is used in JSDoc or in a component, which is not followed"
+            return
