@@ -35,7 +35,9 @@ def main() -> int:
     unsound = 0
     for language in args.language or LANGUAGES:
         seeds = range(args.seed, args.seed + args.cases)
-        tally = soundness.run(import_module(f"support.soundness.{language}"), seeds, check_bases=args.check_bases)
+        tally = soundness.run(
+            import_module(f"support.soundness.{language}"), seeds, check_bases=args.check_bases
+        )
         report(language, tally)
         unsound += len(tally.unsound)
     return int(unsound > 0)

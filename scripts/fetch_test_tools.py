@@ -55,7 +55,11 @@ def fetch_typescript() -> None:
 
 def main() -> None:
     TOOLS.mkdir(exist_ok=True)
-    for what, fetch in (("GitHub's schemas", fetch_schemas), ("Gitea", fetch_gitea), ("TypeScript", fetch_typescript)):
+    for what, fetch in (
+        ("GitHub's schemas", fetch_schemas),
+        ("Gitea", fetch_gitea),
+        ("TypeScript", fetch_typescript),
+    ):
         try:
             fetch()
         except (OSError, subprocess.CalledProcessError) as error:

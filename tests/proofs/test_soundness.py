@@ -5,7 +5,9 @@ from support import soundness
 from support.soundness import python, rust, typescript
 
 
-@pytest.mark.parametrize("language", [python, rust, typescript], ids=["python", "rust", "typescript"])
+@pytest.mark.parametrize(
+    "language", [python, rust, typescript], ids=["python", "rust", "typescript"]
+)
 def test_no_verdict_contradicts_the_oracle(language):
     if language.LACKING:
         pytest.skip(f"{language.LACKING} is not installed")

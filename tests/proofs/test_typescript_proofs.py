@@ -8,7 +8,12 @@ import pytest
 from support.soundness import Program, typescript, verdict
 
 ADDED, NARROWED, REMOVED = "required property added", "property narrowed", "property removed"
-UNION, HANDOFF, PROP, ARITY = "union member removed", "function handed off", "optional prop retyped", "parameter added"
+UNION, HANDOFF, PROP, ARITY = (
+    "union member removed",
+    "function handed off",
+    "optional prop retyped",
+    "parameter added",
+)
 OLD = "{ id: 1, note: 'n' }"
 NULL = "{ id: 1, note: null }"
 
@@ -20,19 +25,28 @@ REFUSALS = [
     (ARITY, "total.call(null, 1);"),
     (ARITY, "t\\u006ftal(1);"),
     (ARITY, "import * as all from './core';\nall['total'](1);"),
-    (ARITY, "import * as all from './core';\nconst box = { all };\nconst key = 'total';\nbox.all[key](1);"),
+    (
+        ARITY,
+        "import * as all from './core';\nconst box = { all };\nconst key = 'total';\nbox.all[key](1);",
+    ),
     (ARITY, "import('./core').then((m) => m.total(1));"),
     (ARITY, "import('./core').then(({ total: t }) => t(1));"),
     (ARITY, "function f(run = total) { run(1); }"),
     (HANDOFF, "const n: void = clone('a');"),
     (HANDOFF, "function f(tools: Tools) { tools.clone = () => {}; }"),
     (HANDOFF, "function f(tools: Tools): void { const { clone: c } = tools; return c('a'); }"),
-    (HANDOFF, "function f(tools: Tools) { return tools.clone('a'); }\nconst v: void = f({ clone });"),
+    (
+        HANDOFF,
+        "function f(tools: Tools) { return tools.clone('a'); }\nconst v: void = f({ clone });",
+    ),
     (ADDED, f"function* rows(): Generator<Row> {{ yield {OLD}; }}"),
     (ADDED, f"function f(ids: number[]): Row[] {{ return ids.flatMap((id) => [{OLD}]); }}"),
     (ADDED, f"function f(): Row[] {{ return [{OLD}].filter((row) => row.id); }}"),
     (ADDED, f"function f(): Row[] {{ return [...[{OLD}]]; }}"),
-    (ADDED, f"const fake = {{ map: (f: () => Row) => [{OLD}] }};\nfunction f(): Row[] {{ return fake.map(make); }}"),
+    (
+        ADDED,
+        f"const fake = {{ map: (f: () => Row) => [{OLD}] }};\nfunction f(): Row[] {{ return fake.map(make); }}",
+    ),
     (ADDED, f"async function f(): Promise<Row> {{ return await Promise.resolve({OLD}); }}"),
     (ADDED, f"function f(row: Row) {{ row = {OLD}; }}"),
     (ADDED, f"function f(row: Row = {OLD}) {{}}"),
@@ -44,7 +58,10 @@ REFUSALS = [
     (ADDED, f"const [first] = all();\nconst copy: typeof first = {OLD};"),
     (ADDED, f"const pick = Math.random() ? label : label;\npick({OLD});"),
     (ADDED, f"import * as rows from './core';\nrows['label']({OLD});"),
-    (ADDED, f"import * as rows from './core';\nconst row: ReturnType<(typeof rows)['make']> = {OLD};"),
+    (
+        ADDED,
+        f"import * as rows from './core';\nconst row: ReturnType<(typeof rows)['make']> = {OLD};",
+    ),
     (ADDED, f"import type {{ Row as Line }} from './core';\nconst line: Line = {OLD};"),
     (ADDED, "class Line implements Row { id = 1; note = ''; }"),
     (ADDED, f"class Repo {{ save(row: Row) {{}} }}\nnew Repo().save({OLD});"),
@@ -110,7 +127,9 @@ def test_each_refusal_is_a_fault_that_its_change_makes():
     programs = [program(*refusal) for refusal in REFUSALS]
     accepted = typescript.accepts([tree for p in programs for tree in (p.base, p.head)])
     pairs = zip(REFUSALS, accepted[::2], accepted[1::2], strict=True)
-    assert [(refusal, before, after) for refusal, before, after in pairs if after or not before] == []
+    assert [
+        (refusal, before, after) for refusal, before, after in pairs if after or not before
+    ] == []
 
 
 @pytest.mark.parametrize(
@@ -125,9 +144,13 @@ def test_each_refusal_is_a_fault_that_its_change_makes():
         (ADDED, "", {"Page_vue": "<script lang='ts'>import { Row } from './core'</script>\n"}),
         (ARITY, "", {"old_js": "import * as core from './core';\neval('core.total(1)');\n"}),
         (ARITY, "", {"old_js": "with (require('./core')) { total(1); }\n"}),
-        (ARITY, "total(1, 2);", {"tsconfig_json": '{"compilerOptions": {"rootDirs": ["a"]}}\n'}),
-        (ARITY, "total(1, 2);", {"tsconfig_json": '{"compilerOptions": {"moduleSuffixes": [".ios"]}}\n'}),
-        (ARITY, "total(1, 2);", {"tsconfig_json": "{ not json\n"}),
+        (ARITY, "total(1);", {"tsconfig_json": '{"compilerOptions": {"rootDirs": ["a"]}}\n'}),
+        (
+            ARITY,
+            "total(1);",
+            {"tsconfig_json": '{"compilerOptions": {"moduleSuffixes": [".ios"]}}\n'},
+        ),
+        (ARITY, "total(1);", {"tsconfig_json": "{ not json\n"}),
         (REMOVED, "function f(loose: any) { return loose.note; }", {}),
     ],
 )
@@ -168,13 +191,43 @@ def test_what_is_proven_broken_blocks_and_what_stops_a_proof_is_named(check):
 @pytest.mark.parametrize(
     ("old", "new", "use", "reason"),
     [
-        ("interface Card { a: 1 }", "interface Card { a: 1; b?: 2 }", "let c: Card;", "optional_object_props"),
-        ("function Card(p: { a: 1 }) {}", "function Card(p: { a: 1; b?: 2 }) {}", "Card({ a: 1 });", "optional_object_props"),
-        ("function Card(p: { a: 1; b?: 2 }) {}", "function Card(p: { a: 1 }) {}", "Card({ a: 1 });", None),
-        ("function Card(p: P) {}", "const Card = memo((p: P) => {});", "<Card />;", "react_component_wrapper"),
+        (
+            "interface Card { a: 1 }",
+            "interface Card { a: 1; b?: 2 }",
+            "let c: Card;",
+            "optional_object_props",
+        ),
+        (
+            "function Card(p: { a: 1 }) {}",
+            "function Card(p: { a: 1; b?: 2 }) {}",
+            "Card({ a: 1 });",
+            "optional_object_props",
+        ),
+        (
+            "function Card(p: { a: 1; b?: 2 }) {}",
+            "function Card(p: { a: 1 }) {}",
+            "Card({ a: 1 });",
+            None,
+        ),
+        (
+            "function Card(p: P) {}",
+            "const Card = memo((p: P) => {});",
+            "<Card />;",
+            "react_component_wrapper",
+        ),
         ("function Card(p: P) {}", "const Card = memo((p: P) => {});", "Card(p);", None),
-        ("function Card(p: P) {}", "async function Card(p: P) {}", "<Card />;", "async_jsx_component"),
-        ("interface Card { a: 1 }", "interface Card { a: 1; b?: 2 }", "let c: Record<keyof Card, 1>;", None),
+        (
+            "function Card(p: P) {}",
+            "async function Card(p: P) {}",
+            "<Card />;",
+            "async_jsx_component",
+        ),
+        (
+            "interface Card { a: 1 }",
+            "interface Card { a: 1; b?: 2 }",
+            "let c: Record<keyof Card, 1>;",
+            None,
+        ),
     ],
 )
 def test_compatible_changes_say_why(check, old, new, use, reason):

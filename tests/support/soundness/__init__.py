@@ -9,7 +9,6 @@ import difflib
 import random
 from collections import Counter
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
 
 from pullproof.analysis.session import Analysis

@@ -47,6 +47,7 @@ _TRANSPARENT = frozenset(
     {"parenthesized_expression", "non_null_expression", "satisfies_expression"}
 )
 JSX_TAGS = frozenset({"jsx_opening_element", "jsx_self_closing_element"})
+_VISITORS = frozenset({"then", "map", "forEach", "filter", "find", "some", "every", "flatMap"})
 _PATTERN_KEYS = frozenset({"shorthand_property_identifier_pattern", "property_identifier"})
 
 
@@ -228,6 +229,8 @@ class Uses(Reader):
             return (LOCAL,)
         if written := field(holder, "type"):
             return self.type_chain(written)
+        if visited := self._visited(pattern, holder):
+            return visited[:-1] if visited[-1] == WRAP else (*visited, UNWRAP)
         if holder.type == "for_in_statement" and child(holder, "of"):
             return (*self.chain(field(holder, "right")), UNWRAP)
         if holder.type != "variable_declarator" or (value := field(holder, "value")) is None:
@@ -236,6 +239,19 @@ class Uses(Reader):
         # Without types, a variable that can be assigned again may come to hold anything.
         fixed = self.typed or chain[0] == MODULE or child(holder.parent, "const")
         return chain if fixed else (LOCAL,)
+
+    def _visited(self, pattern: Node, holder: Node) -> Chain | None:
+        """The array or promise whose content a callback's first parameter receives."""
+        parameter = holder if holder.type in _PARAMETERS else pattern
+        listed = parameter.parent
+        callback = listed.parent if listed and listed.type == "formal_parameters" else listed
+        given = callback.parent if callback and callback.type == "arrow_function" else None
+        method = field(given.parent, "function") if given and given.type == "arguments" else None
+        first = (
+            parameter.prev_named_sibling is None and callback and not callback.prev_named_sibling
+        )
+        visits = first and self.text(field(method, "property")) in _VISITORS
+        return self.chain(field(method, "object")) if visits else None
 
     # References
 
