@@ -97,7 +97,10 @@ class Judge(ABC):
             return value.imported or len(reference.chain) == 1
         if isinstance(value, Missing):
             bare = len(reference.chain) == 1 and not value.imported
-            unseen = bool(reference.receivers or value.doubt) or not self.pack.overloads
+            unseen = (
+                bool(reference.receivers or value.doubt or target.attached)
+                or not self.pack.overloads
+            )
             implicit = self.pack.implicit_this and unseen and target.kind != "constructor"
             return is_member and ((bare and implicit) or self._on_subtype(path, reference))
         if not isinstance(value, Unknown):

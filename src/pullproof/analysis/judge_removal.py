@@ -16,7 +16,7 @@ from pullproof.languages.sites import (
     broken,
     unproven,
 )
-from pullproof.languages.values import Missing, Symbol, Symbols, Unknown, Value
+from pullproof.languages.values import Foreign, Missing, Symbol, Symbols, Unknown, Value
 
 
 class RemovalJudge(Judge):
@@ -96,6 +96,10 @@ class RemovalJudge(Judge):
             now = self.head.resolver.types.member(owner, reference.chain[-1], scope)
         if self._lost_its_type and self.pack.shared_namespaces:
             return unproven(f"{gone}, but {self._doubt}") if self._doubt else broken(gone)
+        if isinstance(now, Foreign) and Trait.EXTENSION in self.change.before.traits:
+            now = Missing(
+                "its receiver may have such a member" * (reference.name in self.pack.common_members)
+            )
         if isinstance(now, Unknown):
             if Trait.EXTENSION not in self.change.before.traits:
                 return unproven(f"{gone}, and what stands in for it cannot be followed")

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from pullproof.analysis.project import Project
 from pullproof.languages import paths
-from pullproof.languages.facts import TYPE_KINDS, Definition, Reference
+from pullproof.languages.facts import TYPE_KINDS, Definition, Reference, Trait
 from pullproof.languages.values import Module, Symbol, Symbols
 
 MAX_FILES = 2000  # that hold one name
 MAX_STRANGERS = 200  # of those, files that hold a member's name but not its owner's
+_FEW_FILES = 20
 MAX_NAMES = 64  # aliases and subclasses of one symbol
 
 
@@ -56,6 +57,9 @@ class Search:
         if self._moved and (importers := self._importers(symbol.path)) is not None:
             files = [path for path in files if path in importers]
         owner = symbol.definition.owner.rpartition(".")[2]
+        if len(files) > _FEW_FILES and (outer := self._required_name(name)):
+            near = self._world.holders(outer, symbol.path)
+            files = [path for path in files if path in near]
         if owner and len(files) > MAX_STRANGERS:
             near = self._world.holders(owner, symbol.path)
             files.sort(key=lambda path: path not in near)
@@ -64,6 +68,17 @@ class Search:
             limit = MAX_FILES
         self.skipped += max(len(files) - limit, 0)
         return files[:limit]
+
+    def _required_name(self, name: str) -> str:
+        """The outer type, by way of which code gets at a nested type or a supplied member."""
+        definition = self._symbol.definition
+        if not self._pack.shared_namespaces or name != first_name(definition):
+            return ""
+        owners = definition.owner.split(".")
+        if definition.kind == "constructor":
+            return "".join(owners[-2:-1])
+        supplied = definition.kind == "method" and Trait.SYNTHETIC in definition.traits
+        return owners[-1] if supplied and definition.parameters else ""
 
     def _importers(self, path: str) -> set[str] | None:
         words = self._world.pack(path).module_words(path)

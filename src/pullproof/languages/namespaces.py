@@ -36,6 +36,7 @@ class SharedPack(Pack):
 
     # Matches a line that may define a name, with NUL standing for the name.
     declaration: bytes
+    flush_left = False  # what a namespace holds is not indented
     # Methods of built-in containers that give an element, and those that give another container.
     unwrappers: frozenset[str] = frozenset()
     rewrappers: frozenset[str] = frozenset()
@@ -59,6 +60,8 @@ class SharedPack(Pack):
         if source.startswith((b"\xff\xfe", b"\xfe\xff")):
             return True
         lines = _lines_with(word, source)
+        if namespace is not None and self.flush_left:
+            lines = (line for line in lines if not line[:1].isspace())
         pattern = _compiled(self.declaration)
         return any(pattern.search(line.replace(word, b"\0")) for line in lines)
 

@@ -372,7 +372,10 @@ def field(node: Node | None, name: str) -> Node | None:
 
 def child(node: Node | None, *types: str) -> Node | None:
     """The first child of one of these types, keywords and punctuation included."""
-    return next((c for c in node.children if c.type in types), None) if node else None
+    for candidate in node.children if node else ():
+        if candidate.type in types:
+            return candidate
+    return None
 
 
 def is_field(node: Node, parent: Node | None, name: str) -> bool:

@@ -1,5 +1,6 @@
 """C and C++. A header may be either, and each sees what it includes."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ from pullproof.languages.cfamily import includes, library
 from pullproof.languages.facts import Arguments, Definition, Trait
 from pullproof.languages.namespaces import SharedPack, doubted, outwards, words
 from pullproof.languages.pack import Study, World
-from pullproof.languages.sites import FITS, Judgement, Site, SymbolChange, unproven
+from pullproof.languages.sites import Judgement, Site, SymbolChange, unproven
 from pullproof.languages.values import Missing, Module, Scope, Symbol, Value
 
 if TYPE_CHECKING:
@@ -91,9 +92,17 @@ class CFamily(SharedPack):
             return unproven(f"{judgement.reason}, unless it makes a copy"), {}
         return judgement, slots
 
+    def reach(self, symbol: Symbol, paths: Iterable[str]) -> Iterable[str]:
+        """A class's private members are used by the files that bear its header's name."""
+        own = symbol.definition
+        if own.visibility != "private" or not (own.owner and includes.is_header(symbol.path)):
+            return super().reach(symbol, paths)
+        stem = posixpath.basename(symbol.path).partition(".")[0]
+        return [path for path in paths if posixpath.basename(path).startswith(stem)]
+
     def overrides(self, method: Definition, base: Definition) -> Judgement:
         hides = Trait.OVERRIDE not in method.traits and "virtual" not in base.signature
-        return FITS if hides else super().overrides(method, base)
+        return unproven("it only hides it") if hides else super().overrides(method, base)
 
     def audit(self, change: SymbolChange, sites: Sequence[Site], study: Study) -> Sequence[Site]:
         if change.kind != "removed" or not sites:

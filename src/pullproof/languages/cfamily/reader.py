@@ -51,7 +51,8 @@ class CReader(Uses):
             case "using_declaration":
                 self._using(node, owner)
             case "access_specifier":
-                self._visibility = "private" if self.text(node) == "private" else "public"
+                hidden = self.text(node) == "private"
+                self._visibility = self._private(node.parent) if hidden else "public"
             case "alias_declaration" if name:
                 self._alias(node, name, owner)
             case "friend_declaration" if function := child(node, "function_definition"):
@@ -174,12 +175,12 @@ class CReader(Uses):
             self._enumerators(body, inner if child(node, "class", "struct") else owner, inner)
         elif inner:
             outside = self._visibility
-            befriended = b"friend " in self.source[body.start_byte : body.end_byte]
-            self._visibility = (
-                "private" if node.type == "class_specifier" and not befriended else "public"
-            )
+            self._visibility = self._private(body) if node.type == "class_specifier" else "public"
             self.declare_all(body, inner)
             self._visibility = outside
+
+    def _private(self, body: Node | None) -> Visibility:
+        return "internal" if child(body, "friend_declaration") else "private"
 
     def _enumerators(self, body: Node, owner: str, enum: str) -> None:
         for item in body.named_children:

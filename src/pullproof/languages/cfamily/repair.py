@@ -14,12 +14,16 @@ _LINKAGE = re.compile(
 )
 _MACRO = rb"[A-Z][A-Z\d]*_[A-Z\d_]+"
 _DECORATORS = (
-    re.compile(rb"(?:class|struct) (%b)(?= \w+\s*(?:[:{]|final))" % _MACRO),
+    re.compile(rb"(?:class|struct) ([A-Z][A-Z\d_]{2,})(?= (?!final)\w+\s*(?:[:{]|final))"),
     re.compile(
         rb"^[ \t]*(?:(?:static|extern|inline) )*(%b)(?=\s+(?:[\w:<>]+[ *&\n]+)+[\w:]+\()" % _MACRO,
         re.MULTILINE,
     ),
     re.compile(rb"^(%b)(?=\r?\n\r?\n)" % _MACRO, re.MULTILINE),
+)
+_ANNOTATION = re.compile(
+    rb"(?<=[\w)])(?<!return)(?<!else)(?<!define)(?<!case)(?<!new)\s+%b(?:\([^()\n]*\))?(?=\s*[;{])"
+    % _MACRO
 )
 _CONDITION = re.compile(rb"^[ \t]*#[ \t]*(?:if|el|endif)(?:[^\n]*\\\r?\n)*[^\n]*", re.MULTILINE)
 
@@ -34,6 +38,9 @@ def parse(source: bytes, parsers: Sequence[Parser]) -> Tree:
 
 def _attempts(source: bytes, parsers: Sequence[Parser]) -> Iterator[Tree]:
     yield parsers[0].parse(source)
+    if (plain := _ANNOTATION.sub(blank, source)) != source:
+        source = plain
+        yield parsers[0].parse(source)
     if (unconditional := _CONDITION.sub(blank, source)) != source:
         yield parsers[0].parse(unconditional)
     for parser in parsers[1:]:

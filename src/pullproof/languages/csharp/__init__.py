@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from pullproof.languages import paths
 from pullproof.languages.facts import TYPE_KINDS, WILDCARD, Definition, Trait
-from pullproof.languages.namespaces import PackagedPack, outwards, words
-from pullproof.languages.pack import World
+from pullproof.languages.namespaces import PackagedPack, doubted, outwards, words
+from pullproof.languages.pack import Study, World
+from pullproof.languages.sites import Site, SymbolChange
 from pullproof.languages.values import Scope, Symbol
 
 if TYPE_CHECKING:
@@ -121,6 +122,20 @@ class CSharp(PackagedPack):
         ]
         visible = self.visible_namespaces(scope, world) if everywhere else ()
         return [symbol for symbol in everywhere if symbol.definition.namespace in visible]
+
+    def audit(self, change: SymbolChange, sites: Sequence[Site], study: Study) -> Sequence[Site]:
+        """A stand-in for what older runtimes lack is dropped along with those runtimes."""
+        old = change.before
+        supplied = Trait.EXTENSION in old.traits or old.kind in TYPE_KINDS
+        if change.kind == "removed" and supplied and sites:
+            above = (study.base.read(change.path) or b"").split(b"\n")[: old.line]
+            depth = sum(
+                line.lstrip().startswith(b"#if") - line.lstrip().startswith(b"#endif")
+                for line in above
+            )
+            if depth > 0 or old.namespace.partition(".")[0] == "System":
+                return doubted(sites, "the runtime may supply it")
+        return super().audit(change, sites, study)
 
     def widens(self, old: str, new: str) -> bool:
         """On anything but a value type, `?` only guides warnings."""

@@ -74,6 +74,7 @@ class Kotlin(Jvm):
         \b(?:class|interface|object|typealias)\s+\0 | \b(?:fun|va[lr])\b[^=]*?[\s.`]\0(?!\w)
         | (?:^|[{,])\s*\0\s*(?:[,;{}]|$)
     """
+    flush_left = True
     extensions = True
     narrows_types = True
     unseen_receivers = True

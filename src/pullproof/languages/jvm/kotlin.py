@@ -17,6 +17,7 @@ _ANNOTATION = re.compile(r"@(?:\w+:)?(?:\w+\.)*(\w+)")
 
 class KotlinReader(Uses):
     local_type_words = ("object", "class")
+    _last_words: tuple[int, set[str]] = (0, set())
 
     def is_local_type(self, node: Node) -> bool:
         return node.type in ("object_literal", "class_declaration")
@@ -74,6 +75,11 @@ class KotlinReader(Uses):
 
     def _words(self, node: Node) -> set[str]:
         """The modifiers, and the annotations with their `@`."""
+        if node.id != self._last_words[0]:
+            self._last_words = node.id, self._read_words(node)
+        return self._last_words[1]
+
+    def _read_words(self, node: Node) -> set[str]:
         written = (self.text(part) for part in self.parts(child(node, "modifiers")))
         said = {f"@{m[1]}" if (m := _ANNOTATION.match(text)) else text for text in written}
         # Those that a repair hid from the grammar stand in the gap before the declaration.

@@ -64,8 +64,12 @@ class SwiftReader(Uses):
             traits |= Trait.ENTRY
         if (child(node, "class") and node.type != "class_declaration") or "class" in said:
             traits |= Trait.STATIC
+        extends = self.text(field(holder, "declaration_kind")) == "extension"
+        member = extends and not field(node, "declaration_kind")
+        place = {"attached": self.type_path(field(holder, "name"))} if member else {}
         hidden = said & {"private", "fileprivate"}
         return {
+            **place,
             "visibility": "private" if hidden else visibility,
             "traits": traits | self.traits_of(said),
         }
