@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support.case import parse_case
 
-from pullproof.languages import LANGUAGES
+from pullproof.languages import LANGUAGES, language_of
 from pullproof.pipeline import Request, Settings, gather, run
 
 TOPICS = {
@@ -97,3 +97,20 @@ def test_files_saved_on_windows_give_the_same_findings(repo, text):
         p: case.head[p] for p, old in case.base.items() if parse_case(text).head.get(p) == old
     }
     assert_exactly_as_marked(case, impact_report(repo, case))
+
+
+@pytest.mark.parametrize("language", sorted(file.stem for file in FOLDER.glob("*.cases")))
+def test_a_file_that_lacks_any_one_token_is_still_read(language):
+    texts = [text for _, detail, text in sections(language) if not detail.startswith(ABSENT)]
+    files = [file for text in texts for file in parse_case(text).head.items()]
+    read = 0
+    for path, content in files[::2]:
+        known = language_of(path)
+        for token in list(re.finditer(r"\w+|\S", content))[::3] if known else ():
+            source = content[: token.start()] + content[token.end() :]
+            reader = known.load().read(path, source.encode())
+            assert all(d.line <= source.count("\n") + 1 for d in reader.outline.definitions)
+            for word in set(re.findall(r"\w+", source)):
+                reader.references(word)
+            read += 1
+    assert read

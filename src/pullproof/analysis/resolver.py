@@ -69,10 +69,18 @@ class Resolver:
             return value
         if isinstance(value, Module):
             return self.export(value.path, "", CALL)
+        if len(chain) == 1 and self._hides_type(value, scope):
+            outer = self.in_file(chain[0], scope)
+            value = outer if self.types.among(outer) else value
         if isinstance(value, Symbols) and self.project.pack(path).separate_methods:
             fields = _all_of(value, VALUE_KINDS) and value.items[0].definition.name == chain[-1]
             return Missing() if fields else value
         return value
+
+    def _hides_type(self, value: Value, scope: Scope) -> bool:
+        """A field often bears its type's name, and where a type is wanted it is passed over."""
+        shared = self.project.pack(scope.path).shared_namespaces
+        return shared and isinstance(value, Symbols) and _all_of(value, {"field"})
 
     def _supplies(self, receiver: Chain, name: str, scope: Scope) -> bool:
         """Whether a bare name is a member of this implicit receiver."""
@@ -107,6 +115,8 @@ class Resolver:
         if not chain:
             return Unknown()
         value, steps = self._root(chain, scope)
+        if steps[:1] == (INSTANCE,) and self._hides_type(value, scope):
+            value = self.in_file(chain[0], scope)
         unseen = steps and isinstance(value, Missing) and not value.imported
         if unseen and self.project.pack(scope.path).is_type_name(chain[0]):
             value = Foreign()

@@ -118,7 +118,8 @@ class ClassReader(Reader):
             return (UNKNOWN,)
         path = tuple(filter(None, match[1].split(".")))
         if match[2] and (path[-1] in self.containers or path[-1] in self.pointers):
-            inner = self.value_of(unions.split(match[2], ",")[-1])
+            # A wildcard leaves nothing between its commas.
+            inner = self.value_of(unions.split(match[2] + "!", ",")[-1])
             return (*inner, WRAP) if path[-1] in self.containers else inner
         return (*path, INSTANCE)
 

@@ -126,6 +126,8 @@ class CSharp(PackagedPack):
     def audit(self, change: SymbolChange, sites: Sequence[Site], study: Study) -> Sequence[Site]:
         """A stand-in for what older runtimes lack is dropped along with those runtimes."""
         old = change.before
+        if old.kind == "field":
+            sites = [site for site in sites if not _may_name_type(old, site, study)]
         supplied = Trait.EXTENSION in old.traits or old.kind in TYPE_KINDS
         if change.kind == "removed" and supplied and sites:
             above = (study.base.read(change.path) or b"").split(b"\n")[: old.line]
@@ -155,6 +157,16 @@ class CSharp(PackagedPack):
         members = (d for d in world.outline(symbol.path).definitions if d.owner == own.qualified)
         # Assembly scanning finds a class by its base, and extension methods never name theirs.
         return bool(own.bases) or any(d.traits & (Trait.EXTENSION | Trait.ENTRY) for d in members)
+
+
+def _may_name_type(member: Definition, site: Site, study: Study) -> bool:
+    """A property and a type may share a name, as in `Color Color`."""
+    uses = study.head.references(site.path, site.name)
+    if not any(use.offset == site.offset and len(use.chain) == 1 for use in uses):
+        return False
+    follows = (study.head.read(site.path) or b"").split(b"\n")[site.line - 1]
+    through = f"{site.name}.".encode() in follows or f"new {site.name}".encode() in follows
+    return site.role == "type" or (through and member.type.rstrip("?").endswith(member.name))
 
 
 PACK = CSharp()

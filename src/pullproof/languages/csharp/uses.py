@@ -18,6 +18,7 @@ from pullproof.languages.facts import (
     Chain,
     Kind,
     Reference,
+    Role,
 )
 from pullproof.languages.namespaces import words
 from pullproof.languages.reader import Binding, child, field, is_field
@@ -208,6 +209,12 @@ class Uses(ClassReader):
         declares = holder and holder.type.endswith("_declaration")
         written = field(holder, "type") or field(holder, "returns") if declares else None
         return self.type_path(written) if written else None
+
+    def role_of(self, token: Node, expression: Node) -> Role:
+        holder = expression.parent
+        listed = holder is not None and holder.type in ("type_argument_list", "base_list")
+        typed = is_field(expression, holder, "type") or is_field(expression, holder, "returns")
+        return "type" if listed or typed else super().role_of(token, expression)
 
     def call_at(self, expression: Node) -> tuple[Node, Arguments] | None:
         call = expression.parent
