@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: test demo lint format schema tools package-check soundness
+.PHONY: test test-model demo lint format schema tools package-check soundness
 
 test: .venv/.dev tools
 	$(BIN)/pytest -n auto $(ARGS)
@@ -29,6 +29,12 @@ tools: .venv/.dev
 # The long run of generated changes against real compilers.
 soundness: .venv/.dev tools
 	$(BIN)/python benchmarks/soundness.py $(ARGS)
+
+# A whole review by a small real model, served on this machine. It is not part of CI.
+test-model: .venv/.installed
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[llm]' \
+		gguf huggingface-hub safetensors
+	$(BIN)/python scripts/local_model/run.py
 
 package-check: .venv/.dev
 	$(BIN)/python scripts/check_package.py

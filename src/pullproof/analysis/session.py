@@ -7,7 +7,7 @@ from pathlib import Path
 from pullproof.analysis import impact
 from pullproof.analysis.api import ApiChange, Classifier
 from pullproof.analysis.cache import FactsCache
-from pullproof.analysis.call_tree import CallTree, walk
+from pullproof.analysis.call_tree import BUDGET, CallTree, walk
 from pullproof.analysis.changes import EditedLines
 from pullproof.analysis.comparison import Comparison
 from pullproof.analysis.project import Project
@@ -29,6 +29,7 @@ class Analysis:
         self, subject: Subject, excluded: Callable[[str], bool], cache_folder: Path | None
     ) -> None:
         self.change = subject.change
+        self.walk_budget = BUDGET
         self._cache = FactsCache(cache_folder)
         self._shelf = Shelf(self._cache)
         self.base = Project(subject.base, self._shelf, excluded)
@@ -72,7 +73,7 @@ class Analysis:
     @cached_property
     def call_tree(self) -> CallTree:
         """Who calls the changed functions, and who calls those."""
-        return walk(self.comparison, self.impacts)
+        return walk(self.comparison, self.impacts, self.walk_budget)
 
     @cached_property
     def changed_sources(self) -> list[FileChange]:

@@ -12,6 +12,7 @@ CHECKS: dict[str, str] = {
     "api": "pullproof.checks.api",
     "dead-code": "pullproof.checks.dead_code",
     "cochange": "pullproof.checks.cochange",
+    "lints": "pullproof.checks.lints",
 }
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from pullproof.analysis.impact import Impact
+from pullproof.checks import call_tree
 from pullproof.checks.context import Context
 from pullproof.checks.impact_section import section
 from pullproof.checks.quoting import Quoter
@@ -37,6 +38,7 @@ def run(context: Context) -> CheckResult:
     if sites:
         summary += f", {fitting} of {count(len(sites), 'use')} fit"
     found = section(analysis)
+    findings += tuple(call_tree.notes(found.call_tree))
     if found.tests:
         summary += f", reached by {count(len({test.path for test in found.tests}), 'test file')}"
     gaps = analysis.gaps()

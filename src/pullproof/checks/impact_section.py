@@ -7,6 +7,7 @@ from typing import Literal
 from pullproof.analysis.call_tree import CallTree
 from pullproof.analysis.impact import Impact
 from pullproof.analysis.session import Analysis
+from pullproof.checks import call_tree
 from pullproof.languages.facts import TYPE_KINDS, Trait
 from pullproof.languages.sites import SymbolChange, Weight
 from pullproof.model.change import FileChange
@@ -37,7 +38,9 @@ def section(analysis: Analysis) -> ImpactSection:
         for file in analysis.change.files
     )
     tree = analysis.call_tree
-    return ImpactSection(files, tuple(_tests(tree)), bool(tree.caps or tree.deferred))
+    return ImpactSection(
+        files, tuple(_tests(tree)), bool(tree.caps or tree.deferred), call_tree.section(tree)
+    )
 
 
 def _file(

@@ -72,6 +72,13 @@ def forge_of(request: Request, subject: Subject) -> "Iterator[Forge | None]":
         yield forge
 
 
+def description_was_edited(forge: "Forge", subject: Subject) -> bool:
+    from pullproof.publish.posted import read_posted
+
+    assert subject.pull
+    return read_posted(forge, subject.pull.number).description_was_edited(subject)
+
+
 def post(forge: "Forge", subject: Subject, report: Report, posting: Posting | None) -> Report:
     """The report as the pull request's waivers leave it. A failure to post does not lose it."""
     from pullproof.publish import publish

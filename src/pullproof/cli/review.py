@@ -7,20 +7,30 @@ import click
 from msgspec import to_builtins
 from msgspec.structs import replace
 
+from pullproof.checks.context import Context
 from pullproof.cli import analysis_options as shared
 from pullproof.cli import options, output
-from pullproof.cli.posting import Posting, forge_of, of_a_pull, post, posting_options
+from pullproof.cli.models import model_options, print_usage
+from pullproof.cli.posting import (
+    Posting,
+    description_was_edited,
+    forge_of,
+    of_a_pull,
+    post,
+    posting_options,
+)
 from pullproof.model.errors import Error
 from pullproof.model.report import CheckStatus, Failure, Report, SubjectSummary
 from pullproof.model.sections import ApiChanges, ImpactSection
 from pullproof.model.subject import Subject
-from pullproof.pipeline import Request, Settings, run
+from pullproof.pipeline import Request, Settings
+from pullproof.pipeline.review import Model
+from pullproof.pipeline.review import review as run_review
 from pullproof.render.impacts import hook_summary
 from pullproof.render.json import dumps
 
 _SCOPES = {"all": "files", "touched-symbols": "change"}
 _HOOK_CHECKS = ("impact", "api", "dead-code", "cochange")
-_NO_MODEL = CheckStatus("review", "skipped", "no model is set, so none ran")
 
 
 @click.command()
@@ -28,6 +38,7 @@ _NO_MODEL = CheckStatus("review", "skipped", "no model is set, so none ran")
 @options.settings_options
 @options.fail_on_option
 @options.format_options
+@model_options
 @posting_options
 @click.option("--all", "everything", is_flag=True, help="Show every finding, however minor.")
 @click.option("--hook", is_flag=True, help="The strict policy, as one line of JSON on stderr.")
@@ -54,10 +65,11 @@ def review(
     format_name: str,
     everything: bool,
     hook: bool,
+    model: Model | None,
     posting: Posting | None,
     **tuning: Any,
 ) -> int:
-    """Review a change: impact, API changes, dead code and co-change in one report.
+    """Review a change: every check, then a model if one is set; and post the result.
 
     With nothing named, it reviews the working tree against HEAD. It prints JSON, or text on a
     terminal. Exits 0 if nothing blocks, 1 if something does, and 2 if it could not check.
@@ -72,10 +84,8 @@ def review(
         subject = shared.gather_or_skip(request)
         if isinstance(subject, Error):
             return 0 if hook else _print_skip(subject, format_name)
-        with forge_of(request, subject) as forge:
-            report = _report(subject, settings, **tuning)
-            if forge:
-                report = post(forge, subject, report, posting)
+        context = _context(subject, settings, **tuning)
+        report = _report(request, context, settings, None if hook else model, posting)
     except Error as error:
         if format_name != "json" and not hook:
             raise
@@ -88,6 +98,25 @@ def review(
 
 
 def _report(
+    request: Request,
+    context: Context,
+    settings: Settings,
+    model: Model | None,
+    posting: Posting | None,
+) -> Report:
+    subject = context.subject
+    with forge_of(request, subject) as forge:
+        edited = bool(model and forge and description_was_edited(forge, subject))
+        with output.progress("Reviewing"):
+            report = run_review(
+                subject, model, settings, context=context, forge=forge, description_edited=edited
+            )
+        if report.review:
+            print_usage(report.review.usage)
+        return post(forge, subject, report, posting) if forge else report
+
+
+def _context(
     subject: Subject,
     settings: Settings,
     *,
@@ -98,7 +127,7 @@ def _report(
     candidates: dict[str, Any],
     exclude: tuple[str, ...],
     unfiltered: bool,
-) -> Report:
+) -> Context:
     context = shared.tuned_context(
         subject,
         settings,
@@ -116,9 +145,7 @@ def _report(
             policy.cochange, min_samples=cochange_min_samples or policy.cochange.min_samples
         ),
     )
-    with output.progress("Reviewing"):
-        report = run(subject, settings, context)
-    return replace(report, checks=(*report.checks, _NO_MODEL))
+    return context
 
 
 def _print_skip(why: Error, format_name: str) -> int:

@@ -60,12 +60,31 @@ class ReachingTest(Section, frozen=True):
     depth: int
 
 
+class IndirectCaller(Section, frozen=True):
+    """`chain` is what it calls, and so on down to a changed function."""
+
+    path: str
+    name: str
+    line: int
+    chain: tuple[str, ...]
+
+
+class CallTreeSection(Section, frozen=True):
+    """The walk up from the functions that were edited. `caps` names the limits that it met."""
+
+    walked: tuple[str, ...]
+    deferred: tuple[str, ...] = ()
+    caps: tuple[str, ...] = ()
+    callers: tuple[IndirectCaller, ...] = ()
+
+
 class ImpactSection(Section, frozen=True):
     """`tests_partial` says that the search for tests met its limit, so there may be more."""
 
     changes: tuple[FileImpact, ...]
     tests: tuple[ReachingTest, ...] = ()
     tests_partial: bool = False
+    call_tree: CallTreeSection | None = None
 
 
 class ContractChange(Section, frozen=True):

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from pullproof.forges.anchors import anchor
 from pullproof.forges.forge import Forge
 from pullproof.model.change import Change
@@ -87,4 +89,4 @@ def _spelt_out(finding: Finding, spot: Spot, report: Report, forge: Forge) -> st
         parts.append(f"**Fix:** {prose(finding.fix)}")
     if is_here and finding.suggestion is not None:
         parts.append(suggestion(finding.suggestion, forge.suggestion_fence(1)) or "")
-    return "\n\n".join(filter(None, [*parts, markdown.byline(finding)]))
+    return "\n\n".join(filter(None, [*parts, markdown.byline(replace(finding, label=None))]))

@@ -9,6 +9,7 @@ FORMATS = {
     "text": "pullproof.render.text",
     "json": "pullproof.render.json",
     "markdown": "pullproof.render.markdown",
+    "audit": "pullproof.render.audit",
 }
 
 

@@ -1,0 +1,42 @@
+"""The walk through indirect callers, as the report shows it."""
+
+from collections.abc import Iterator, Sequence
+
+from pullproof.analysis.call_tree import CallTree
+from pullproof.model.report import Evidence, Finding
+from pullproof.model.rules.review import CALL_TREE_CUT
+from pullproof.model.sections import CallTreeSection, IndirectCaller
+from pullproof.model.text import count
+
+_MAX_NAMES = 20
+
+
+def section(tree: CallTree) -> CallTreeSection | None:
+    """None when the change only adds functions, whose callers are all in the diff."""
+    walked, deferred = (
+        tuple(change.subject for change in changes if change.kind != "added")
+        for changes in (tree.walked, tree.deferred)
+    )
+    callers = (
+        IndirectCaller(caller.path, caller.name, caller.line, caller.chain)
+        for caller in tree.callers
+        if not caller.is_test and caller.chain[-1] in walked
+    )
+    return CallTreeSection(walked, deferred, tree.caps, tuple(callers)) if walked else None
+
+
+def notes(tree: CallTreeSection | None) -> Iterator[Finding]:
+    if not tree or not (tree.deferred or tree.caps):
+        return
+    total = count(len(tree.walked) + len(tree.deferred), "edited function")
+    limits = f"; limits met: {', '.join(tree.caps)}" if tree.caps else ""
+    lists = {"walked": tree.walked, "deferred": tree.deferred}
+    yield CALL_TREE_CUT.finding(
+        "call tree",
+        f"indirect callers were followed for {len(tree.walked)} of {total}{limits}",
+        evidence=tuple(Evidence(note=f"{k}: {_named(v)}") for k, v in lists.items() if v),
+    )
+
+
+def _named(names: Sequence[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names[:_MAX_NAMES]) + ", …" * (len(names) > _MAX_NAMES)

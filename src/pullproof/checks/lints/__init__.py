@@ -1,0 +1,27 @@
+"""Two scans of the added lines: ids that will not last, and raw errors shown to users."""
+
+from pullproof.checks.context import Context
+from pullproof.checks.lints import ephemeral_ids, raw_errors
+from pullproof.languages import paths
+from pullproof.model.result import CheckResult
+from pullproof.model.text import count
+
+
+def run(context: Context) -> CheckResult:
+    files = [
+        file
+        for file in context.subject.change.files
+        if file.new_path and file.hunks and _is_written_by_hand(file.path)
+        if not context.policy.excludes(file.path)
+    ]
+    if not files:
+        return CheckResult(findings=(), gaps=(), skipped="no added lines to scan")
+    findings = (
+        *ephemeral_ids.scan(files, context.subject),
+        *raw_errors.scan(files, context.subject),
+    )
+    return CheckResult(findings=findings, gaps=(), summary=f"{count(len(files), 'file')} scanned")
+
+
+def _is_written_by_hand(path: str) -> bool:
+    return not (paths.is_vendored(path) or paths.is_build_output(path) or paths.is_lock_file(path))

@@ -1,0 +1,92 @@
+"""Numbers of review findings, left in committed text."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pullproof.claims.purpose import may_be_test, purpose_of
+from pullproof.languages import paths
+from pullproof.model.change import FileChange
+from pullproof.model.report import Finding
+from pullproof.model.rules.review import EPHEMERAL_ID
+from pullproof.model.subject import Subject
+from pullproof.model.text import excerpt
+
+_ID = re.compile(
+    r"(?<![\w=-])(?:SEC|PROJ|CALL|PPM|DOC|DEP|CMT|CODE|QA|RUST|PY|GO|FE)-(\d{3})(?!\w|[-.]\w)"
+)
+_QUOTED = re.compile(r"`[^`]*`|(?<!\")\"[^\"]+\"(?!\")|(?<![\w'])'[^']+'(?![\w'])|://\S+")
+_EXAMPLE = re.compile(r"(?i)\be\.g\.|\bexamples?\b|\bsuch as\b|\blike\b")
+_OF_A_REVIEW = re.compile(r"(?i)\b(?:review|finding|audit)")
+_OPENS_AN_ENTRY = re.compile(r"(?i)[\s#*|>_\[(+-]*(?:\d+\.\s*\**|id[*\s]*[:=][*\s]*|[ x]\][\s*]*)?")
+_FENCE = re.compile(r"\s*(?:```|~~~)")
+_LONGEST_LINE = 2000
+
+
+class _Hit(NamedTuple):
+    path: str
+    number: int
+    match: re.Match[str]
+
+
+def scan(files: Sequence[FileChange], subject: Subject) -> Iterator[Finding]:
+    hits = [
+        _Hit(file.path, number, match)
+        for file in files
+        if not may_be_test(file.path)
+        for number, line in file.added()
+        if len(line) <= _LONGEST_LINE
+        for match in _ID.finditer(line)
+    ]
+    cited = _outside_examples([hit for hit in hits if _is_citation(hit.match)], subject)
+    if not cited:
+        return
+    lasting = {hit.match[0] for hit in hits if _defines(hit)}
+    lasting |= _known({hit.match[0] for hit in cited} - lasting, subject)
+    for path, number, match in cited:
+        if match[0] not in lasting:
+            yield EPHEMERAL_ID.finding(
+                match[0],
+                f"`{match[0]}` looks like the number of a review finding, which will not last",
+                confidence="likely",
+                path=path,
+                line=number,
+                excerpt=excerpt(match.string, *match.span()),
+                fix="say what the problem was, or link to an issue",
+            )
+
+
+def _is_citation(match: re.Match[str]) -> bool:
+    line = match.string
+    if any(quote.start() < match.start() < quote.end() for quote in _QUOTED.finditer(line)):
+        return False
+    # A review seldom counts to a hundred; an issue tracker soon does.
+    is_ticket = int(match[1]) >= 100 and not _OF_A_REVIEW.search(line)
+    return not (is_ticket or _EXAMPLE.search(line, 0, match.start()))
+
+
+def _defines(hit: _Hit) -> bool:
+    """Whether the id heads an entry of a document, as in a list of requirements."""
+    lead = hit.match.string[: hit.match.start()]
+    return purpose_of(hit.path) in ("docs", "config") and bool(_OPENS_AN_ENTRY.fullmatch(lead))
+
+
+def _known(ids: set[str], subject: Subject) -> set[str]:
+    """Those that the base already holds, or that name a file."""
+    held = {name for name, holders in subject.base.find(ids).items() if holders}
+    names = "\n".join(subject.head.paths()).upper()
+    return held | {name for name in ids if name in names}
+
+
+def _outside_examples(hits: Sequence[_Hit], subject: Subject) -> list[_Hit]:
+    """Leaves out generated files, and the code blocks of documents."""
+    written: dict[str, set[int]] = {}
+    for path in {hit.path for hit in hits}:
+        data = subject.head.read(path) or b""
+        written[path], is_fenced = set(), False
+        lines = [] if paths.is_generated(path, data) else data.decode("latin-1").split("\n")
+        for number, line in enumerate(lines, 1):
+            is_fenced ^= bool(_FENCE.match(line))
+            if not is_fenced:
+                written[path].add(number)
+    return [hit for hit in hits if hit.number in written[hit.path]]

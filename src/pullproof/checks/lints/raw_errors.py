@@ -1,0 +1,110 @@
+"""Stack traces and arbitrary exceptions, passed to something that a user sees."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from pullproof.claims.purpose import ships
+from pullproof.languages import is_source, paths
+from pullproof.model.change import FileChange
+from pullproof.model.report import Finding
+from pullproof.model.rules.review import RAW_ERROR_SHOWN
+from pullproof.model.subject import Subject
+from pullproof.model.text import excerpt
+
+_SCREEN = (
+    r"(?:window\.|Alert\.)?alert|toast(?:r?\.(?:error|warn|warning|info|show))?|flash"
+    r"|(?:\w+\.)*(?:show(?:Toast|Snack[Bb]ar|Alert|MessageDialog|ErrorMessage|ErrorBox)"
+    r"|enqueueSnackbar|messagebox\.show\w+|QMessageBox\.\w+|MessageBox\.Show|Toast\.makeText"
+    r"|Snackbar\.make)|st\.error|messages\.error"
+)
+_PAGE = r"HttpResponse\w*|JsonResponse|jsonify|res(?:\.status\(\d+\))?\.(?:send|json)"
+_DISPLAY = re.compile(rf"(?<![\w.$>])(?:(?P<screen>{_SCREEN})|{_PAGE})\(")
+_TRACE = re.compile(
+    r"\bformat_exc(?:eption)?\(|\b(?:e|ex|exc|err|error|exception)\??\.(?:stack|StackTrace)\b"
+    r"|\b(?:stackTraceToString|getStackTrace(?:String|AsString)?|getTraceAsString)\("
+)
+_HANDLER = re.compile(r"\b(?:except|catch)\b")
+_CATCH_ALL = re.compile(
+    r"except (?:Base)?Exception as (\w+)"
+    r"|catch ?\(+(?:final |async \(?)?(?:\\?(?:Exception|Throwable) )?"
+    r"\$?(\w+)(?: ?: ?(?:any|unknown|Exception|Throwable))?(?:\)| =>)"
+)
+_NARROWS = re.compile(r"\binstanceof (?!Error\b)|\bisinstance\(|\bis [A-Z]|\bis[A-Z]\w+\(")
+_ONLY_FOR_DEVELOPERS = re.compile(r"(?i)debug|\b(?:is_?)?dev(?:elopment)?\b|__DEV__|production")
+_NOT_CODE = re.compile(r"""^\s*(?:#|//|/?\*)|\s(?:#|//)\s|["'`]""")
+_STRING = re.compile(r"""(["'`])(?:\\.|(?!\1)[^\\])*\1""")
+_HOLE = re.compile(r"\$?\{([^{}]*)\}|\$(\w+)")
+_LONGEST_LINE = 400
+_HANDLER_REACH = 12  # lines
+_CALL_REACH = 5
+
+
+def scan(files: Sequence[FileChange], subject: Subject) -> Iterator[Finding]:
+    for file in files:
+        if not (is_source(file.path) and ships(file.path)):
+            continue
+        calls = [(n, call) for n, line in file.added() if (call := _display_call(line))]
+        data = (subject.head.read(file.path) or b"") if calls else b""
+        if not data or paths.is_generated(file.path, data):
+            continue
+        lines = data.decode("utf-8", "replace").split("\n")
+        for number, call in calls:
+            if what := _raw_error(call, number, lines):
+                yield RAW_ERROR_SHOWN.finding(
+                    call[0][:-1],
+                    f"`{call[0][:-1]}` shows the user {what}",
+                    confidence="likely",
+                    path=file.path,
+                    line=number,
+                    excerpt=excerpt(call.string, call.start(), call.end() - 1),
+                    fix="log it, and show a sentence that says what went wrong and what to do",
+                )
+
+
+def _display_call(line: str) -> re.Match[str] | None:
+    call = _DISPLAY.search(line) if len(line) <= _LONGEST_LINE else None
+    return None if not call or _NOT_CODE.search(_STRING.sub("", line[: call.start()])) else call
+
+
+def _raw_error(call: re.Match[str], number: int, lines: Sequence[str]) -> str | None:
+    following = (line[:_LONGEST_LINE] for line in lines[number : number + _CALL_REACH])
+    arguments = _arguments(" ".join((call.string[call.end() :], *following)))
+    above = [line[:_LONGEST_LINE] for line in lines[max(0, number - _HANDLER_REACH) : number]]
+    if _ONLY_FOR_DEVELOPERS.search(" ".join((*above[-3:], arguments))):
+        return None
+    if _TRACE.search(arguments):
+        return "a stack trace"
+    if call["screen"] and (name := _caught(above)) and _shows(name, arguments):
+        return "the raw text of any exception"
+    return None
+
+
+def _arguments(text: str) -> str:
+    """Up to the bracket that closes the call. Of a string, only what it interpolates is kept."""
+    code = _STRING.sub(lambda s: "".join(f" +{a or b}+ " for a, b in _HOLE.findall(s[0])), text)
+    depth = 1
+    for index, character in enumerate(code):
+        depth += (character == "(") - (character == ")")
+        if not depth:
+            return code[:index]
+    return code
+
+
+def _caught(above: Sequence[str]) -> str | None:
+    """The name that the nearest handler binds, if that handler takes every kind of error."""
+    for line in reversed(above):
+        if _NARROWS.search(line):
+            return None
+        if _HANDLER.search(line):
+            match = _CATCH_ALL.search(line)
+            return (match[1] or match[2]) if match else None
+    return None
+
+
+def _shows(name: str, arguments: str) -> bool:
+    """Passing the error to any other function may well turn it into a proper message."""
+    text = r"(?:\??\.(?:[mM]essage|localizedMessage|getMessage\(\)|[tT]oString\(\)))"
+    converted = rf"\b(?:str|repr|String|stringify)\({name}\)|(?<![\w.]){name}{text}"
+    bare = rf"(?:^|[,+%])\s*{name}\s*(?:$|[,+])"
+    outside_calls = re.sub(r"\([^()]*\)", "()", arguments)
+    return bool(re.search(converted, arguments) or re.search(bare, outside_calls))

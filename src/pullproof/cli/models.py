@@ -1,0 +1,73 @@
+"""`--model` and the options that go with it."""
+
+import os
+
+import click
+
+from pullproof.cli import options, output
+from pullproof.model.errors import Error
+from pullproof.model.review import Usage
+from pullproof.model.text import count, decode
+from pullproof.pipeline.review import DEFAULT_BUDGET, DEFAULT_TIMEOUT, DEFAULT_WINDOW, Model
+
+_MAX_REQUIREMENTS = 1 << 18
+
+_OPTIONS = (
+    click.option(
+        "--model",
+        "model_name",
+        metavar="KIND:NAME",
+        help="openai:NAME, anthropic:NAME, command:CMD or none. [default: $PULLPROOF_MODEL]",
+    ),
+    click.option(
+        "--context", "requirements", metavar="FILE", help="Your requirements, for the model."
+    ),
+    click.option(
+        "--budget",
+        type=click.IntRange(1),
+        metavar="TOKENS",
+        default=DEFAULT_BUDGET,
+        help=f"The most that one review may spend. [default: {DEFAULT_BUDGET}]",
+    ),
+    click.option(
+        "--model-window",
+        type=click.IntRange(6000),
+        metavar="TOKENS",
+        default=DEFAULT_WINDOW,
+        help=f"The model's context length. [default: {DEFAULT_WINDOW}]",
+    ),
+    click.option(
+        "--model-timeout",
+        type=click.FloatRange(0, 86_400, min_open=True),
+        metavar="SECONDS",
+        default=DEFAULT_TIMEOUT,
+        help=f"How long one answer may take. [default: {DEFAULT_TIMEOUT}]",
+    ),
+)
+
+
+def _model(values: options.Values) -> Model | None:
+    given, file = values.pop("model_name"), values.pop("requirements")
+    budget, window = values.pop("budget"), values.pop("model_window")
+    timeout = values.pop("model_timeout")
+    name = (os.environ.get("PULLPROOF_MODEL", "") if given is None else given).strip()
+    if name.lower() in ("", "none"):
+        if file:
+            raise Error("INVALID_REQUEST", "only a model reads --context; set one with --model")
+        return None
+    text = decode(options.read_input(file, "--context"), f"--context {file}") if file else ""
+    if len(text) > _MAX_REQUIREMENTS:
+        message = f"--context is over {_MAX_REQUIREMENTS:,} characters; shorten it"
+        raise Error("INVALID_REQUEST", message)
+    return Model(name=name, budget=budget, window=window, timeout=timeout, requirements=text)
+
+
+model_options = options.bundle("model", _OPTIONS, _model)
+
+
+def print_usage(usage: Usage) -> None:
+    output.print_note(
+        f"the model used {usage.input_tokens:,} tokens in and {usage.output_tokens:,} out, of "
+        f"{usage.budget:,}, in {count(usage.requests, 'request')}; "
+        f"{count(usage.cached, 'answer')} came from the cache"
+    )

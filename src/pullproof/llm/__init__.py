@@ -1,0 +1,29 @@
+"""Asks a model for a typed answer. One module per kind of model; each loads only when named."""
+
+from collections.abc import Mapping
+from importlib import import_module
+
+from pullproof.llm.backend import Backend
+from pullproof.model.errors import Error
+
+_KINDS = {
+    "openai": "pullproof.llm.openai_chat",
+    "anthropic": "pullproof.llm.anthropic_messages",
+    "command": "pullproof.llm.command",
+}
+
+
+def connect(model: str, environ: Mapping[str, str], timeout: float) -> Backend:
+    """`model` is `KIND:NAME`. Nothing is sent yet."""
+    kind, _, name = model.strip().partition(":")
+    kind = kind.strip().lower()
+    if kind not in _KINDS or not name.strip():
+        message = "write the model as openai:NAME, anthropic:NAME or command:CMD"
+        raise Error("INVALID_REQUEST", message)
+    try:
+        module = import_module(_KINDS[kind])
+    except ImportError:
+        message = f"{kind} models need an extra package: pip install 'pullproof[llm]'"
+        raise Error("MODEL_UNAVAILABLE", message) from None
+    backend: Backend = module.connect(name.strip(), environ, timeout)
+    return backend

@@ -1,0 +1,52 @@
+"""The categories of a review, and the numbers that its findings go by."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from pullproof.model.report import Finding
+from pullproof.model.rules import RULES, review
+
+PREFIXES = {
+    "pr_promises": "PPM",
+    "security": "SEC",
+    "call_tree": "CALL",
+    "code_quality": "CODE",
+    "project": "PROJ",
+    "dependencies": "DEP",
+    "documentation": "DOC",
+}
+REVIEWER_RULES = {
+    "security": review.REVIEW_SECURITY,
+    "call_tree": review.REVIEW_CALLER,
+    "code_quality": review.REVIEW_QUALITY,
+    "project": review.REVIEW_PROJECT,
+    "dependencies": review.REVIEW_DEPENDENCY,
+    "documentation": review.REVIEW_DOCS,
+}
+_BY_RULE = {rule.id: category for category, rule in REVIEWER_RULES.items()}
+_BY_CHECK = {
+    "claims": "pr_promises",
+    "review": "pr_promises",
+    "impact": "call_tree",
+    "api": "call_tree",
+    "cochange": "project",
+    "policy": "project",
+}
+
+
+def category(finding: Finding) -> str:
+    check = RULES[finding.rule].check if finding.rule in RULES else ""
+    return _BY_RULE.get(finding.rule) or _BY_CHECK.get(check, "code_quality")
+
+
+def numbered(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    """In the same order, each labelled by its rank in severity within its category."""
+    tally: Counter[str] = Counter()
+    labels = {}
+    for index, finding in sorted(enumerate(findings), key=lambda p: -p[1].likelihood - p[1].impact):
+        prefix = PREFIXES[category(finding)]
+        tally[prefix] += 1
+        labels[index] = f"{prefix}-{tally[prefix]:03}"
+    return tuple(replace(finding, label=labels[index]) for index, finding in enumerate(findings))

@@ -1,0 +1,86 @@
+"""Rules of the lints, of the call-tree walk, and of what a model reviewer may report."""
+
+from pullproof.model.rule import Rule
+
+EPHEMERAL_ID = Rule(
+    id="ephemeral-id-reference",
+    check="lints",
+    summary="An added line cites the number of a review finding.",
+    explanation=(
+        "A review numbers its findings afresh on every run, so the number in a comment will soon "
+        "point at another finding or at none. Say what the problem was instead. Tests, quoted "
+        "examples, and ids that the repository defines or already used are left alone."
+    ),
+    likelihood=0.3,
+    impact=0.1,
+    relevance=0.5,
+)
+
+RAW_ERROR_SHOWN = Rule(
+    id="raw-error-shown",
+    check="lints",
+    summary="An added line shows a stack trace or an arbitrary exception to the user.",
+    explanation=(
+        "A dialog, toast or page is given a stack trace, or whatever a catch-all handler caught. "
+        "Such text baffles users and may expose internals. Log it, and show a sentence that says "
+        "what to do. Logs, tests and handlers of one specific error are left alone."
+    ),
+    likelihood=0.4,
+    impact=0.4,
+    relevance=0.5,
+    gate="G-UI-TEXT",
+)
+
+CALL_TREE_CUT = Rule(
+    id="call-tree-cut",
+    check="impact",
+    summary="The walk through indirect callers met a limit.",
+    explanation=(
+        "Direct uses of every changed declaration are always judged. The walk to their callers in "
+        "turn, which finds the tests that reach a change, covers the ten most exposed functions, "
+        "five levels and 200 callers each. This note names what was walked and what was not."
+    ),
+    likelihood=0,
+    impact=0,
+    relevance=0,
+)
+
+_OPINION = (
+    " It is a model's opinion. The code that it quotes was found at the place that it cites. It "
+    "blocks only if it trips a gate in code that the change reaches, and a second, independent "
+    "question upheld it. Set the rule to advise if a model should never block."
+)
+
+
+def _opinion(id: str, summary: str, scores: tuple[float, float] = (0.4, 0.4)) -> Rule:
+    return Rule(
+        id=id,
+        check="review",
+        summary=summary,
+        explanation=summary + _OPINION,
+        likelihood=scores[0],
+        impact=scores[1],
+        level="block",
+    )
+
+
+REVIEW_SECURITY = _opinion("review-security", "A reviewer found a weakness in security.")
+REVIEW_QUALITY = _opinion("review-quality", "A reviewer found code that does the wrong thing.")
+REVIEW_PROJECT = _opinion("review-project", "A reviewer found parts of the project at odds.")
+REVIEW_DOCS = _opinion("review-docs", "A reviewer found documentation that is wrong or missing.")
+REVIEW_DEPENDENCY = _opinion("review-dependency", "A reviewer found a risk in a dependency.")
+REVIEW_CALLER = _opinion("review-caller", "A reviewer found a caller that expects old behaviour.")
+CLAIM_UNFULFILLED = _opinion(
+    "claim-unfulfilled", "The code does not deliver a promise or a requirement.", (0.7, 0.6)
+)
+CLAIM_PARTLY_DELIVERED = Rule(
+    id="claim-partly-delivered",
+    check="review",
+    summary="The code delivers only part of a promise or a requirement.",
+    explanation=(
+        "A model read the code that should deliver the promise, and quoted where it falls short. "
+        "Finish the work, or narrow the description. It is an opinion, and never blocks."
+    ),
+    likelihood=0.5,
+    impact=0.4,
+)

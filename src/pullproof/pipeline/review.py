@@ -1,0 +1,144 @@
+"""The checks, then a model's review if one is set, as one numbered report."""
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from pullproof.checks.context import Context
+from pullproof.config.folders import cache_folder
+from pullproof.model.errors import Error
+from pullproof.model.numbering import numbered
+from pullproof.model.report import CheckStatus, Failure, Finding, Report, Truncation
+from pullproof.model.subject import Subject
+from pullproof.model.text import count
+from pullproof.pipeline.findings import worst_first
+from pullproof.pipeline.request import Settings
+from pullproof.pipeline.running import context_for, judge, run, verdict
+from pullproof.pipeline.waivers import Waivers
+
+if TYPE_CHECKING:
+    from pullproof.forges.forge import Forge
+    from pullproof.review.conduct import Outcome
+    from pullproof.review.digest import Briefing
+
+DEFAULT_BUDGET = 300_000
+DEFAULT_WINDOW = 64_000
+DEFAULT_TIMEOUT = 300
+
+_DEFAULTS = Settings()
+_WALK_BUDGET = 3_000_000  # bytes; beside a model's time, a longer walk costs nothing
+_NO_MODEL = CheckStatus("review", "skipped", "no model is set, so none ran")
+
+
+class Model(Struct, frozen=True, kw_only=True):
+    """Which model reviews, and within what limits. It never comes from a repository."""
+
+    name: str  # openai:NAME, anthropic:NAME or command:CMD
+    budget: int = DEFAULT_BUDGET  # tokens for one review
+    window: int = DEFAULT_WINDOW  # tokens for one question and its answer
+    timeout: float = DEFAULT_TIMEOUT  # seconds for one answer
+    requirements: str = ""  # the user's own, as Markdown
+    environ: Mapping[str, str] = field(default_factory=lambda: dict(os.environ))
+
+    def __repr__(self) -> str:
+        return "Model(...)"  # the environment and a command may hold keys
+
+
+def review(
+    subject: Subject,
+    model: Model | None,
+    settings: Settings = _DEFAULTS,
+    *,
+    context: Context | None = None,
+    forge: "Forge | None" = None,
+    description_edited: bool = False,
+) -> Report:
+    """Review `subject`. A model that fails gives the verdict `error`, with all that was found.
+
+    With `forge`, reviewers also get the linked issues and the failed checks. `description_edited`
+    tells them that an earlier round saw this head under another description.
+    """
+    context = context or context_for(subject, settings)
+    if model is None:
+        report = run(subject, settings, context)
+        checks = (*report.checks, _NO_MODEL)
+        return replace(report, checks=checks, findings=numbered(report.findings))
+    from pullproof.llm import connect
+    from pullproof.llm.client import Client
+    from pullproof.review.conduct import conduct
+
+    context.analysis.walk_budget = _WALK_BUDGET
+    report = run(subject, settings, context)
+    try:
+        backend = connect(model.name, model.environ, model.timeout)
+    except Error as error:
+        return _with(report, CheckStatus("review", "incomplete", error.message), [], (), error)
+    client = Client(backend, model.budget, model.window, cache_folder(model.environ) / "answers")
+    briefing = _briefing(subject, model, forge, description_edited)
+    outcome = conduct(context, report, client, briefing)
+    context.save()
+    found = judge(outcome.findings, context, Waivers(subject, context.policy, settings))
+    report = replace(report, review=outcome.section)
+    return _with(report, _status(outcome, found), found, outcome.gaps, outcome.failure)
+
+
+def _briefing(subject: Subject, model: Model, forge: "Forge | None", edited: bool) -> "Briefing":
+    from pullproof.review.digest import Briefing
+
+    briefing = Briefing(requirements=model.requirements, description_edited=edited)
+    if not (forge and subject.pull and subject.head_commit):
+        return briefing
+    gaps = []
+    try:
+        issues = forge.linked_issues(forge.pull(subject.pull.number))
+        briefing = replace(briefing, issues=tuple(issues))
+    except Error as error:
+        gaps.append(f"the linked issues could not be read: {error}")
+    try:
+        runs = forge.runs(subject.head_commit)
+        failed = (r for r in runs if r.state == "failed" and "pullproof" not in r.name.lower())
+        briefing = replace(briefing, failed_runs=tuple(sorted(failed, key=lambda r: r.name)))
+    except Error as error:
+        gaps.append(f"the results of CI could not be read: {error}")
+    return replace(briefing, gaps=tuple(Truncation(reason="not_reviewed", message=m) for m in gaps))
+
+
+def _status(outcome: "Outcome", found: list[Finding]) -> CheckStatus:
+    section = outcome.section
+    if outcome.failure:
+        return CheckStatus("review", "incomplete", outcome.failure.message)
+    if not (section.reviewers or outcome.gaps):
+        return CheckStatus("review", "skipped", "the change has no text for a model to read")
+    summary = (
+        f"{count(len(section.reviewers), 'reviewer')}, "
+        f"{count(len(section.promises), 'promise')} audited, "
+        f"{count(section.dropped, 'remark')} dropped for a false quote"
+    )
+    if any(finding.blocks for finding in found):
+        return CheckStatus("review", "failed", None, summary)
+    if outcome.gaps:
+        return CheckStatus("review", "incomplete", count(len(outcome.gaps), "gap"), summary)
+    return CheckStatus("review", "passed", None, summary)
+
+
+def _with(
+    report: Report,
+    status: CheckStatus,
+    found: list[Finding],
+    gaps: tuple[Truncation, ...],
+    error: Error | None,
+) -> Report:
+    findings = numbered(worst_first([*report.findings, *found]))
+    truncations = (*report.truncations, *gaps)
+    failure = report.error or (Failure(error.code, error.message) if error else None)
+    return replace(
+        report,
+        verdict="error" if failure else verdict(findings, truncations),
+        checks=(*report.checks, status),
+        findings=findings,
+        truncations=truncations,
+        error=failure,
+    )

@@ -1,0 +1,201 @@
+"""The report as a sectioned audit: version 4 of that format, of the type `pr_audit`."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from pullproof.model.numbering import PREFIXES, category, numbered
+from pullproof.model.report import Evidence, Finding, Report
+from pullproof.model.rules import RULES
+from pullproof.model.rules.review import CALL_TREE_CUT
+from pullproof.model.severity import SEVERITIES, overall
+from pullproof.render.json import dumps
+from pullproof.render.markdown import assessment
+from pullproof.render.view import View
+
+Json = dict[str, Any]
+
+_TITLES = {
+    "pr_promises": "PR Promise Verification",
+    "security": "Security",
+    "call_tree": "Call Tree",
+    "code_quality": "Code Quality",
+    "project": "Project Consistency",
+    "dependencies": "Dependencies",
+    "documentation": "Documentation",
+}
+_STAGES = {
+    "before_merge": "Before merge",
+    "before_production": "Before production",
+    "post_deployment": "After deployment",
+}
+_MEDIUM, _HIGH = 3, 4
+
+
+def render(report: Report, view: View) -> str:
+    findings = numbered([*report.findings, *_walk_note(report)])  # a note, last, moves no number
+    sections = [_section(name, findings, report) for name in PREFIXES]
+    sections = [s for s in sections if s["findings"] or s.keys() & {"verdict", "positives"}]
+    entries = [entry for section in sections for entry in section["findings"]]
+    reviewers = report.review.reviewers if report.review else ()
+    audit = {
+        "schema_version": "4.0.0",
+        "metadata": _metadata(report),
+        "executive_summary": _executive_summary(report, findings),
+        "summary_statistics": _statistics(report, entries),
+        "findings": sections,
+        "top_findings": _top(entries),
+        "remediation": _remediation(entries),
+        "agent_stats": [
+            {"agent": r.role, "unique": r.unique, "redundant": r.redundant} for r in reviewers
+        ],
+    }
+    return dumps(audit)
+
+
+def _given(**fields: object) -> Json:
+    return {name: value for name, value in fields.items() if value not in (None, "", [])}
+
+
+def _walk_note(report: Report) -> Iterator[Finding]:
+    """A walk that met no limit leaves no note in the report, but an audit lists it."""
+    tree = report.impact.call_tree if report.impact else None
+    if tree and not (tree.deferred or tree.caps):
+        message = f"callers were walked for {', '.join(tree.walked)}; none was deferred"
+        yield CALL_TREE_CUT.finding("call tree", message)
+
+
+def _metadata(report: Report) -> Json:
+    subject, pull = report.subject, report.subject.pull
+    owner, _, name = pull.repository.rpartition("/") if pull else ("", "", "")
+    roles = [reviewer.role for reviewer in report.review.reviewers] if report.review else []
+    commit, base = (
+        c if re.fullmatch("[0-9a-f]{40}", c or "") else None for c in (subject.head, subject.base)
+    )
+    return _given(
+        project=pull.repository if pull else "local change",
+        date=datetime.now(UTC).date().isoformat(),
+        commit=commit,
+        base_commit=base,
+        repository={"owner": owner, "repo": name} if pull else None,
+        scope=subject.title,
+        reviewers=["pullproof", *dict.fromkeys(roles)],
+        pr_number=pull.number if pull else None,
+        report_type="pr_audit",
+    )
+
+
+def _executive_summary(report: Report, findings: Sequence[Finding]) -> Json:
+    blocking = [f"{finding.label}: {finding.message}." for finding in findings if finding.blocks]
+    errors = [f"Could not check: {report.error.message}."] if report.error else []
+    gaps = [
+        f"Not checked: {g.path + ': ' if g.path else ''}{g.message}." for g in report.truncations
+    ]
+    return _given(
+        overall_assessment=assessment(report),
+        summary_text=" ".join((*blocking, *errors, *gaps)),
+        verdict_text=report.verdict,
+        verdict_action="changes" if blocking else None if errors or gaps else "approve",
+    )
+
+
+def _section(name: str, findings: Sequence[Finding], report: Report) -> Json:
+    own = sorted(
+        (finding for finding in findings if category(finding) == name),
+        key=lambda finding: -finding.likelihood - finding.impact,
+    )
+    section = {"title": _TITLES[name], "category": name, "findings": list(map(_entry, own))}
+    if name == "pr_promises" and report.promises:
+        faults = [f for f in own if f.confidence == "model" and (f.blocks or f.advises)]
+        grave = report.promises.verdict == "FAIL" or any(_rank(f) >= _HIGH for f in faults)
+        section["verdict"] = (
+            "FAIL" if grave else "NEEDS_REVIEW" if faults else report.promises.verdict
+        )
+    if name == "code_quality" and report.review and report.review.positives:
+        section |= {"positives": " ".join(report.review.positives)}
+    return section
+
+
+def _rank(finding: Finding) -> int:
+    return SEVERITIES.index(finding.severity) + 1
+
+
+def _location(at: Finding | Evidence) -> str:
+    return f"{at.path}:{at.line}" if at.path and at.line else at.path or ""
+
+
+def _entry(finding: Finding) -> Json:
+    is_waived = bool(finding.waived and finding.merge_class)
+    notes = [f"{e.note} ({_location(e)})" if e.path else e.note for e in finding.evidence]
+    if finding.rule in RULES and RULES[finding.rule].check == "impact":
+        notes.insert(0, "Walked via: resolved references")
+    if is_waived:
+        notes.append(f"waived by {finding.waived}")
+    places: list[Finding | Evidence] = [finding, *finding.evidence]
+    quoted = [(at, at.excerpt) for at in places if at.excerpt and at.path]
+    is_disputed = finding.merge_class == "disputed"
+    return _given(
+        id=finding.label,
+        likelihood=finding.likelihood,
+        impact=finding.impact,
+        relevance=finding.relevance,
+        overall_severity=round(overall(finding.likelihood, finding.impact), 4),
+        severity=_rank(finding),
+        title=finding.message,
+        location=_location(finding) or finding.source or "PR-body",
+        description="; ".join(notes) or finding.message,
+        recommendation=finding.fix or "No action is needed.",
+        tags=[finding.rule, *finding.tags],
+        merge_class="non_blocking" if is_waived and finding.intent_basis else finding.merge_class,
+        intent_basis=finding.intent_basis if finding.blocks else None,
+        ai_verdict="false_positive" if is_disputed else None,
+        code_snippets=[
+            {"content": excerpt.text, "language": "text", "caption": _location(at)}
+            for at, excerpt in quoted
+        ],
+    )
+
+
+def _statistics(report: Report, entries: Sequence[Json]) -> Json:
+    severities = Counter(entry["severity"] for entry in entries)
+    reviewers = report.review.reviewers if report.review else ()
+    redundant = sum(reviewer.redundant for reviewer in reviewers)
+    made = redundant + sum(reviewer.unique for reviewer in reviewers)
+    return _given(
+        total_findings=len(entries),
+        severity_counts={name.upper(): severities[n] for n, name in enumerate(SEVERITIES, 1)},
+        merge_class_counts=dict(Counter(e["merge_class"] for e in entries if "merge_class" in e)),
+        redundancy_ratio=f"{redundant / made:.0%}" if made else None,
+    )
+
+
+def _top(entries: Sequence[Json]) -> list[Json]:
+    def blocks(entry: Json) -> bool:
+        return entry.get("merge_class") == "blocking"
+
+    top = [e for e in entries if "ai_verdict" not in e and (blocks(e) or e["severity"] >= _HIGH)]
+    top.sort(key=lambda entry: (not blocks(entry), -entry["overall_severity"]))
+    return [{key: entry[key] for key in ("id", "severity", "title", "location")} for entry in top]
+
+
+def _stage(entry: Json) -> str | None:
+    match entry.get("merge_class"):
+        case "blocking":
+            return "before_merge"
+        case "non_blocking" if entry["severity"] >= _MEDIUM:
+            return "before_production"
+        case "non_blocking" | "out_of_scope_follow_up":
+            return "post_deployment"
+        case None if entry["severity"] > 1:
+            return tuple(_STAGES)[max(0, _HIGH - entry["severity"])]
+    return None
+
+
+def _remediation(entries: Sequence[Json]) -> list[Json]:
+    rows = []
+    for stage, label in _STAGES.items():
+        ids = [entry["id"] for entry in entries if _stage(entry) == stage]
+        rows.append({"label": label, "priority": stage, "count": len(ids), "finding_ids": ids})
+    return rows

@@ -1,0 +1,1 @@
+"""Asks a model what code could not settle, and checks each answer."""

@@ -1,0 +1,81 @@
+"""The answers that a model may give. None of them holds a verdict, a severity or a merge class."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from pullproof.model.review import Delivery
+
+Likelihood = Literal["normal_use", "common", "edge_case", "unrealistic"]
+Impact = Literal["irreversible", "serious", "task_fails", "cosmetic"]
+Category = Literal[
+    "security", "code_quality", "project", "documentation", "dependencies", "call_tree"
+]
+Gate = Literal[
+    "none", "G-INTENT", "G-BREAK", "G-DATA", "G-FUNDS", "G-CRYPTO", "G-SECRET", "G-UI-BROKEN",
+    "G-UI-TEXT", "G-WYSIWYS", "G-AMOUNT", "G-DOUBLE", "G-PHISH", "G-BRICK", "G-SILENT",
+    "G-PRIVACY", "G-GROWTH", "G-DEFAULTS",
+]  # fmt: skip
+Owasp = Literal["none", "A01", "A02", "A03", "A04", "A05", "A06", "A07", "A08", "A09", "A10"]
+
+LIKELIHOODS = {"normal_use": 1.0, "common": 0.7, "edge_case": 0.4, "unrealistic": 0.1}
+IMPACTS = {"irreversible": 1.0, "serious": 0.7, "task_fails": 0.4, "cosmetic": 0.1}
+
+
+class Cited(Struct, frozen=True):
+    path: str
+    line: int
+    quote: str
+
+
+class Lookup(Struct, frozen=True):
+    """A request to see a file around `line`, or else the places that hold `name`."""
+
+    path: str = ""
+    line: int = 1
+    side: Literal["head", "base"] = "head"
+    name: str = ""
+
+
+class Remark(Cited, frozen=True):
+    title: str
+    explanation: str
+    fix: str
+    category: Category
+    likelihood: Likelihood
+    impact: Impact
+    caused_by_change: bool
+    gate: Gate = "none"
+    owasp: Owasp = "none"
+    replacement: str = ""
+
+    def __post_init__(self) -> None:
+        if self.category == "security" and self.owasp == "none":
+            raise ValueError("a security finding needs its `owasp` class")
+
+
+class Praise(Cited, frozen=True):
+    note: str
+
+
+class Remarks(Struct, frozen=True):
+    findings: tuple[Remark, ...]
+    good: tuple[Praise, ...] = ()
+    read: tuple[Lookup, ...] = ()
+
+
+class Ruling(Cited, frozen=True):
+    promise: int
+    explanation: str
+    state: Delivery
+
+
+class Rulings(Struct, frozen=True):
+    rulings: tuple[Ruling, ...]
+    read: tuple[Lookup, ...] = ()
+
+
+class Challenge(Cited, frozen=True):
+    explanation: str
+    outcome: Literal["upheld", "refuted", "unsure"]
+    read: tuple[Lookup, ...] = ()

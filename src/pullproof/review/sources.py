@@ -1,0 +1,128 @@
+"""What a model may see of the two snapshots, and the check of what it quotes from them."""
+
+import re
+import threading
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from pullproof.languages.paths import file_name
+from pullproof.model.report import Evidence, Excerpt
+from pullproof.model.secrets import mask
+from pullproof.model.snapshot import Side
+from pullproof.model.subject import Subject
+from pullproof.model.text import excerpt, is_binary, wide_encoding
+from pullproof.review.forms import Cited, Lookup
+
+LONGEST_LINE = 500
+
+_CREDENTIALS = re.compile(
+    r"(?i)\.env(?:\.(?!example|sample|template|dist)[\w.-]+)?|\.(?:netrc|pypirc|pgpass|htpasswd)"
+    r"|id_(?:rsa|dsa|ecdsa|ed25519)|credentials(?:\.json)?|.*\.(?:pem|key|p12|pfx|tfvars)"
+)
+_GUTTER = re.compile(r"^[ +]*\d+ ?[ +]?\|", re.MULTILINE)
+_SLIPS = (0, -1, 1, -2, 2)  # models miscount a little
+_SHORTEST_FRAGMENT = 8
+_LOOKUP_REACH = 40
+_MAX_PLACES = 20
+
+
+class Citation(Struct, frozen=True):
+    """A line of the head that a model really quoted."""
+
+    path: str
+    line: int
+    text: str
+    is_whole_line: bool
+
+    @property
+    def excerpt(self) -> Excerpt:
+        return excerpt(self.text, len(self.text) - len(self.text.lstrip()))
+
+    def evidence(self, note: str) -> Evidence:
+        return Evidence(path=self.path, line=self.line, note=note, excerpt=self.excerpt)
+
+
+def holds_credentials(path: str) -> bool:
+    return _CREDENTIALS.fullmatch(file_name(path)) is not None
+
+
+def numbered(number: int | None, marker: str, text: str) -> str:
+    cut = text.rstrip("\r")
+    shown = cut if len(cut) <= LONGEST_LINE else cut[:LONGEST_LINE] + " [cut]"
+    return f"{number or '':>5}{marker}|{shown}"
+
+
+class Sources:
+    """Reviewers share one from their threads. Secrets are masked as a file is read."""
+
+    def __init__(self, subject: Subject, excluded: Callable[[str], bool]) -> None:
+        self._snapshots = {"head": subject.head, "base": subject.base}
+        self._excluded = excluded
+        self._lines: dict[tuple[Side, str], list[str]] = {}
+        self._lock = threading.Lock()
+
+    def lines(self, path: str, side: Side = "head") -> list[str]:
+        """Empty for a file that is missing, binary or not to be shown."""
+        with self._lock:
+            if (side, path) not in self._lines:
+                self._lines[side, path] = self._read(path, side)
+            return self._lines[side, path]
+
+    def _read(self, path: str, side: Side) -> list[str]:
+        snapshot = self._snapshots[side]
+        if path not in snapshot.paths() or self._excluded(path) or holds_credentials(path):
+            return []
+        data = snapshot.read(path) or b""
+        encoding = wide_encoding(data)
+        if not data or (is_binary(data) and not encoding):
+            return []
+        text = mask(data.decode(encoding or "utf-8-sig", "replace"))
+        return [line.rstrip("\r") for line in text.removesuffix("\n").split("\n")]
+
+    def listing(self, path: str, first: int, last: int, side: Side = "head") -> str:
+        first = max(1, first)
+        lines = self.lines(path, side)[first - 1 : max(0, last)]
+        shown = "\n".join(numbered(n, " ", text) for n, text in enumerate(lines, first))
+        return f"{path}{' (before the change)' * (side == 'base')}\n{shown}" if lines else ""
+
+    def look_up(self, wanted: Lookup) -> str:
+        if wanted.name.strip():
+            return self._places(wanted.name.strip()[:100], wanted.side)
+        first, last = wanted.line - _LOOKUP_REACH, wanted.line + _LOOKUP_REACH
+        found = self.listing(wanted.path, first, last, wanted.side)
+        return found or f"{wanted.path[:200]} has no line {wanted.line} that can be shown"
+
+    def _places(self, name: str, side: Side) -> str:
+        with self._lock:
+            holders = sorted(self._snapshots[side].find([name]).get(name, ()))
+        places = [
+            f"{path} {numbered(number, ' ', text)}"
+            for path in holders[:_MAX_PLACES]
+            for number, text in enumerate(self.lines(path, side), 1)
+            if name in text
+        ]
+        is_partial = max(len(places), len(holders)) > _MAX_PLACES
+        return "\n".join([f"Places that hold {name}:", *places[:_MAX_PLACES]]) + (
+            "\n[there are more]" * is_partial
+        )
+
+    def verify(self, cited: Cited) -> Citation | None:
+        """Where the quote is, if it is at the cited place. Only spacing may differ."""
+        path = cited.path.strip().removeprefix("./")
+        quote = _GUTTER.sub("", cited.quote).strip().split("\n")
+        wanted, lines = _squeezed("".join(quote)), self.lines(path)
+        if not re.search(r"\w\w", wanted):
+            return None
+        for number in (cited.line + slip for slip in _SLIPS):
+            if not 0 < number <= len(lines):
+                continue
+            own = _squeezed(lines[number - 1])
+            start = _squeezed("".join(lines[number - 1 : number - 1 + len(quote)])).find(wanted)
+            if own == wanted or (0 <= start < len(own) and len(wanted) >= _SHORTEST_FRAGMENT):
+                return Citation(path, number, lines[number - 1], own == wanted)
+        return None
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
