@@ -1,0 +1,139 @@
+"""Each kind of model, when all goes well and when it does not."""
+
+import shlex
+import sys
+
+import pytest
+from support.forges.server import Response
+from support.models import remark
+
+LINE = ("shop/cart.py", 5, "return cents(sum(prices) / len(prices))")
+SOON = {"retry-after-ms": 1}
+BREAK = {"shop/cart.py": "def mean(prices, digits):\n    return 0\n"}
+kinds = pytest.mark.parametrize("using", ["openai:m", "anthropic:m"])
+
+
+def rules(outcome):
+    return {finding["rule"] for finding in outcome.json["findings"]}
+
+
+@kinds
+def test_an_answer_survives_a_limit_and_an_outage_and_is_then_free(review, model, using):
+    model.answers["findings"] = {"findings": [remark(*LINE, likelihood="COMMON")]}
+    model.server.fault("POST", Response(429, {}, SOON))
+    model.server.fault("POST", Response(503, {}, SOON))
+    first = review(using=using)
+    assert (first.code, "review-quality" in rules(first)) == (0, True)
+    usage = first.json["review"]["usage"]
+    assert f"{usage['input_tokens']:,} tokens in" in first.stderr and usage["requests"] == 2
+
+    sent = len(model.server.requests)
+    second = review(using=using)
+    assert second.json["findings"] == first.json["findings"]
+    assert (len(model.server.requests), second.json["review"]["usage"]["cached"]) == (sent, 2)
+
+
+@kinds
+@pytest.mark.parametrize(
+    ("fault", "code"),
+    [
+        (Response(401, {"error": "bad key-for-the-model"}), "MODEL_DENIED"),
+        (Response(429, {"error": "slow, key-for-the-model"}, SOON), "MODEL_FAILED"),
+        (Response(500, b"oops", SOON), "MODEL_FAILED"),
+        (Response(200, b"<html>Sign in</html>"), "MODEL_FAILED"),
+        ("", "MODEL_ANSWER_INVALID"),
+        ("Looks good to me!", "MODEL_ANSWER_INVALID"),
+        ('{"findings": [{"path": "a"}]}', "MODEL_ANSWER_INVALID"),
+        (('{"findings": []}', "cut"), "MODEL_ANSWER_INVALID"),
+        (("I will not", "refused"), "MODEL_REFUSED"),
+    ],
+)
+def test_a_failed_model_is_never_a_clean_review(review, model, using, fault, code):
+    if isinstance(fault, Response):
+        model.server.fault("POST", fault, times=99)
+    else:
+        model.answers["findings"] = fault
+    outcome = review("--only", "impact", using=using, head=BREAK)
+    report = outcome.json
+    assert (outcome.code, report["verdict"], report["error"]["code"]) == (2, "error", code)
+    assert "caller-left-behind" in rules(outcome)
+    assert [gap["path"] for gap in report["truncations"]] == ["shop/cart.py"]
+    assert "key-for-the-model" not in outcome.stdout + outcome.stderr
+
+
+@kinds
+def test_a_model_that_stays_silent_times_out(review, model, using, monkeypatch):
+    monkeypatch.setattr("pullproof.llm.backend.RETRIES", 0)
+    model.server.latency = 2
+    outcome = review("--model-timeout", "0.05", using=using)
+    assert outcome.code == 2 and "--model-timeout" in outcome.json["error"]["message"]
+
+
+def test_a_malformed_answer_gets_one_repair(review, model):
+    fenced = 'Here you are:\n```json\n{"findings": []}\n```'
+    model.answers["findings"] = lambda asked: fenced if "unusable" in asked.user else '{"findings'
+    assert review().json["error"] is None
+    assert len(model.asked("findings")) == 2
+
+
+def test_a_server_that_drops_most_of_the_prompt_is_noticed(review, model):
+    model.input_tokens = 50
+    assert "context length" in review().json["error"]["message"]
+
+
+def test_the_schema_suits_every_provider(review, model):
+    def nodes(schema):
+        yield schema
+        for child in (*schema.get("properties", {}).values(), *filter(None, [schema.get("items")])):
+            yield from nodes(child)
+
+    review()
+    for node in (node for question in model.questions for node in nodes(question.schema)):
+        assert set(node) <= {
+            "type",
+            "enum",
+            "items",
+            "properties",
+            "required",
+            "additionalProperties",
+        }
+        assert node.get("required", []) == list(node.get("properties", {}))
+
+
+def test_a_command_runs_in_an_empty_folder_without_forge_tokens(review, tmp_path, monkeypatch):
+    script = tmp_path / "agent.py"
+    script.write_text(
+        "import json, os, sys\n"
+        "assert 'len(prices)' in sys.stdin.read() and not os.listdir()\n"
+        "assert 'forge-secret' not in os.environ.values()\n"
+        f"answer = {{'findings': [{remark(*LINE)!r}], 'rulings': []}}\n"
+        "print(json.dumps({'result': json.dumps(answer)}))\n"
+    )
+    monkeypatch.setenv("GH_TOKEN", "forge-secret")
+    monkeypatch.chdir(tmp_path)
+    outcome = review(using=f"command:{shlex.quote(sys.executable)} agent.py --key hidden")
+    assert outcome.json["error"] is None and "review-quality" in rules(outcome)
+    assert "hidden" not in outcome.stdout
+
+
+@pytest.mark.parametrize(
+    ("using", "said"),
+    [
+        ("gpt", "openai:NAME"),
+        ("command:no-such-agent", "was not found"),
+        ("command:agent 'open", "quotes"),
+        (f"command:{shlex.quote(sys.executable)} -c 'exit(\"not signed in\")'", "not signed in"),
+    ],
+)
+def test_a_model_that_cannot_be_used_is_explained(review, using, said):
+    outcome = review(using=using)
+    assert outcome.code == 2 and said in outcome.json["error"]["message"]
+
+
+def test_nothing_is_sent_unless_the_user_sets_a_model(review, model, monkeypatch):
+    assert "none ran" in review(using=None).json["checks"][-1]["reason"]
+    monkeypatch.setenv("PULLPROOF_MODEL", "openai:m")
+    review(using="none")
+    review("--hook", using=None)
+    assert model.server.requests == []
+    assert review(using=None).json["review"]["model"] == "openai:m"
