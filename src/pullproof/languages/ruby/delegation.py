@@ -3,14 +3,14 @@
 from pullproof.languages.facts import CALL, Trait
 from pullproof.languages.pack import World
 from pullproof.languages.sites import Site, SymbolChange
-from pullproof.languages.values import Instance, Symbol, Symbols
+from pullproof.languages.values import Instance, Symbol, Symbols, Unknown
 
 
 def leads_to(removed: SymbolChange, site: Site, head: World) -> bool:
     """Whether the site is `reader.name`, and can only have been a call of the removed method.
 
     That is so when `reader` is passed on under its own name, every method of that name in the
-    repository that is not passed on gives the method's owner, and nothing defines `name` now.
+    repository whose result is known gives the method's owner, and nothing defines `name` now.
     """
     use = next((r for r in head.references(site.path, site.name) if r.offset == site.offset), None)
     if use is None or use.doubt or use.chain[1:] != (CALL, site.name):
@@ -20,7 +20,9 @@ def leads_to(removed: SymbolChange, site: Site, head: World) -> bool:
         return False
     sources = [s for s in head.definitions(use.chain[0], site.path) if not _passes_on(s)]
     given = [head.evaluate(source.definition.value, source.scope) for source in sources]
-    owners = {v.type.definition if isinstance(v, Instance) else None for v in given}
+    owners = {
+        v.type.definition if isinstance(v, Instance) else None for v in given if v != Unknown()
+    }
     owner = owners.pop() if len(owners) == 1 else None
     if owner is None or owner.qualified != removed.before.owner or Trait.OPEN in owner.traits:
         return False

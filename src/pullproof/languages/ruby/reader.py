@@ -24,6 +24,7 @@ _KINDS: dict[str, ParameterKind] = {
     "splat_parameter": "rest",
     "hash_splat_parameter": "keyword_rest",
 }
+_MIXERS = words("extend include prepend tests")  # the last, in Rails' tests of helpers
 _GROUPS = words("begin body_statement else elsif if then unless if_modifier unless_modifier")
 _ACCESSORS = re.compile(r"(?:thread_)?([cm]?)attr_(reader|writer|accessor)|(class)_attribute")
 _DYNAMIC = re.compile(
@@ -72,11 +73,7 @@ class RubyReader(Uses):
     def _type(self, node: Node, name: Node, owner: str) -> None:
         *outer, own = filter(None, self.text(name).split("::"))
         owner, body = ".".join(filter(None, (owner, *outer))), field(node, "body")
-        mixins = (
-            c
-            for c in children(body, "call")
-            if self.text(field(c, "method")) in ("include", "extend", "prepend")
-        )
+        mixins = (c for c in children(body, "call") if self.text(field(c, "method")) in _MIXERS)
         bases = [
             m for call in mixins for m in self.parts(field(call, "arguments")) if m.type != "self"
         ]
