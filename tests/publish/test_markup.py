@@ -25,13 +25,14 @@ def test_any_text_stays_plain_text_in_its_cell(text, quote):
     tokens = MarkdownIt("commonmark").enable("table").parse(f"|a|b|\n|-|-|\n| {quoted} | end |")
     *_, cell, last = [token for token in tokens if token.type == "inline"]
     assert last.content == "end"
+    assert not quoted or MarkdownIt().parse(quoted)[0].type == "paragraph_open"
     assert {child.type for child in cell.children} <= {"text", "code_inline"}
     words = "\n".join(child.content for child in cell.children if child.type == "text")
     assert not re.search(r"@|[#!]\d|GH-\d|://|www\.", words)
 
 
 def test_ordinary_text_reads_as_it_was_written():
-    text = "`rate` now needs `day`, which this call (in total) lacks"
+    text = "`rate`: it needs `day`, which this call (+4 -1) lacks"
     assert prose(text) == text
 
 

@@ -102,13 +102,22 @@ def test_a_removed_function_is_reported_where_it_was(github, post):
     assert [(t.path, t.line) for t in github.connect().threads(number)] == [("tax.py", 1)]
 
 
-def test_a_dry_run_and_a_declined_plan_write_nothing(gitlab, post, monkeypatch):
+def test_a_dry_run_writes_nothing(gitlab, post):
     number = broken_pull(gitlab)
     shown = post(gitlab, number, "--dry-run")
     assert "==> tax.py:1" in shown.stderr and "would draft 1 inline comment" in shown.stderr
     assert shown.json["verdict"] == "fail"
     assert "--yes" in post(gitlab, number, "--post").stderr
     assert gitlab.server.count(WRITE) == 0
+
+
+@pytest.mark.parametrize(("answer", "posted"), [("n", 0), ("y", 1)])
+def test_it_asks_first_on_a_terminal(gitlab, cli, tmp_path, monkeypatch, answer, posted):
+    number = broken_pull(gitlab)
+    monkeypatch.setattr("pullproof.cli.posting._can_ask", lambda: True)
+    outcome = cli("review", gitlab.pull_url(number), "--post", stdin=f"{answer}\n", cwd=tmp_path)
+    assert "post the summary? [y/N]" in outcome.stderr and outcome.json["verdict"] == "fail"
+    assert len(summaries(gitlab, number)) == posted
 
 
 def test_a_refused_anchor_leaves_the_finding_in_the_summary(github, post):

@@ -27,13 +27,17 @@ class Posting(Struct, frozen=True):
     submit: bool
 
 
+def _can_ask() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
 def _posting(values: options.Values) -> Posting | None:
     post, dry_run, yes, submit = (values.pop(name) for name in ("post", "dry_run", "yes", "submit"))
     if not (post or dry_run):
         if yes or submit:
             raise Error("INVALID_REQUEST", "--yes and --submit are about posting; add --post")
         return None
-    if not (dry_run or yes or (sys.stdin and sys.stdin.isatty())):
+    if not (dry_run or yes or _can_ask()):
         message = "--post asks before it writes, and there is no terminal; add --yes or --dry-run"
         raise Error("INVALID_REQUEST", message)
     return Posting(dry_run, yes, submit)
@@ -76,7 +80,10 @@ def description_was_edited(forge: "Forge", subject: Subject) -> bool:
     from pullproof.publish.posted import read_posted
 
     assert subject.pull
-    return read_posted(forge, subject.pull.number).description_was_edited(subject)
+    try:
+        return read_posted(forge, subject.pull.number).description_was_edited(subject)
+    except Error:
+        return False  # `post` meets the same failure, and reports it with the findings
 
 
 def post(forge: "Forge", subject: Subject, report: Report, posting: Posting | None) -> Report:

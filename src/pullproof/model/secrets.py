@@ -17,7 +17,8 @@ _AFTER_A_LEAD = re.compile(
 _ASSIGNED = re.compile(
     r"""(?P<lead>(?:pass(?:word|wd|phrase)|secret|token|credential|(?:api|access|private)[_-]?key)
         \w{0,30}["']?(?::[ ]\w{1,10})?[ \t]{0,9}(?::=|=>|[:=])[ \t]{0,9}(?P<quote>["'`])?)
-    (?P<value>(?(quote)[^\s"'`{}$]{6,}(?=["'`])|(?=[^\s\d]{0,99}\d)[\w+/=!@#%^*-]{10,}(?=\s|$)))""",
+    (?P<value>(?(quote)[^\s"'`{}$]{6,}(?=["'`])|
+        (?=[^\s\d]{0,99}\d)[\w+/=!@#%^*-]{10,500}+(?=\s|$)))""",
     re.IGNORECASE | re.VERBOSE,
 )
 _KEY_BLOCK = re.compile(r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END |\Z)", re.DOTALL)

@@ -115,7 +115,7 @@ def _opening(report: Report, page: Page) -> list[str]:
     by = f"pullproof ({prose(checks)})" if checks else "pullproof"
     if report.review:
         roles = ", ".join(dict.fromkeys(reviewer.role for reviewer in report.review.reviewers))
-        by += f" with {code(report.review.model)}" + (f" as {roles}" if roles else "")
+        by += f" with {code(report.review.model)}" + (f" (roles: {roles})" if roles else "")
     at = f" at {code(report.subject.head[:12])}" if report.subject.head else ""
     return [
         f"## pullproof: {_HEADLINES[report.verdict]}",

@@ -15,7 +15,8 @@ _BREAK = "\u200b"
 _READ_RAW = re.compile(r"@(?=\w)|<(?=!--)")
 _PIECE = re.compile(r"`(?P<code>[^`]+)`|[^\s`]+|`")
 _ACTIVE_WORD = re.compile(r"@|[#!%&~$^][\w\"']|:\S|www\.|[A-Z]-\d|\bgh-\d|^/|\[\[", re.IGNORECASE)
-_PUNCTUATION = re.compile(r"[\\`*_\[\]<>|~&$#{}]|^[-+=:]|(?<=\d)[.)]$")
+_PUNCTUATION = re.compile(r"[\\`*_\[\]<>|~&$#{}]")
+_OPENS_A_BLOCK = re.compile(r"^(\d*)([-+=:]|(?<=\d)[.)](?= |$))")
 _COMMAND_LINE = re.compile(r"^\s*(/\w|::|`{3}|~{3})", re.MULTILINE)
 _LONGEST = 600
 
@@ -49,7 +50,8 @@ def prose(text: str, limit: int = _LONGEST) -> str:
             return _span(match["code"] or match[0])
         return "'" if match[0] == "`" else _PUNCTUATION.sub(r"\\\g<0>", match[0])
 
-    return _PIECE.sub(piece, _plain(text, limit)).replace("``", "` `")
+    line = _PIECE.sub(piece, _plain(text, limit)).replace("``", "` `")
+    return _OPENS_A_BLOCK.sub(r"\1\\\2", line)
 
 
 def link(label: str, url: str | None) -> str:
