@@ -18,7 +18,7 @@ MAX_DEPTH = 5
 MAX_CALLERS = 200  # of one root
 # Bytes of source that the walk may read beyond what the impact analysis did. A budget of time
 # would make the answer depend on the machine.
-BUDGET = 300_000
+BUDGET = 200_000
 
 
 class Caller(NamedTuple):
@@ -59,7 +59,7 @@ def _rank(change: SymbolChange) -> tuple[object, ...]:
 
 class _Walker:
     def __init__(self, project: Project, budget: int, paid: set[str]) -> None:
-        self._project, self._budget = project, budget
+        self._project, self._limit = project, project.outlined + budget
         self.paid = paid
         self.caps: dict[str, None] = {}
 
@@ -90,7 +90,7 @@ class _Walker:
                     elif (Symbol(path, around), chain[-1]) not in seen:
                         seen.add((Symbol(path, around), chain[-1]))
                         level.append((Symbol(path, around), (around.qualified, *chain)))
-            if self._budget <= 0 and level:
+            if "reading budget" in self.caps:
                 self.caps["reading budget"] = None
                 return
 
@@ -109,12 +109,11 @@ class _Walker:
                     yield path, reference
 
     def _afford(self, path: str) -> bool:
-        if path in self.paid:
-            return True
-        if self._budget <= 0:
+        """What resolving a name makes us read is spent too."""
+        cost = 0 if path in self.paid else len(self._project.read(path) or b"")
+        if self._project.outlined + cost > self._limit:
             self.caps["reading budget"] = None
             return False
-        self._budget -= len(self._project.read(path) or b"")
         self.paid.add(path)
         return True
 

@@ -51,6 +51,8 @@ def symbol_changes(change: Change, base: Project, head: Project) -> list[SymbolC
 
 def _in_file(file: FileChange, base: Project, head: Project) -> Iterator[SymbolChange]:
     old_path = None if file.status == "copied" else file.old_path
+    if old_path == file.new_path and base.language(file.path) != head.language(file.path):
+        old_path = None  # a script with a new shebang is a new program
     before, after = _outline(base, old_path), _outline(head, file.new_path)
     if before is None or after is None:
         return

@@ -32,7 +32,9 @@ class Haunted(Project):
         self.lost_imports = {
             path: _lost_imports(base.outline(path), head.outline(path))
             for path in sorted(change.paths)
-            if base.language(path) and base.is_searched(path) and head.facts(path).readable
+            if base.language(path) == self.language(path) is not None
+            and base.is_searched(path)
+            and head.facts(path).readable
         }
 
     def exists(self, path: str) -> bool:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_FILE_COST = 1000  # opening a file costs about as much as that many bytes in it
+
 
 class Project:
     def __init__(self, snapshot: Snapshot, shelf: Shelf, excluded: Callable[[str], bool]) -> None:
@@ -25,6 +27,7 @@ class Project:
         self.shelf = shelf
         self.excluded = excluded
         self.resolver = Resolver(self)
+        self.outlined = 0  # about how many bytes of source have been outlined
         self._facts: dict[str, FileFacts] = {}
         self._languages: dict[str, Language | None] = {}
         self._holders: dict[tuple[str, str], set[str]] = {}
@@ -160,7 +163,8 @@ class Project:
 
     def facts(self, path: str) -> FileFacts:
         if path not in self._facts:
-            self._facts[path] = self.shelf.facts(self.snapshot, path)
+            facts = self._facts[path] = self.shelf.facts(self.snapshot, path)
+            self.outlined += _FILE_COST + max((d.end for d in facts.outline.definitions), default=0)
         return self._facts[path]
 
     def outline(self, path: str) -> Outline:

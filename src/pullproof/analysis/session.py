@@ -12,6 +12,7 @@ from pullproof.analysis.changes import EditedLines
 from pullproof.analysis.comparison import Comparison
 from pullproof.analysis.project import Project
 from pullproof.analysis.shelf import Shelf
+from pullproof.git.snapshots import Tree
 from pullproof.languages import is_source, suffix_of
 from pullproof.languages.facts import Definition, Trait
 from pullproof.languages.sites import SymbolChange
@@ -32,6 +33,8 @@ class Analysis:
         self.walk_budget = BUDGET
         self._cache = FactsCache(cache_folder)
         self._shelf = Shelf(self._cache)
+        if isinstance(subject.base, Tree):
+            subject.base.keep_searches_in(self._cache)
         self.base = Project(subject.base, self._shelf, excluded)
         self.head = Project(subject.head, self._shelf, excluded)
         self.comparison = Comparison(subject.change, self.base, self.head)
@@ -82,7 +85,9 @@ class Analysis:
             for file in self.change.files
             if file.hunks or file.binary or file.status in ("renamed", "deleted")
             if self.head.is_searched(file.path)
-            if is_source(file.path) or self._side(file).language(file.path)
+            if is_source(file.path)
+            or self.head.language(file.path)
+            or self.base.language(file.path)
         ]
 
     def _side(self, file: FileChange) -> Project:

@@ -1,5 +1,6 @@
 """The command line. A command returns its exit code, or raises `Error` for exit 2."""
 
+import gc
 import sys
 
 from pullproof._version import __version__
@@ -28,6 +29,8 @@ def main(argv: list[str] | None = None) -> int:
         print(f"pullproof {__version__}")
         return 0
     try:
+        # A run makes many long-lived objects and few cycles, so frequent collections only cost.
+        gc.set_threshold(200_000, 20, 20)
         from pullproof.cli.dispatch import dispatch
 
         return dispatch(COMMANDS, args)

@@ -5,8 +5,9 @@ import hashlib
 import subprocess
 import threading
 import weakref
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
+from pullproof.git.holders import Holders
 from pullproof.git.repository import Repository
 from pullproof.model.errors import Error
 
@@ -26,8 +27,7 @@ class Blobs:
         self._lock = threading.Lock()
         self._kept: dict[str, bytes] = {}
         self._room = kept_bytes
-        self._searched: dict[str, set[str]] = {}
-        self._holders: dict[str, set[str]] = {}
+        self.holders = Holders(self.read_many)
 
     def add(self, data: bytes) -> str:
         """Hold content that is not in the repository, under the id that git would give it."""
@@ -50,23 +50,6 @@ class Blobs:
             with self._lock:
                 fetched = self._fetch(wanted[start : start + _ROUND])
             yield from fetched
-
-    def holders(self, names: Collection[str], blobs: Collection[str]) -> dict[str, set[str]]:
-        """For each name, those of `blobs` that hold it. No blob is searched twice for a name."""
-        from pullproof.git.search import Search
-
-        wanted = set(blobs)
-        unsearched = {name: wanted - self._searched.setdefault(name, set()) for name in names}
-        if new_names := [name for name in unsearched if name and unsearched[name]]:
-            search = Search(new_names)
-            pending = set[str]().union(*unsearched.values())
-            # The tree's order is close to the pack's, which keeps git's delta cache warm.
-            for blob, data in self.read_many(blob for blob in blobs if blob in pending):
-                for name in search.names_in(data):
-                    self._holders.setdefault(name, set()).add(blob)
-            for name in new_names:
-                self._searched[name] |= pending
-        return {name: self._holders.get(name, set()) & wanted for name in names}
 
     def _fetch(self, blobs: list[str]) -> list[tuple[str, bytes]]:
         if self._repository is None:

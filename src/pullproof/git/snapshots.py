@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 
 from pullproof.git.blobs import Blobs
+from pullproof.git.holders import Store
 from pullproof.git.repository import Repository, text
 
 Listing = dict[str, str | None]  # path -> blob id, or None for a symlink or a submodule
@@ -42,8 +43,12 @@ class Tree:
         by_blob = self._by_blob(self._listing if among is None else among)
         return {
             name: {path for blob in blobs for path in by_blob[blob]}
-            for name, blobs in self.blobs.holders(names, by_blob).items()
+            for name, blobs in self.blobs.holders.of(names, by_blob).items()
         }
+
+    def keep_searches_in(self, store: Store) -> None:
+        """Later runs on the same base then search only the files that differ from it."""
+        self.blobs.holders.keep_in(store, filter(None, self._listing.values()))
 
     def unreadable(self) -> list[str]:
         """The files that were asked for and could not be read."""

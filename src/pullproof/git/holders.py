@@ -1,0 +1,100 @@
+"""Which blobs hold which names. No blob is searched twice for a name, in later runs either."""
+
+import hashlib
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Protocol
+
+from msgspec import DecodeError, msgpack
+
+_ENTRY = msgpack.Decoder(tuple[bytes, list[int]])
+
+
+class Store(Protocol):
+    def get(self, key: str) -> bytes | None: ...
+
+    def put(self, key: str, value: bytes) -> None: ...
+
+
+class Holders:
+    """Blobs are numbered, so that a set of them is the bits of an integer."""
+
+    def __init__(self, read_many: Callable[[Iterable[str]], Iterator[tuple[str, bytes]]]) -> None:
+        self._read_many = read_many
+        self._numbers: dict[str, int] = {}
+        self._blobs: list[str] = []
+        self._searched: dict[str, int] = {}
+        self._found: dict[str, set[int]] = {}
+        self._store: Store | None = None
+        self._packed: dict[int, bytes] = {}
+        self._anchor, self._anchored = "", 0
+
+    def keep_in(self, store: Store, anchor: Iterable[str]) -> None:
+        """Keep what is learnt of the `anchor` blobs, for any run that has the same ones."""
+        self._blobs = list(dict.fromkeys(anchor))
+        self._numbers = {blob: number for number, blob in enumerate(self._blobs)}
+        self._searched, self._found = {}, {}
+        self._store, self._anchored = store, len(self._blobs)
+        self._anchor = hashlib.blake2s("".join(self._blobs).encode()).hexdigest()
+
+    def of(self, names: Collection[str], blobs: Collection[str]) -> dict[str, set[str]]:
+        wanted = self._bits(blobs)
+        for name in names:
+            if name not in self._searched:
+                self._searched[name], self._found[name] = self._recall(name)
+        if new := [name for name in names if name and wanted & ~self._searched[name]]:
+            pending = 0
+            for name in new:
+                pending |= wanted & ~self._searched[name]
+            self._search(new, pending)
+        found = ((name, map(self._blobs.__getitem__, self._found[name])) for name in names)
+        return {name: {blob for blob in held if blob in blobs} for name, held in found}
+
+    def _search(self, names: list[str], pending: int) -> None:
+        from pullproof.git.search import Search
+
+        search, read = Search(names), []
+        # The tree's order is close to the pack's, which keeps git's delta cache warm.
+        flags = zip(self._blobs, reversed(f"{pending:b}"), strict=False)
+        for blob, data in self._read_many(blob for blob, flag in flags if flag == "1"):
+            read.append(blob)
+            for name in search.names_in(data):
+                self._found[name].add(self._numbers[blob])
+        done = self._bits(read)
+        for name in names:
+            self._searched[name] |= done
+            self._keep(name)
+
+    def _bits(self, blobs: Iterable[str]) -> int:
+        numbers = []
+        for blob in blobs:
+            if (number := self._numbers.get(blob)) is None:
+                number = self._numbers[blob] = len(self._blobs)
+                self._blobs.append(blob)
+            numbers.append(number)
+        digits = bytearray(b"0" * (len(self._blobs) + 1))
+        for number in numbers:
+            digits[~number] = ord("1")
+        return int(digits, 2)
+
+    def _key(self, name: str) -> str:
+        return f"holders-1\0{self._anchor}\0{name}"
+
+    def _recall(self, name: str) -> tuple[int, set[int]]:
+        try:
+            searched, found = _ENTRY.decode(
+                (self._store and self._store.get(self._key(name))) or b""
+            )
+        except DecodeError:
+            return 0, set()
+        return int.from_bytes(zlib.decompress(searched)), set(found)
+
+    def _keep(self, name: str) -> None:
+        searched = self._searched[name] & ((1 << self._anchored) - 1)
+        if self._store and searched:
+            packed = self._packed.get(searched) or zlib.compress(
+                searched.to_bytes(self._anchored // 8 + 1), 1
+            )
+            self._packed = {searched: packed}  # names that are searched together share it
+            found = [number for number in self._found[name] if number < self._anchored]
+            self._store.put(self._key(name), msgpack.encode((packed, found)))
