@@ -43,6 +43,8 @@ def served(model: Path) -> Iterator[str]:
         port = probe.getsockname()[1]
     command = [llama_server(), "--model", str(model), "--port", str(port), "--ctx-size", WINDOW]
     command += ["--threads", "1", "--parallel", "1", "--temp", "0", "--repeat-penalty", "1.3"]
+    # Portable builds have no fast path for anything but 32-bit floats.
+    command += ["--flash-attn", "off", "--cache-type-k", "f32", "--cache-type-v", "f32"]
     url, log = f"http://127.0.0.1:{port}/v1", TOOLS / "llama-server.log"
     with (
         log.open("wb") as output,

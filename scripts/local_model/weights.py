@@ -61,6 +61,4 @@ def add_tensors(writer: gguf.GGUFWriter, folder: Path, config: dict) -> None:
             # llama.cpp rotates neighbouring rows of a head; these weights pair its two halves.
             paired = values.reshape(-1, 2, width // 2, values.shape[1]).swapaxes(1, 2)
             values = paired.reshape(values.shape)
-        kind = gguf.GGMLQuantizationType.Q8_0 if values.ndim == 2 else gguf.GGMLQuantizationType.F32
-        known_as = names.get_name(name, try_suffixes=(".weight",))
-        writer.add_tensor(known_as, gguf.quants.quantize(values, kind), raw_dtype=kind)
+        writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), values)
