@@ -17,6 +17,8 @@ COMMANDS = {
     "describe": "pullproof.cli.describe:describe",
     "backtest": "pullproof.cli.backtest:backtest",
     "status": "pullproof.cli.status:status",
+    "agent": "pullproof.cli.agent:agent",
+    "gate": "pullproof.cli.gate:gate",
     "explain": "pullproof.cli.explain:explain",
 }
 # These print JSON unless told otherwise, and so do their errors.

@@ -10,6 +10,7 @@ from msgspec import Struct
 from pullproof.forges import sites
 from pullproof.forges.github import rest
 from pullproof.forges.locate import Place, number_in_ref
+from pullproof.forges.webhooks import queued_number
 from pullproof.model.pull import Pull, Run
 
 
@@ -102,5 +103,4 @@ def _number(event: _Event) -> int | None:
         return number
     if event.issue and event.issue.pull_request:
         return event.issue.number
-    queued = event.merge_group and re.search(r"/pr-(\d+)-\w+$", event.merge_group.head_ref)
-    return int(queued[1]) if queued else None
+    return queued_number(event.merge_group.head_ref) if event.merge_group else None

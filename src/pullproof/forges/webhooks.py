@@ -2,6 +2,7 @@
 
 import binascii
 import hmac
+import re
 import time
 from base64 import b64decode, b64encode
 from collections.abc import Mapping
@@ -29,6 +30,7 @@ class _Part(Struct):
     number: int | None = None
     iid: int | None = None
     head_sha: str | None = None
+    head_ref: str = ""
 
 
 class _Payload(Struct):
@@ -59,9 +61,17 @@ def read_delivery(kind: str, headers: Mapping[str, str], body: bytes, secret: st
     request = payload.object_attributes if is_request else payload.merge_request
     return Delivery(
         (payload.project or none).path_with_namespace or (payload.repository or none).full_name,
-        (payload.pull_request or none).number or (request or none).iid,
+        (payload.pull_request or none).number
+        or (request or none).iid
+        or queued_number((payload.merge_group or none).head_ref),
         (payload.merge_group or none).head_sha,
     )
+
+
+def queued_number(ref: str) -> int | None:
+    """The pull request that a merge queue's branch was made for."""
+    match = re.search(r"/pr-(\d{1,9})-\w+$", ref)
+    return int(match[1]) if match else None
 
 
 def _same(given: str, expected: str) -> bool:

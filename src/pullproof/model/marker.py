@@ -24,6 +24,11 @@ class Marker(Struct, frozen=True, kw_only=True, omit_defaults=True):
     before: dict[str, str] | None = None  # `claims` of the last run that differed
     description: str | None = None  # a fingerprint of the title and the body
     edited: bool = False  # whether those changed between two runs at `head`
+    move: str | None = None  # the agent's: round, carry, recheck or stop
+    decision: str | None = None  # approve, changes or incomplete
+    change: str | None = None  # a fingerprint of the diff, wherever its lines fall
+    requests: dict[str, str] = {}  # the subjects of the findings that block, by id
+    free: bool = False  # whether the free checks alone decided
 
     def line(self) -> str:
         # Escaped so that no value can end the HTML comment.

@@ -1,7 +1,7 @@
 """The checks, then a model's review if one is set, as one numbered report."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
@@ -55,11 +55,13 @@ def review(
     context: Context | None = None,
     forge: "Forge | None" = None,
     description_edited: bool = False,
+    earlier: Sequence[str] = (),
 ) -> Report:
     """Review `subject`. A model that fails gives the verdict `error`, with all that was found.
 
     With `forge`, reviewers also get the linked issues and the failed checks. `description_edited`
-    tells them that an earlier round saw this head under another description.
+    tells them that an earlier round saw this head under another description, and `earlier` is
+    what those rounds said.
     """
     context = context or context_for(subject, settings)
     if model is None:
@@ -77,7 +79,7 @@ def review(
     except Error as error:
         return _with(report, CheckStatus("review", "incomplete", error.message), [], (), error)
     client = Client(backend, model.budget, model.window, cache_folder(model.environ) / "answers")
-    briefing = _briefing(subject, model, forge, description_edited)
+    briefing = replace(_briefing(subject, model, forge, description_edited), earlier=tuple(earlier))
     outcome = conduct(context, report, client, briefing)
     context.save()
     found = judge(outcome.findings, context, Waivers(subject, context.policy, settings))

@@ -18,6 +18,7 @@ _ACTIVE_WORD = re.compile(r"@|[#!%&~$^][\w\"']|:\S|www\.|[A-Z]-\d|\bgh-\d|^/|\[\
 _PUNCTUATION = re.compile(r"[\\`*_\[\]<>|~&$#{}]")
 _OPENS_A_BLOCK = re.compile(r"^(\d*)([-+=:]|(?<=\d)[.)](?= |$))")
 _COMMAND_LINE = re.compile(r"^\s*(/\w|::|`{3}|~{3})", re.MULTILINE)
+_BULLET = re.compile(r"\s*[-*+] +")
 _LONGEST = 600
 
 
@@ -52,6 +53,15 @@ def prose(text: str, limit: int = _LONGEST) -> str:
 
     line = _PIECE.sub(piece, _plain(text, limit)).replace("``", "` `")
     return _OPENS_A_BLOCK.sub(r"\1\\\2", line)
+
+
+def paragraphs(text: str, limit: int) -> str:
+    """`text` as `prose`, but keeping its lines and its list items."""
+    lines = []
+    for line in text[:limit].splitlines():
+        bullet = _BULLET.match(line)
+        lines.append(f"- {prose(line[bullet.end() :], limit)}" if bullet else prose(line, limit))
+    return "\n".join(lines).strip()
 
 
 def link(label: str, url: str | None) -> str:

@@ -107,10 +107,12 @@ class _Review:
             if finding.merge_class
         )
         failed = (f"- {run.name}: {run.description}" for run in self._briefing.failed_runs)
+        earlier = (line for text in self._briefing.earlier[::-1] for line in text.splitlines())
         changed = (f"{file.path} ({file.status})" for file in self._context.subject.change.files)
         parts = {
             "Digest": digest.spelt_out(self._digest, share * 3),
             "Already reported by tools": within(settled, share),
+            "Your earlier reviews, latest first": within(earlier, share),
             "Failed checks": within(failed, share // 2),
             "All changed files": within(changed, share // 2),
         }

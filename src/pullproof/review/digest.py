@@ -41,6 +41,7 @@ class Briefing(Struct, frozen=True, kw_only=True):
     issues: tuple[Issue, ...] = ()
     failed_runs: tuple[Run, ...] = ()
     description_edited: bool = False  # since an earlier round at this head
+    earlier: tuple[str, ...] = ()  # our reviews of earlier rounds, oldest first
     gaps: tuple[Truncation, ...] = ()
 
 

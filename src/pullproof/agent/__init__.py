@@ -1,0 +1,1 @@
+"""An account that reviews pull requests and follows each until it can merge."""

@@ -1,0 +1,169 @@
+"""Who gives the verdict: the free checks, a model review, or the operator's own command."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from pullproof.agent.moves import Decision, Record
+from pullproof.diff.write import unified
+from pullproof.forges.anchors import anchor
+from pullproof.forges.forge import Forge
+from pullproof.llm.program import Program
+from pullproof.model.errors import Error
+from pullproof.model.pull import InlineComment
+from pullproof.model.report import Report
+from pullproof.model.subject import Subject
+from pullproof.pipeline import Settings, run
+from pullproof.pipeline.review import Model, review
+from pullproof.publish import inline
+from pullproof.publish.posted import read_posted
+from pullproof.publish.waivers import honour_waivers
+from pullproof.render import markdown
+from pullproof.render.json import dumps
+from pullproof.render.markup import code, paragraphs
+
+_ROOM_FOR_THE_REST = 12_000  # of a review's body: its opening, the earlier requests, the marker
+_MAX_REQUESTS = 40
+_MAX_LINES = 50
+
+
+class Brief(Struct, frozen=True, kw_only=True):
+    subject: Subject
+    round: int = 0
+    earlier: Sequence[Record] = ()
+    description_edited: bool = False
+
+
+class Answer(Struct, frozen=True, kw_only=True):
+    decision: Decision
+    text: str  # Markdown that is safe to post
+    comments: tuple[InlineComment, ...] = ()
+    requests: dict[str, str] = {}  # what blocks: each finding's subject, by its id
+    about_description: frozenset[str] = frozenset()  # those ids that fault the description
+    advice: int = 0
+    is_free: bool = False  # nothing but the free checks decided it
+
+
+Reviewer = Callable[[Forge, Brief], Answer]
+
+
+def checks(settings: Settings) -> Reviewer:
+    def answer(forge: Forge, brief: Brief) -> Answer:
+        found = _from_report(forge, brief, run(brief.subject, settings))
+        return msgspec.structs.replace(found, is_free=True)
+
+    return answer
+
+
+def model(settings: Settings, chosen: Model) -> Reviewer:
+    def answer(forge: Forge, brief: Brief) -> Answer:
+        report = review(
+            brief.subject,
+            chosen,
+            settings,
+            forge=forge,
+            description_edited=brief.description_edited,
+            earlier=[record.text for record in brief.earlier],
+        )
+        return _from_report(forge, brief, report)
+
+    return answer
+
+
+def _whole(forge: Forge, subject: Subject, report: Report) -> Report:
+    if report.error:
+        raise Error(report.error.code, report.error.message)
+    if subject.pull is None or report.verdict != "fail":
+        return report
+    return honour_waivers(report, forge, read_posted(forge, subject.pull.number))
+
+
+def _from_report(forge: Forge, brief: Brief, report: Report) -> Answer:
+    report = _whole(forge, brief.subject, report)
+    blocking = [finding for finding in report.findings if finding.blocks]
+    # Co-change only ever advises, so a history that could not be read withholds nothing.
+    partial = any(c.status == "incomplete" and c.name != "cochange" for c in report.checks)
+    said = {id_ for record in brief.earlier for id_ in record.marker.requests}
+    fresh = msgspec.structs.replace(
+        report,
+        findings=tuple(
+            f for f in report.findings if f.id not in said and (f.blocks or not brief.earlier)
+        ),
+    )
+    spots = inline.by_spot(fresh, brief.subject.change)
+    page = markdown.Page(
+        limit=min(forge.max_body, 65_000) - _ROOM_FOR_THE_REST, file_url=forge.file_url
+    )
+    return Answer(
+        decision="changes" if blocking else "incomplete" if partial else "approve",
+        text=markdown.summary(report, page),
+        comments=tuple(inline.comment(spot, found, report, forge) for spot, found in spots.items()),
+        requests={
+            f.id: f"{f.subject} in {f.path or 'the description'}"[:120]
+            for f in blocking[:_MAX_REQUESTS]
+        },
+        about_description=frozenset(finding.id for finding in blocking if finding.path is None),
+        advice=sum(finding.advises for finding in report.findings),
+    )
+
+
+class _Line(Struct):
+    path: str
+    line: int
+    body: str
+
+
+class _Reply(Struct):
+    verdict: Literal["approve", "changes"]
+    body: str = ""
+    lines: tuple[_Line, ...] = ()
+
+
+def command(settings: Settings, program: Program) -> Reviewer:
+    def answer(forge: Forge, brief: Brief) -> Answer:
+        report = _whole(forge, brief.subject, run(brief.subject, settings))
+        output = program.run(dumps(_question(brief, report), indent=0).encode())
+        try:
+            reply = msgspec.json.decode(output.decode("utf-8-sig", "replace"), type=_Reply)
+        except (msgspec.MsgspecError, RecursionError) as error:
+            message = (
+                f"{program.name} did not answer with a verdict, body and lines in JSON: {error}"
+            )
+            raise Error("REVIEWER_FAILED", message) from None
+        return _from_reply(reply, report, brief.subject, forge)
+
+    return answer
+
+
+def _question(brief: Brief, report: Report) -> Mapping[str, object]:
+    subject, described = brief.subject, brief.subject.description
+    earlier = ((record.marker, record.text) for record in brief.earlier)
+    return {
+        "title": described.title if described else "",
+        "body": described.body if described else "",
+        "head": {"commit": subject.head_commit},
+        "base": {"commit": subject.base_commit},
+        "diff": unified(subject.change),
+        "round": brief.round,
+        "earlier": [{"verdict": m.decision, "body": text, "commit": m.head} for m, text in earlier],
+        "report": report,
+    }
+
+
+def _from_reply(reply: _Reply, report: Report, subject: Subject, forge: Forge) -> Answer:
+    remarks = [
+        InlineComment(x.path, x.line, paragraphs(x.body, 4000) or "…")
+        for x in reply.lines[:_MAX_LINES]
+    ]
+    placed = [remark for remark in remarks if anchor(remark, subject.change)]
+    strays = [f"{code(f'{r.path}:{r.line}')}: {r.body}" for r in remarks if r not in placed]
+    text = "\n\n".join([paragraphs(reply.body, 16_000), *strays])
+    return Answer(
+        decision=reply.verdict,
+        text=text[: min(forge.max_body, 65_000) - _ROOM_FOR_THE_REST].strip(),
+        comments=tuple(placed),
+        # What the command saw and let pass is not held against a later head.
+        requests={f.id: "" for f in report.findings[:_MAX_REQUESTS] if f.blocks},
+    )

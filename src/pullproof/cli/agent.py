@@ -1,0 +1,174 @@
+"""`pullproof agent`."""
+
+import contextlib
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pullproof.agent import reviewers
+from pullproof.agent.follower import Follower, Orders
+from pullproof.agent.log import to_stderr
+from pullproof.agent.loop import Loop
+from pullproof.cli import options
+from pullproof.cli.gate import Duration, timeout_option
+from pullproof.llm.program import Program
+from pullproof.model.errors import Error
+from pullproof.pipeline import Settings
+from pullproof.pipeline.pulls import Surroundings
+from pullproof.pipeline.review import Model
+
+_SECRET = "PULLPROOF_WEBHOOK_SECRET"
+
+
+@click.command()
+@click.argument("pull", metavar="[PR]", required=False)
+@click.option(
+    "--repo",
+    "-R",
+    "repositories",
+    multiple=True,
+    metavar="NAME",
+    help="A repository to follow, as OWNER/NAME or a URL. [default: this one]",
+)
+@click.option("--root", type=click.Path(path_type=Path), default=".", hidden=True)
+@click.option(
+    "--allow",
+    multiple=True,
+    metavar="LOGIN",
+    help="An author to review; * for anyone. [default: those who may write]",
+)
+@click.option("--all", "everything", is_flag=True, help="Review without being asked.")
+@click.option(
+    "--reviewer",
+    type=click.Choice(["check", "review"]),
+    help="The free checks, or those and a model. [default: check]",
+)
+@click.option("--model", envvar="PULLPROOF_MODEL", help="The model for --reviewer review.")
+@click.option("--command", metavar="CMD", help="Let this program give the verdict.")
+@click.option(
+    "--command-timeout", type=Duration(), default="10m", show_default=True, help="For one answer."
+)
+@click.option(
+    "--rounds",
+    type=click.IntRange(1),
+    default=3,
+    show_default=True,
+    help="Reviews of one pull request.",
+)
+@click.option("--formal", is_flag=True, help="Send real approvals and requests for changes.")
+@timeout_option
+@click.option("--once", is_flag=True, help="Sweep once, or follow PR once, and exit.")
+@click.option(
+    "--interval", type=Duration(), default="1m", show_default=True, help="Between sweeps."
+)
+@click.option(
+    "--settle",
+    type=Duration(),
+    default="1m",
+    show_default=True,
+    help="How long the forge may take to list a new review.",
+)
+@click.option("--listen", metavar="[HOST:]PORT", help=f"Take webhooks, signed with ${_SECRET}.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, 64),
+    default=2,
+    show_default=True,
+    help="Pull requests at a time.",
+)
+@options.config_option
+def agent(
+    pull: str | None,
+    repositories: tuple[str, ...],
+    root: Path,
+    once: bool,
+    interval: timedelta,
+    listen: str | None,
+    jobs: int,
+    **given: Any,
+) -> int:
+    """Review the pull requests that ask this account to, and follow each until it can merge.
+
+    It logs lines of JSON to stderr, and stops on SIGTERM. With --once it exits 0 if it did all
+    that was due, whatever its verdicts, and 2 if it could not.
+    """
+    if (pull and (not once or len(repositories) > 1)) or (once and listen):
+        raise Error(
+            "INVALID_REQUEST", "PR goes with --once and one repository, and --listen with neither"
+        )
+    stopping = threading.Event()
+    orders, here = _orders(stopping, **given), Surroundings(root, os.environ)
+    place, number = here.find(pull, next(iter(repositories), None)) if pull else (None, 0)
+    places = [place] if place else [here.place(name) for name in repositories or ("",)]
+    with contextlib.ExitStack() as stack:
+        forges = [stack.enter_context(here.connect(each)) for each in places]
+        for forge in forges:
+            to_stderr("started", repository=forge.repository, account=forge.login)
+        followers = [Follower(f, partial(here.subject, f), orders, to_stderr) for f in forges]
+        loop = Loop(followers, jobs, to_stderr, stopping)
+        stack.enter_context(_stopping_on_signals(loop))
+        if pull:
+            return 0 if followers[0].follow(forges[0].pull(number), asked=True) else 2
+        if once:
+            return 0 if loop.sweep() else 2
+        if listen:
+            to_stderr("listening", url=stack.enter_context(_doorbell(listen, loop)) + "/webhook")
+        loop.run(max(interval.total_seconds(), 0.1))
+    to_stderr("stopped")
+    return 0
+
+
+def _orders(
+    stopping: threading.Event,
+    *,
+    reviewer: str | None,
+    model: str | None,
+    command: str | None,
+    command_timeout: timedelta,
+    config: Path | None,
+    allow: tuple[str, ...],
+    **rest: Any,
+) -> Orders:
+    settings = Settings(config=config)
+    free = chosen = reviewers.checks(settings)
+    if command is not None and reviewer:
+        raise Error("INVALID_REQUEST", "--command and --reviewer each name the reviewer; give one")
+    if command is not None:
+        program = Program(
+            command, os.environ, command_timeout.total_seconds(), "--command-timeout", stopping
+        )
+        chosen = reviewers.command(settings, program)
+    elif reviewer == "review":
+        if not model:
+            raise Error("INVALID_REQUEST", "--reviewer review needs a model: give --model")
+        chosen = reviewers.model(settings, Model(name=model))
+    logins = tuple(name.strip().lstrip("@") for names in allow for name in names.split(","))
+    return Orders(reviewer=chosen, free_checks=free, allow=logins, **rest)
+
+
+def _doorbell(address: str, loop: Loop) -> contextlib.AbstractContextManager[str]:
+    if not (secret := os.environ.get(_SECRET)):
+        raise Error("INVALID_REQUEST", f"--listen needs the webhook's secret: set {_SECRET}")
+    try:
+        from pullproof.agent.doorbell import listening
+    except ImportError:
+        message = "--listen needs the `agent` extra: install pullproof with [agent]"
+        raise Error("INVALID_REQUEST", message) from None
+    return listening(address, {f.forge.site.kind for f in loop.followers}, secret, loop.ring)
+
+
+@contextlib.contextmanager
+def _stopping_on_signals(loop: Loop) -> Iterator[None]:
+    before = {n: signal.signal(n, lambda *_: loop.stop()) for n in (signal.SIGTERM, signal.SIGINT)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,114 @@
+"""Runs a program that the user named: in an empty folder, without forge tokens, within limits."""
+
+import contextlib
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO
+
+from pullproof.llm.backend import ModelError, quoted
+
+MAX_OUTPUT = 8 << 20
+_POLL_SECONDS = 0.1
+_OF_A_FORGE = re.compile(
+    r"(GH|GITHUB|GITEA|FORGEJO|GITLAB|GLAB|GIT|CI|ACTIONS|INPUT|PULLPROOF)_.*"
+    r"|SSH_AUTH_SOCK|(OLD)?PWD",
+    re.IGNORECASE,
+)
+
+
+class Program:
+    """`option` is the flag that sets `timeout`. Setting `stopping` ends a run at once."""
+
+    def __init__(
+        self,
+        command: str,
+        environ: Mapping[str, str],
+        timeout: float,
+        option: str,
+        stopping: threading.Event | None = None,
+    ) -> None:
+        self.words = _words(command, environ)
+        self.name = f"command:{Path(self.words[0]).name}"  # its arguments may hold a key
+        self._environ = {k: v for k, v in environ.items() if not _OF_A_FORGE.fullmatch(k)}
+        self._timeout, self._option, self._stopping = timeout, option, stopping
+
+    def run(self, given: bytes) -> bytes:
+        # Files, not pipes: a child that it leaves behind would hold a pipe open.
+        with (
+            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty,
+            tempfile.TemporaryFile() as stdin,
+            tempfile.TemporaryFile() as stdout,
+            tempfile.TemporaryFile() as stderr,
+        ):
+            stdin.write(given)
+            stdin.seek(0)
+            try:
+                process = subprocess.Popen(
+                    self.words,
+                    stdin=stdin,
+                    stdout=stdout,
+                    stderr=stderr,
+                    cwd=empty,
+                    env=self._environ,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise ModelError(f"{self.name} could not be run: {error.strerror}") from None
+            try:
+                code = self._wait(process, stdout, stderr)
+            finally:
+                _end(process)
+            if code:
+                stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - 2000))
+                last = stderr.read().decode("utf-8", "replace").strip().rpartition("\n")[2]
+                raise ModelError(f"{self.name} exited with {code}: {quoted(last) or 'no message'}")
+            stdout.seek(0)
+            return stdout.read()
+
+    def _wait(self, process: "subprocess.Popen[bytes]", *outputs: IO[bytes]) -> int:
+        deadline = time.monotonic() + self._timeout
+        while True:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(_POLL_SECONDS)
+            if any(os.fstat(output.fileno()).st_size > MAX_OUTPUT for output in outputs):
+                raise ModelError(f"{self.name} printed over 8 MiB, so its answer was cut off")
+            if process.returncode is not None:
+                return process.returncode
+            if time.monotonic() > deadline:
+                raise ModelError(f"{self.name} did not answer in time; raise {self._option}")
+            if self._stopping and self._stopping.is_set():
+                raise ModelError(f"{self.name} was ended, since we are stopping")
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    """With whatever it started, if it is still running."""
+    if process.poll() is None:
+        with contextlib.suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
+        process.wait()
+
+
+def _words(command: str, environ: Mapping[str, str]) -> list[str]:
+    try:
+        words = shlex.split(command, posix=os.name != "nt") or [""]
+    except ValueError as error:
+        message = f"the command cannot be read ({error}); check its quotes"
+        raise ModelError(message, "INVALID_REQUEST") from None
+    if os.name == "nt":
+        words = [word.strip('"') for word in words]
+    program = shutil.which(os.path.expanduser(words[0]), path=environ.get("PATH"))
+    if program is None:
+        message = f"the command `{quoted(words[0])}` was not found; check its name and PATH"
+        raise ModelError(message, "MODEL_UNAVAILABLE")
+    # It runs in an empty folder, where a relative path would lead nowhere.
+    arguments = [os.path.abspath(w) if "." in w and os.path.isfile(w) else w for w in words[1:]]
+    return [os.path.abspath(program), *arguments]
