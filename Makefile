@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: test test-model demo lint format schema tools package-check soundness
+.PHONY: bench test test-model demo lint format schema tools package-check soundness
 
 test: .venv/.dev tools
 	$(BIN)/pytest -n auto $(ARGS)
@@ -35,6 +35,10 @@ test-model: .venv/.installed
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[llm]' \
 		gguf huggingface-hub safetensors
 	$(BIN)/python scripts/local_model/run.py
+
+# Times whole processes. For example: make bench ARGS='--repo ../some/repo --peer other-tool'
+bench: .venv/.installed
+	$(BIN)/python benchmarks/speed.py $(ARGS)
 
 package-check: .venv/.dev
 	$(BIN)/python scripts/check_package.py

@@ -13,7 +13,7 @@ from pullproof.analysis.changes import EditedLines
 from pullproof.analysis.comparison import Comparison
 from pullproof.analysis.liveness import Life, Liveness, is_candidate
 from pullproof.analysis.project import Project
-from pullproof.languages import paths, suffix_of
+from pullproof.languages import paths
 from pullproof.languages.facts import Reference, Trait
 from pullproof.languages.values import Foreign, Symbol
 
@@ -41,7 +41,7 @@ class Finder:
     def in_files(self, files: Collection[str] | None = None) -> list[Suspect]:
         """Among all the symbols of these files, or of the whole tree."""
         project = self._project
-        sources = [path for path in project.snapshot.paths() if self._is_counted(path)]
+        sources = self._sources()
         homes: dict[bytes, str] = {}
         totals: Counter[bytes] = Counter()
         second: dict[bytes, str] = {}
@@ -82,12 +82,15 @@ class Finder:
         # A dead type stands for its members.
         return (pair for pair in judged if (pair[0].path, pair[0].definition.owner) not in dead)
 
+    def _sources(self) -> list[str]:
+        return list(filter(self._is_counted, self._project.all_sources()))
+
     def _is_counted(self, path: str) -> bool:
         project = self._project
-        if suffix_of(path) and project.language(path) is None:
+        if project.language(path) is None:
             return False
         plain = project.is_searched(path) and not paths.is_test(path)
-        return project.language(path) is not None and (plain or self._eligible(path))
+        return plain or self._eligible(path)
 
     def _code(self, path: str, content: bytes) -> bytes:
         return _COMMENT.sub(b"", self._project.pack(path).without_tests(content))
@@ -103,9 +106,7 @@ class Finder:
         for path in filter(self._is_counted, filter(project.exists, changed)):
             near.update(self._counts(path, names))
         names = {name for name in names if near[name] <= 2}
-        sources = (
-            [path for path in project.snapshot.paths() if self._is_counted(path)] if names else []
-        )
+        sources = self._sources() if names else []
         by_file: dict[str, set[str]] = defaultdict(set)
         for name, holders in project.snapshot.find(names, sources).items():
             for path in holders if len(holders) <= _MAX_HOLDERS else ():

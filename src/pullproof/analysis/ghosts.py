@@ -1,7 +1,7 @@
 """The head with what the change removed put back, to ask what a dangling name used to mean."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -56,6 +56,13 @@ class Haunted(Project):
         family = self._family(like)
         lost = (p for p in self.deleted if self.language(p) and self._family(p) == family)
         return self.remember(("sources", family), lambda: [*self._head.sources(like), *lost])
+
+    def skim(
+        self, topic: str, like: str, read: Callable[[bytes], Iterable[str]]
+    ) -> Mapping[str, Sequence[str]]:
+        lost = [path for path in self.sources(like) if path in self.deleted]
+        gone = self.shelf.skim(self._base.snapshot, lost, topic, read)
+        return {**self._head.skim(topic, like, read), **gone}
 
     def search(self, names: Iterable[str], like: str) -> None:
         self._head.search(names, like)

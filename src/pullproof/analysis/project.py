@@ -1,7 +1,7 @@
 """One side of a change: its source files, their facts, and searches over them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -69,6 +69,10 @@ class Project:
     def sources(self, like: str) -> Sequence[str]:
         family = self._family(like)
         return self.remember(("sources", family), lambda: self._searched(self._by_family[family]))
+
+    def all_sources(self) -> list[str]:
+        """The files of every language, searched or not, and those that may be scripts."""
+        return [path for family in list(self._by_family.values()) for path in family]
 
     def _searched(self, candidates: Iterable[str]) -> list[str]:
         return [path for path in candidates if self.is_searched(path)]
@@ -166,6 +170,11 @@ class Project:
             facts = self._facts[path] = self.shelf.facts(self.snapshot, path)
             self.outlined += _FILE_COST + max((d.end for d in facts.outline.definitions), default=0)
         return self._facts[path]
+
+    def skim(
+        self, topic: str, like: str, read: Callable[[bytes], Iterable[str]]
+    ) -> Mapping[str, Sequence[str]]:
+        return self.shelf.skim(self.snapshot, self.sources(like), topic, read)
 
     def outline(self, path: str) -> Outline:
         return self.facts(path).outline

@@ -32,7 +32,7 @@ class Analysis:
         self.change = subject.change
         self.walk_budget = BUDGET
         self._cache = FactsCache(cache_folder)
-        self._shelf = Shelf(self._cache)
+        self._shelf = Shelf(self._cache, subject.base_commit)
         if isinstance(subject.base, Tree):
             subject.base.keep_searches_in(self._cache)
         self.base = Project(subject.base, self._shelf, excluded)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -23,6 +23,7 @@ MAX_SOURCE_BYTES = 8 * 2**20
 _PARSED_BYTES_KEPT = 2 * 2**20  # a tree takes some twenty times its source
 _OUTLINE = msgpack.Decoder(Outline)
 _REFERENCES = msgpack.Decoder(tuple[Reference, ...])
+_SKIMMED = msgpack.Decoder(dict[str, list[str]])
 _UNREADABLE = Outline(open=True, errors=((1, 2**31),))
 
 
@@ -73,7 +74,9 @@ class FileFacts:
 
 
 class Shelf:
-    def __init__(self, cache: FactsCache) -> None:
+    def __init__(self, cache: FactsCache, base_commit: str | None) -> None:
+        self._base_commit = base_commit
+        self._skimmed: dict[str, dict[str, list[str]]] = {}
         self._cache = cache
         self._readers: OrderedDict[str, Reader] = OrderedDict()
         self._parsed_bytes = 0
@@ -95,6 +98,29 @@ class Shelf:
             found = self._cached(snapshot, path, key, _REFERENCES, lambda r: r.references(name))
             self._references[key] = found or ()
         return self._references[key]
+
+    def skim(
+        self,
+        snapshot: Snapshot,
+        files: Sequence[str],
+        topic: str,
+        read: Callable[[bytes], Iterable[str]],
+    ) -> dict[str, list[str]]:
+        """A little about each of many files. It is kept in one piece, which is cheaper to load."""
+        language = next(filter(None, map(language_of, files)), None)
+        key = f"{topic}\0{language and pack_version(language)}\0{self._base_commit}"
+        if key not in self._skimmed:
+            try:
+                self._skimmed[key] = _SKIMMED.decode(self._cache.get(key) or b"")
+            except DecodeError:
+                self._skimmed[key] = {}
+        known, blobs = self._skimmed[key], {path: snapshot.blob_id(path) or "" for path in files}
+        if unread := [path for path, blob in blobs.items() if blob and blob not in known]:
+            known.update(
+                (blobs[p], list(read(_as_utf8(data)))) for p, data in snapshot.read_many(unread)
+            )
+            self._cache.put(key, msgpack.encode(known))
+        return {path: known.get(blob, []) for path, blob in blobs.items()}
 
     def reader(self, snapshot: Snapshot, path: str) -> "Reader | None":
         key = self._key(snapshot, path)

@@ -14,6 +14,8 @@ CHECKS: dict[str, str] = {
     "cochange": "pullproof.checks.cochange",
     "lints": "pullproof.checks.lints",
 }
+# These mostly wait for git and use none of the analysis, so they run alongside the others.
+WAIT_ON_GIT = ("cochange",)
 
 
 def run_check(name: str, context: Context) -> CheckResult:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 
+from pullproof.git.background import in_background
 from pullproof.git.blobs import Blobs
 from pullproof.git.holders import Store
 from pullproof.git.repository import Repository, text
@@ -82,4 +83,4 @@ def commit_tree(repository: Repository, commit: str, blobs: Blobs) -> Tree:
         entries = (row.split("\t", 1) for row in rows if row)  # "100644 blob <id>", path
         return {path: entry[12:] if entry.startswith("100") else None for entry, path in entries}
 
-    return Tree(blobs, list_files)
+    return Tree(blobs, in_background(list_files))

@@ -95,14 +95,9 @@ class PackagedPack(SharedPack):
         """The files of each namespace. One that only holds others has none."""
 
         def build() -> dict[str, list[str]]:
-            sources = world.sources(like)
-            contents = dict(world.snapshot.read_many(sources))
             index = defaultdict(list)
-            for path in sources:
-                source = contents.get(path) or world.read(path) or b""
-                if source.startswith((b"\xff\xfe", b"\xfe\xff")):
-                    source = source.decode("utf-16", errors="replace").encode()
-                for namespace in self.namespaces_in(source.removeprefix(b"\xef\xbb\xbf")):
+            for path, namespaces in world.skim("namespaces", like, self.namespaces_in).items():
+                for namespace in namespaces:
                     index[namespace].append(path)
             return {outer: [] for name in index for outer in outwards(name)} | index
 

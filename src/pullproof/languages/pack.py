@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Container, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, TypeVar
@@ -48,6 +48,11 @@ class World(Protocol):
 
     def holders(self, name: str, like: str) -> Collection[str]:
         """Those of `sources(like)` in which the name stands."""
+
+    def skim(
+        self, topic: str, like: str, read: Callable[[bytes], Iterable[str]]
+    ) -> Mapping[str, Sequence[str]]:
+        """What `read` finds in each of `sources(like)`. Kept between runs, by content."""
 
     def outline(self, path: str) -> Outline: ...
 

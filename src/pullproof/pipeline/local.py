@@ -20,9 +20,9 @@ def commit_range(repository: Repository, base: str, head: str) -> Subject:
     fork = revisions.merge_base(repository, base, head)
     blobs = Blobs(repository)
     return Subject(
-        change=changes.between(repository, blobs, fork, head),
         base=commit_tree(repository, fork, blobs),
         head=commit_tree(repository, head, blobs),
+        change=changes.between(repository, blobs, fork, head),
         base_commit=fork,
         head_commit=head,
         history=GitHistory(repository, blobs, fork, head),

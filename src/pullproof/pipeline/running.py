@@ -1,10 +1,12 @@
 """Runs the checks and decides the verdict."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-from pullproof.checks import CHECKS, run_check
+from pullproof.checks import CHECKS, WAIT_ON_GIT, run_check
 from pullproof.checks.context import Context
+from pullproof.git.background import in_background
 from pullproof.git.snapshots import Tree
 from pullproof.model.errors import Error
 from pullproof.model.report import (
@@ -43,9 +45,10 @@ def run(subject: Subject, settings: Settings = _DEFAULTS, context: Context | Non
     findings = judge(own, context, waivers)
     unseen = _in_scope(subject.truncations, context)
     gaps = list(unseen)
+    started = {n: in_background(partial(run_check, n, context)) for n in names if n in WAIT_ON_GIT}
     for name in names:
         try:
-            result = run_check(name, context)
+            result = started[name]() if name in started else run_check(name, context)
         except Error as error:
             failure = failure or Failure(error.code, error.message)
             statuses.append(CheckStatus(name, "incomplete", error.message))
