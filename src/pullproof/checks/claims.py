@@ -18,7 +18,8 @@ from pullproof.model.rules.description import DESCRIPTION_UNPARSEABLE, DESCRIPTI
 from pullproof.model.subject import Description
 from pullproof.model.text import count
 
-MAX_BODY = 1 << 18  # four times what GitHub allows
+MAX_BODY = 1 << 18  # four times a usual limit of forges
+_LOG_ENTRY = "* "
 
 
 def run(context: Context) -> CheckResult:
@@ -29,7 +30,7 @@ def run(context: Context) -> CheckResult:
     statements = read(description, context, facts)
     settled = settle_all(statements, facts)
     claims = tuple(claims_of(settled))
-    binding = description.origin != "commits"
+    binding = not _is_several_commits(description)
     findings = [*findings_of(settled, binding), *_axes(settled, facts, binding)]
     has_body = any(statement.location != TITLE for statement in statements)
     from_commits = description.origin in ("commit", "commits")
@@ -51,6 +52,13 @@ def run(context: Context) -> CheckResult:
         summary=f"{promises.verified} verified, {promises.contradicted} contradicted, "
         f"{promises.unverified} could not be settled",
     )
+
+
+def _is_several_commits(description: Description) -> bool:
+    """A later commit may undo an earlier one, also when a squash has strung their messages up."""
+    body = description.body.replace("\r\n", "\n").lstrip()
+    is_log = body.startswith(_LOG_ENTRY) and f"\n\n{_LOG_ENTRY}" in body
+    return description.origin == "commits" or (description.origin == "commit" and is_log)
 
 
 def facts_of(context: Context) -> Facts:

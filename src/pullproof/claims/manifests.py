@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Iterator
 
 from pullproof.claims.paths import name_of
@@ -42,6 +41,8 @@ def _declared(path: str, data: bytes | None) -> set[str] | None:
         if name.endswith(".json"):
             return set(_in_tables(json.loads(text or "{}")))
         if name.endswith((".toml", "Pipfile")):
+            import tomllib
+
             return set(_in_tables(tomllib.loads(text)))
     except (ValueError, RecursionError):
         return None

@@ -73,7 +73,8 @@ _WHOLE: tuple[tuple[Kind, str], ...] = (
         r"(?:existing )?(?:callers?|call[ -]?sites?|usages) (?:\w+ ){0,2}(?:updated|migrated).*)",
     ),
 )
-_PATTERNS = tuple((kind, re.compile(pattern)) for kind, pattern in _WHOLE)
+# Each phrase holds one of these, so most descriptions need none of the patterns compiled.
+_CUES = ("only", "pure", "no ", "compatible", "breaking", "call", "usages")
 _BREAKS = lex.words(", ; : — ( ) . ! | and so")
 _LONGEST_PHRASE = 14
 
@@ -139,8 +140,8 @@ def _whole(statement: Statement, words: Words) -> Iterator[Assertion]:
         if not 0 < end - first <= _LONGEST_PHRASE:
             continue
         phrase = " ".join(t.word or t.text.lower() for t in words.tokens[first:end])
-        for kind, pattern in _PATTERNS:
-            if pattern.fullmatch(phrase):
+        for kind, pattern in _WHOLE if any(cue in phrase for cue in _CUES) else ():
+            if re.fullmatch(pattern, phrase):
                 opens = first == 0 or (first == 2 and words.at(0) in ("no", "none", "yes"))
                 partial = nested or follows or (topical and not opens)
                 labels = words.at(end) in (":", "—") and statement.block.kind == "item"

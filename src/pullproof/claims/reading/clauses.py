@@ -172,7 +172,8 @@ class Clauses:
             loose = verb.action in ("apply", "other")
             if self.detours > 1 or (loose and self.detours) or verb.action == "other":
                 return "place", Force.WEAK
-            return "place", Force.LIKELY if self.detours or mention.noun or loose else Force.FIRM
+            qualifies = mention.noun not in ("", "file")
+            return "place", Force.LIKELY if self.detours or qualifies or loose else Force.FIRM
         if self.slot == "target":
             return "added", Force.FIRM
         return "used", Force.LIKELY if self.slot == "means" else Force.WEAK

@@ -18,6 +18,7 @@ from pullproof.claims.reading.tokens import Token
 _SEPARATORS = lex.words(": ; — |")
 _DISOWNS = lex.HEDGES | lex.NEGATIONS
 _OFFERS = lex.words("has have accepts accept takes take exposes expose provides exports gets is")
+_EDITS = lex.words("improvements enhancements additions modifications cleanup")
 _CAPTION_LENGTH = 6
 
 
@@ -118,7 +119,8 @@ def _read_caption(
     elif words.is_name(0):
         end = skip_names(words, 0)
         verb = VERBS.get(words.at(end))
-        if verb and verb.form == "third" and verb.action not in ("apply", "other"):
+        acts = verb and verb.form == "third" and verb.action not in ("apply", "other")
+        if acts or (end == len(words) - 1 and words.at(end) in _EDITS):
             found = mentions_at(words, range(end), mentions)
     elif "in" in words.all[1:_CAPTION_LENGTH]:
         link = words.all.index("in")
@@ -144,6 +146,7 @@ def _read_novelties(words: Words, mentions: dict[int, Mention]) -> None:
             continue
         index = skip_names(words, first)
         for mention in mentions_at(words, range(first, index), mentions):
-            if mention.role not in ("added", "removed", "untouched"):
+            defined = mention.verb == "new" and words.at(index) == "is"  # "New `x` is the ..."
+            if defined or mention.role not in ("added", "removed", "untouched"):
                 mention.role, mention.force, mention.verb = "added", Force.LIKELY, "new"
                 mention.noun = noun_after(words, index, 1)

@@ -126,6 +126,11 @@ ABOUT = words(
     regression case guidance workaround assumption limitation restriction duplication overhead
     conversion implementation trigger dependency call write read copy fallback"""
 )
+# Of those, what a file holds: "fix the `x` import" edits `x`; "ease `x` integration" need not.
+CONTENTS = words(
+    """reference ref link import mention example documentation doc docs check entry exclusion
+    pattern note warning section content implementation trigger dependency path validation"""
+)
 # "A link to `x`" does not put anything in `x`.
 POINTERS = words(
     """reference link pointer path symlink shortcut redirect alias call access equivalent
@@ -140,6 +145,11 @@ SYMBOL_NOUNS = words(
     getter setter accessor callback event exception error protocol object block regex builder
     abstraction primitive entry value target script step job input output local dependency
     extension variant member benchmark fixture guard"""
+)
+# Only after one of these is a bare `CamelCase` word surely no product: "the OpenSSL path option".
+DECLARATIONS = words(
+    """function method class helper type interface struct enum trait constant component
+    exception error protocol object builder wrapper variant field property test"""
 )
 
 

@@ -41,7 +41,8 @@ _HEADINGS: tuple[tuple[Section, str], ...] = (
         r"background|\bcontext\b|motivation|rationale|^why\b|problem|root.cause|^cause|^(?:the )?"
         r"(?:bug|issue)s?$|^before\b|current behaviou?r|investigat|analysis|^related|references?$"
         r"|\bnotes?\b|\brisks?\b|considerations|decisions?|trade.?offs?|what was|^impact|history"
-        r"|^see also|^links?$|^evidence|how it works|^review|questions?",
+        r"|^see also|^links?$|^evidence|how it works|^review|questions?"
+        r"|(?:audit|inventory|findings|benefits)$",
     ),
     (
         "changes",
@@ -49,7 +50,6 @@ _HEADINGS: tuple[tuple[Section, str], ...] = (
         r"|implementation|\bfiles?\b|^new\b|^(?:added|removed|modified|updated|deleted)\b",
     ),
 )
-_PATTERNS = tuple((section, re.compile(pattern)) for section, pattern in _HEADINGS)
 _SUMMARIES = ((2, "summary"), (3, "summary"), (2, "what changed"))
 
 
@@ -64,7 +64,7 @@ def classify(heading: str, own: Mapping[str, Section]) -> Section | None:
     text = plain(heading)
     if text in own:
         return own[text]
-    return next((section for section, pattern in _PATTERNS if pattern.search(text)), None)
+    return next((section for section, pattern in _HEADINGS if re.search(pattern, text)), None)
 
 
 def summary_heading(headings: Sequence[tuple[int, str]]) -> int | None:

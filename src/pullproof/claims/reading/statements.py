@@ -50,6 +50,11 @@ class Statement(Struct, kw_only=True):
     def line(self) -> int | None:
         return self.line_of(self.tokens[0])
 
+    def limit(self, ceiling: Force) -> None:
+        self.ceiling = ceiling
+        for mention in self.mentions:
+            mention.force = min(mention.force, ceiling)
+
     def line_of(self, token: Token) -> int | None:
         return None if self.location == TITLE else self.source.line_of(token.start)
 
@@ -169,7 +174,7 @@ class _Reader:
             statement = self._statement(block, sentence, location, parent, first=index == 0)
             statement.templated = templated
             if block.ticked is False or block.kind == "header" or templated:
-                _limit(statement, Force.NONE)
+                statement.limit(Force.NONE)
             leads_in = sentence[-1].word == ":"
             if leads_in or (index == 0 and block.kind == "item"):
                 self.items[depth] = statement
@@ -248,7 +253,7 @@ class _Reader:
             parent=parent,
             opens_block=first,
         )
-        _limit(statement, _ceiling(statement, reading, self.has_account))
+        statement.limit(_ceiling(statement, reading, self.has_account))
         return statement
 
     def _run_in_section(self, tokens: Sequence[Token]) -> Section | None:
@@ -315,9 +320,3 @@ def _disclaimed(parent: Statement | None) -> bool:
         return True
     leads_in = parent.tokens[-1].word == ":" and not parent.verbs
     return leads_in and any(token.word in _DISCLAIMERS for token in parent.tokens[-12:])
-
-
-def _limit(statement: Statement, ceiling: Force) -> None:
-    statement.ceiling = ceiling
-    for mention in statement.mentions:
-        mention.force = min(mention.force, ceiling)

@@ -14,6 +14,7 @@ from pullproof.claims.reading.statements import Statement
 from pullproof.claims.settle.files import changed_by, is_path
 
 _COVERING = re.compile(r"cover\w*|un(?:tested|covered)|exercis\w+")
+_NUMBER = re.compile(r"#\d+|https?://\S+/(?:pulls?|merge_requests)/\d+")
 _LEAD = 20
 _STAYING = lex.UNTOUCHED | lex.words("kept keep left no not already still remains stays")
 
@@ -26,6 +27,7 @@ def weigh(statements: Sequence[Statement], facts: Facts) -> None:
         _weigh_name_labels(statement, facts)
     for group in siblings.values():
         _weigh_labels(group, facts)
+    _weigh_citations(statements)
     inside: set[int] = set()  # the starts of the blocks that are about one file
     for statement in statements:
         parent = statement.parent
@@ -33,6 +35,24 @@ def weigh(statements: Sequence[Statement], facts: Facts) -> None:
             inside.add(statement.block.start)
         if _weigh_contents(statement, facts, statement.block.start in inside):
             inside.add(statement.block.start)
+
+
+def _weigh_citations(statements: Sequence[Statement]) -> None:
+    """Items that each end in another number list other changes: a release, a stack, a backport."""
+    lists: dict[int, list[tuple[Statement, str]]] = defaultdict(list)
+    for statement in statements:
+        if statement.block.kind == "item" and (number := _cited(statement)):
+            lists[id(statement.parent)].append((statement, number))
+    for items in lists.values():
+        if len({number for _, number in items}) > 1:
+            for statement, _ in items:
+                statement.limit(min(statement.ceiling, Force.WEAK))
+
+
+def _cited(statement: Statement) -> str | None:
+    tail = [token for token in statement.tokens[-4:] if token.kind != "mark"][-2:]
+    is_issue = len(tail) < 2 or tail[0].word.startswith(("fix", "clos", "resolv", "issue"))
+    return None if is_issue or not _NUMBER.fullmatch(tail[1].text) else tail[1].text
 
 
 def _labels(statement: Statement, facts: Facts) -> list[Mention]:
@@ -54,7 +74,11 @@ def _weigh_labels(group: Sequence[Statement], facts: Facts) -> None:
         verb = statement.verbs[0][0] if statement.verbs else None
         says_so = (verb and verb.form != "third") or bool(words & {"now", "new"})
         announced = _announces_changes(statement)
-        if statement.ceiling < Force.FIRM:
+        # Several paths, none changed and none with a verb, are a list of something else.
+        is_other_list = not met and not verb and (len(labels) > 1 or _describes(statement.parent))
+        if is_other_list and not _lists_edits(statement.parent):
+            label.force = Force.WEAK
+        elif statement.ceiling < Force.FIRM:
             label.force = Force.LIKELY if mostly_changed and met > 1 else Force.WEAK
         elif label.force == Force.WEAK:
             label.force = Force.LIKELY if mostly_changed or announced else Force.WEAK
@@ -84,13 +108,28 @@ def _is_under_test(statement: Statement, label: Mention, facts: Facts) -> bool:
     if may_be_test(label.text) or facts.having("code") or not facts.having("test"):
         return False
     lead = statement.parent.tokens[-_LEAD:] if statement.parent else ()
-    return any(_COVERING.fullmatch(token.word) for token in (*lead, *statement.tokens[:_LEAD]))
+    title = facts.subject.description.title if facts.subject.description else ""
+    words = [token.word for token in (*lead, *statement.tokens[:_LEAD])]
+    return any(map(_COVERING.fullmatch, (*words, *title[:200].lower().split())))
 
 
 def _stays(statement: Statement) -> bool:
     """Whether what follows a label begins by saying that nothing was done."""
     words = [token.word for token in statement.tokens if token.kind == "word"]
     return not _STAYING.isdisjoint(words[:3]) or not lex.UNTOUCHED.isdisjoint(words[-1:])
+
+
+def _describes(lead: Statement | None) -> bool:
+    """Whether a lead-in says how things are: "The search order is:"."""
+    if lead is None or lead.verbs or lead.block.kind == "heading":
+        return False
+    return any(token.word in ("is", "are") for token in lead.tokens[-_LEAD:])
+
+
+def _lists_edits(lead: Statement | None) -> bool:
+    """Whether the heading or lead-in itself says that changes follow."""
+    words = [token.word for token in lead.tokens[-_LEAD:]] if lead else []
+    return "new" in words or any(word in VERBS and VERBS[word].action != "apply" for word in words)
 
 
 def _announces_changes(statement: Statement) -> bool:

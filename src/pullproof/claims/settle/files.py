@@ -140,7 +140,8 @@ def _doubt(mention: Mention, written: str, standing: Sequence[str], facts: Facts
         deep = standing and "/" in written.strip("/")
         if not deep or mention.force < Force.FIRM or facts.echoes(name):
             return "a folder often only says where something lives"
-    if mention.noun in lex.ABOUT and (mention.role != "changed" or mention.placed):
+    edits_part = mention.role == "changed" and not mention.placed and mention.noun in lex.CONTENTS
+    if mention.noun in lex.ABOUT and not edits_part:
         return f"the sentence is about its {mention.noun}"
     if _is_quoted(mention, written, standing, facts):
         return "a changed file names it"
@@ -148,11 +149,22 @@ def _doubt(mention: Mention, written: str, standing: Sequence[str], facts: Facts
         return "the program reads or writes a file of that name"
     if standing:
         return None
+    if "/" not in written and _is_setting(written, facts):
+        return "it may be a setting"
     if "/" not in written and any(name in name_of(path) for path in facts.by_path):
         return "it may be short for a changed file"
     if mention.role != "added" and not facts.echoes(name) and facts.holders(name):
         return "it may be made at run time"
     return None
+
+
+def _is_setting(written: str, facts: Facts) -> bool:
+    """Whether each part of `theme.css` is a key in the hunks of one file."""
+    keys = [re.compile(rf"\W*{re.escape(key)}\W?\s*[:=\]]") for key in written.split(".")]
+    if not all(facts.is_near(part) for part in written.split(".")):
+        return False
+    texts = ([line for hunk in file.hunks for line in hunk.lines] for file in facts.files)
+    return any(all(any(map(key.match, lines)) for key in keys) for lines in texts)
 
 
 def _is_used_at_run_time(mention: Mention, written: str, facts: Facts) -> bool:
@@ -161,9 +173,20 @@ def _is_used_at_run_time(mention: Mention, written: str, facts: Facts) -> bool:
         return False
     loose = mention.force < Force.FIRM and mention.role != "label"
     loose = loose or ("/" not in written and not facts.tree.files(written))
-    if not (loose or mention.conditional or (mention.link == "in" and not is_manifest(written))):
-        return False
-    return any(is_source(path) and ships(path) for path in facts.holders(name_of(written)))
+    name = name_of(written)
+    generic = mention.link == "in" or (mention.role == "place" and facts.echoes(name))
+    if loose or mention.conditional or (generic and not is_manifest(written)):
+        return any(map(_is_program, facts.holders(name)))
+    absent = not facts.tree.files(written) and not _dangles(written, facts)
+    return absent and _program_names(name, facts)
+
+
+def _is_program(path: str) -> bool:
+    return is_source(path) and ships(path)
+
+
+def _program_names(name: str, facts: Facts) -> bool:
+    return any(_is_program(hit.path) for hit in facts.added.find(name)[:_MOST_ECHOES])
 
 
 def _is_quoted(mention: Mention, written: str, standing: Sequence[str], facts: Facts) -> bool:
@@ -178,7 +201,7 @@ def _is_quoted(mention: Mention, written: str, standing: Sequence[str], facts: F
         return True
     if not facts.echoes(name):
         # "The `x.md` template" may be a part of a changed file that goes by that name.
-        return bool(mention.noun) and facts.changed_file_holds(name)
+        return mention.noun not in ("", "file") and facts.changed_file_holds(name)
     if mention.placed or mention.noun in lex.ABOUT:
         return True
     if standing:
@@ -188,6 +211,9 @@ def _is_quoted(mention: Mention, written: str, standing: Sequence[str], facts: F
     outright = mention.force == Force.FIRM and (
         mention.role != "place" or mention.verb == "extract"
     )
+    # "Create `x`" may tell what a generator does, but then the generator has to name it.
+    made = mention.verb == "create" and not (only_docs or mention.conditional)
+    outright = outright or (made and mention.role == "added" and not _program_names(name, facts))
     return not (is_new and (outright or _dangles(written, facts)))
 
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
+from msgspec.structs import replace
+
 from pullproof.claims.facts import Facts, file_evidence
 from pullproof.claims.lines import Hit, Lines, fold
 from pullproof.claims.paths import name_of
@@ -22,6 +24,7 @@ _SYMBOL = re.compile(
 )
 _COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9][_-][A-Za-z]|^--|^_")
 _ONLY_IN_CODE = re.compile(r"\w_\w|^[a-z]{2,}[A-Z][a-z]")
+_PRODUCT = re.compile(r"[A-Z]+[a-z]+[A-Z]+[a-z]*\d*|[a-z]{1,3}[A-Z]{2,}")
 _TEST = re.compile(r"test_\w|[Tt]est[A-Z]")
 _SHORTEST = 3
 _NEAR = 0.93
@@ -86,6 +89,8 @@ def _refute(mention: Mention, name: str, facts: Facts) -> Fault | None:
     is_topic = mention.noun in lex.ABOUT or not is_code
     if mention.noun and mention.noun not in lex.SYMBOL_NOUNS and is_topic:
         return None
+    if not _is_surely_a_name(mention, name):
+        return None
     if mention.noun == "test" and not _TEST.match(name):  # "the `parse` tests" test `parse`
         return None
     if mention.role == "added":
@@ -96,6 +101,15 @@ def _refute(mention: Mention, name: str, facts: Facts) -> Fault | None:
         absent = is_code and not facts.holders(name)
         return _not_added(mention, name, facts) if absent else None
     return _not_changed(mention, name, facts) if distinctive else None
+
+
+def _is_surely_a_name(mention: Mention, name: str) -> bool:
+    """Products are written like classes, and terms of art like keys: TypeScript, `if-else`."""
+    if "-" in name.strip("-") and not name.startswith("-") and mention.role == "used":
+        return mention.noun in lex.SYMBOL_NOUNS
+    if mention.token.kind == "code" or not _PRODUCT.fullmatch(mention.text):
+        return True
+    return mention.noun in lex.DECLARATIONS
 
 
 def _spelt(name: str, lines: Lines, facts: Facts) -> bool:
@@ -125,8 +139,12 @@ def _not_added(mention: Mention, name: str, facts: Facts) -> Fault | None:
     # What was there already may have been added to something under another name.
     if mention.force < Force.FIRM or facts.is_near(name) or name in facts.added.text:
         return None
+    if mention.token.kind != "code" and _PRODUCT.fullmatch(mention.text):
+        return None
     evidence = list(facts.sighting(name, "already here before the change"))
     fault = _fault(mention, name, f"{said}, but no added line holds it", evidence)
+    # A thing that exists is "added" to a table, a list or a page in words that need not spell it.
+    fault = replace(fault, proven=is_distinctive(name) or "(" in mention.text)
     return fault if mention.placed else fault.already_true()
 
 
@@ -135,9 +153,8 @@ def _not_removed(mention: Mention, name: str, facts: Facts) -> Fault | None:
         return None
     said = f"the description says `{name}` is {mention.role}"
     if facts.holders(name):
-        if facts.is_near(
-            name
-        ):  # it may be hidden, deprecated or filtered out by the edit beside it
+        # It may be hidden, deprecated or filtered out by the edit beside it.
+        if facts.is_near(name):
             return None
         evidence = list(facts.sighting(name, "still here"))
         return _fault(mention, name, f"{said}, but no removed line holds it", evidence)

@@ -1,0 +1,80 @@
+"""Sentences that look like false claims, beside the near twins that are."""
+
+import pytest
+from support.repo import Repo
+
+from pullproof.pipeline import Request, Settings, gather, run
+
+BASE = {
+    "mail/send.py": "def load():\n    return open('mailer.yml')\n",
+    "mail/bounce.py": "def handle_bounce():\n    pass\n",
+    "mailer.yml": "host: localhost\n",
+    "defaults.yml": "retries: 1\n",
+    "labels.json": "{}\n",
+    "static/site.css": "a {}\n",
+    "Procfile": "web: bin/serve\n",
+    "README.md": "Runs on PostgreSQL. The `sender` has a queue.\n",
+    "tests/test_send.py": "def test_load():\n    pass\n",
+}
+HEAD = {
+    "mail/send.py": "def load():\n    return open('mailer.yml')\n\n\n"
+    "def log():\n    return open('outbox.json', 'a')\n",
+    "defaults.yml": "retries: 1\ntheme:\n  css: inline\n",
+    "Procfile": "web: bin/serve\nrelease: python warm_up.py\n",
+    "tests/test_send.py": "def test_load():\n    write('mailer.yml')\n",
+}
+
+
+@pytest.fixture(scope="module")
+def accused(tmp_path_factory):
+    repo = Repo(tmp_path_factory.mktemp("mailer"))
+    base, head = repo.commit(BASE), repo.commit(HEAD)
+
+    def check(body):
+        subject = gather(Request(root=repo.path, base=base, head=head, title="Themes", body=body))
+        report = run(subject, Settings(only=("claims",)))
+        return {finding.subject for finding in report.findings if finding.blocks}
+
+    return check
+
+
+@pytest.mark.parametrize(
+    ("innocent", "false", "subject"),
+    [
+        ("Add a PostgreSQL option.", "Add a `handle_bounce` option.", "handle_bounce"),
+        ("Add a FreeBSD target.", "Add a RetryPolicy class.", "RetryPolicy"),
+        ("Add the `sender` table.", "Add the `receiver` table.", "receiver"),
+        ("Replace the loop with `try-finally`.", "Replace it with `try_again`.", "try_again"),
+        ("New settings:\n- theme.css: inline", "New styles:\n- dark.css: inline", "dark.css"),
+        ("Add `outbox.json`.", "Add `inbox.json`.", "inbox.json"),
+        ("Add a theme to `mailer.yml`.", "Add a theme to `labels.json`.", "labels.json"),
+        ("Simplify `mail/bounce.py` usage.", "Fix the `mail/bounce.py` import.", "mail/bounce.py"),
+        (
+            "The lookup order is:\n1. `etc/mail.yml` (new)",
+            "Files:\n1. `etc/mail.yml` (new)",
+            "etc/mail.yml",
+        ),
+        (
+            "## Changes\n\n### Sizes\n\n- `labels.json`: 2 kB\n- `static/site.css`: 1 kB",
+            "## Changes\n\n- `labels.json`: 2 kB\n- `defaults.yml`: 1 kB",
+            "labels.json",
+        ),
+        (
+            "- Add `QueueView` (#41)\n- Add `theme` (#42)",
+            "- Add `QueueView`, fixes #41\n- Add `theme`, fixes #42",
+            "QueueView",
+        ),
+        ("Create `outbox.json`.", "Create the `warm_up.py` script.", "warm_up.py"),
+        ("- `labels.json` keys:", "- `labels.json` improvements:", "labels.json"),
+        ("New `SendLog` rows are kept.", "New `SendLog` is the only writer.", "SendLog"),
+    ],
+)
+def test_only_the_stronger_evidence_blocks(accused, innocent, false, subject):
+    assert accused(innocent) == set()
+    assert accused(false) == {subject}
+
+
+def test_a_squash_of_several_messages_only_advises(audit):
+    body = "* Rework `app/pool.py`\n\n* Put the pool back as it was\n"
+    assert audit(body, origin="commit").verdict == "needs_review"
+    assert audit("Rework `app/pool.py`", origin="commit").verdict == "fail"
