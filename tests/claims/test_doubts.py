@@ -43,6 +43,7 @@ def accused(tmp_path_factory):
     [
         ("Add a PostgreSQL option.", "Add a `handle_bounce` option.", "handle_bounce"),
         ("Add a FreeBSD target.", "Add a RetryPolicy class.", "RetryPolicy"),
+        ("Add OpenBSD to the build.", "Add SendOptions to the mailer.", "SendOptions"),
         ("Add the `sender` table.", "Add the `receiver` table.", "receiver"),
         ("Replace the loop with `try-finally`.", "Replace it with `try_again`.", "try_again"),
         ("New settings:\n- theme.css: inline", "New styles:\n- dark.css: inline", "dark.css"),

@@ -56,23 +56,22 @@ def _bullets(
         folders[file.path if alone else file.path.rpartition("/")[0] + "/", file.status].append(
             file
         )
-    # `key-changes` reads a path at the top of the repository only if it is written with `./`.
-    dotted = not any(_is_claimable(file.path) for file in files)
     bullets = []
     for (folder, status), group in folders.items():
         if len(group) >= _FOLDER_SIZE and _is_claimable(folder):
             bullets.append(f"- {_VERBS[status]} {count(len(group), 'file')} in `{folder}`.")
         else:
-            bullets += [_bullet(file, details[file.path], facts, dotted) for file in group]
+            bullets += [_bullet(file, details[file.path], facts) for file in group]
     return bullets
 
 
-def _bullet(file: FileChange, details: Sequence[str], facts: Facts, dotted: bool) -> str:
+def _bullet(file: FileChange, details: Sequence[str], facts: Facts) -> str:
     verb = _VERBS.get(file.status, "Rename")
     if not all(map(_is_quotable, file.paths)):
         opening = f"A file whose name cannot be quoted is {file.status}"
     else:
-        written = [f"./{p}" if dotted and "/" not in p else p for p in reversed(file.paths)]
+        # `key-changes` reads a path at the top of the repository only if it is written with `./`.
+        written = [p if "/" in p else f"./{p}" for p in reversed(file.paths)]
         quoted = " to ".join(f"`` {path} ``" if "`" in path else f"`{path}`" for path in written)
         read = {path for _, path in claimed_paths(quoted)}
         # Past a comma, a name such as `a/b.c:12` is not mistaken for a line of another file.
@@ -99,7 +98,8 @@ def _details(file: FileChange, notes: Collection[Consequence], facts: Facts) -> 
     dependencies = [note.subject for note in notes if note.kind == "dependency"]
     if quoted := [f"`{name}`" for name in dependencies if _is_quotable(name) and "`" not in name]:
         yield f"now depends on {', '.join(quoted)}"
-    yield from dict.fromkeys(note.what for note in notes if note.kind in ("tests", "access"))
+    if file.status != "deleted":
+        yield from dict.fromkeys(note.what for note in notes if note.kind in ("tests", "access"))
 
 
 def _symbols(file: FileChange, notes: Collection[Consequence], facts: Facts) -> Iterator[str]:

@@ -21,8 +21,7 @@ if TYPE_CHECKING:
     from pullproof.languages.sites import SymbolChange
 
 _TEMPLATE = re.compile(
-    r"(?i)(?:\.github/|\.gitea/|\.forgejo/|\.gitlab/|docs/)?"
-    r"(?:pull_request_template|merge_request_templates)(?:/[^/]+|\.md|\.txt)?"
+    r"(?i)(?:\.\w+/|docs/)?(?:pull_request_template|merge_request_templates)(?:/[^/]+|\.md|\.txt)?"
 )
 
 
@@ -37,6 +36,7 @@ class Facts:
         self.files = subject.change.files
         self.by_path = {path: file for file in self.files for path in file.paths}
         self.changed = PathIndex(self.by_path)
+        self.known_paths: dict[str, bool] = {}  # whether a mention is of a path, by its text
         self._expected: set[str] = set()
         self._holders: dict[str, set[str]] = {}
 

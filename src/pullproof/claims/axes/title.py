@@ -111,7 +111,9 @@ def _type_mismatch(title: Statement, facts: Facts) -> Iterator[Fault]:
         yield fault(message, "drop the `!`", [*map(file_evidence, facts.files[:3])])
     elif not prefix["bang"] and kind in _RELEASING and (removed := _unannounced(facts)):
         message = f"public `{removed[0].subject}` is removed, but the title has no `!`"
-        yield fault(message, f"write `{kind}!:`, or keep it", [*map(evidence_of, removed)])
+        yield fault(
+            message, f"write `{kind}!:`, or keep the old API working", [*map(evidence_of, removed)]
+        )
     elif kind in ("fix", "feat") and set(facts.purposes.values()) == {"test"}:
         message = f"the title's type is `{kind}`, but only tests changed"
         if not re.search(r"(?i)test|spec|flak|\bci\b|e2e", title.source.text):

@@ -111,7 +111,7 @@ def _brought(statement: Statement, words: Words) -> Iterator[Assertion]:
                 sure = (passive and index < 3) or (direct and token.word != "coverage")
                 firm = may_insist and sure and token.word != "documented"
                 yield Assertion(kind, token, firm, statement.templated)
-        elif token.word in lex.LINKS | lex.ASIDES:
+        elif token.word in lex.LINKS or token.word in lex.ASIDES:
             direct = False
             governed = governed and token.word not in lex.ASIDES
 
@@ -128,6 +128,9 @@ def _is_brought(words: Words, index: int) -> bool:
 
 def _whole(statement: Statement, words: Words) -> Iterator[Assertion]:
     """A set phrase. It speaks for the whole change unless it stands under or after a topic."""
+    sentence = " ".join(words.all)
+    if not any(cue in sentence for cue in _CUES):
+        return
     topical = bool(statement.mentions or statement.verbs) or statement.block.kind == "row"
     parent = statement.parent
     nested = statement.block.depth > 1 or bool(parent and parent.mentions)
@@ -140,7 +143,7 @@ def _whole(statement: Statement, words: Words) -> Iterator[Assertion]:
         if not 0 < end - first <= _LONGEST_PHRASE:
             continue
         phrase = " ".join(t.word or t.text.lower() for t in words.tokens[first:end])
-        for kind, pattern in _WHOLE if any(cue in phrase for cue in _CUES) else ():
+        for kind, pattern in _WHOLE:
             if re.fullmatch(pattern, phrase):
                 opens = first == 0 or (first == 2 and words.at(0) in ("no", "none", "yes"))
                 partial = nested or follows or (topical and not opens)

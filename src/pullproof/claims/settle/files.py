@@ -34,6 +34,12 @@ _SAID = {"added": "is added", "removed": "is removed", "renamed": "is renamed"}
 
 def is_path(text: str, facts: Facts) -> bool:
     """Whether a mention is of a file or folder, rather than of a name with a dot or a slash."""
+    if text not in facts.known_paths:
+        facts.known_paths[text] = _is_path(text, facts)
+    return facts.known_paths[text]
+
+
+def _is_path(text: str, facts: Facts) -> bool:
     written = _meanings(text, facts)[0]
     if facts.changed.files(written):
         return True

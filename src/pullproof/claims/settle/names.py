@@ -109,7 +109,8 @@ def _is_surely_a_name(mention: Mention, name: str) -> bool:
         return mention.noun in lex.SYMBOL_NOUNS
     if mention.token.kind == "code" or not _PRODUCT.fullmatch(mention.text):
         return True
-    return mention.noun in lex.DECLARATIONS
+    has_acronym = any(part.isupper() and part.isalpha() for part in (name[:2], name[-2:]))
+    return mention.noun in lex.DECLARATIONS or not (mention.noun or has_acronym)
 
 
 def _spelt(name: str, lines: Lines, facts: Facts) -> bool:
