@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from pullproof.cli import options, output
+from pullproof.cli import options, output, reporting
 from pullproof.config import baseline
 from pullproof.model.text import count
 from pullproof.pipeline import Request, Settings, gather, run
@@ -15,6 +15,7 @@ from pullproof.pipeline import Request, Settings, gather, run
 @options.settings_options
 @options.fail_on_option
 @options.format_options
+@reporting.output_options
 @click.option("--all", "everything", is_flag=True, help="Show every finding, however minor.")
 @click.option(
     "--write-baseline",
@@ -26,18 +27,21 @@ def check(
     settings: Settings,
     fail_on: str,
     format_name: str,
+    outputs: tuple[reporting.Output, ...],
     everything: bool,
     write_baseline: Path | None,
 ) -> int:
     """Check a change against its description and the code around it.
 
     PR is a pull request's number or URL, or - for a diff on stdin. With nothing named, this
-    branch and its uncommitted work are checked against the default branch.
+    branch and its uncommitted work are checked against the default branch; in CI, the job's
+    pull request is.
 
     Exits 0 if nothing blocks, 1 if something does, and 2 if it could not check.
     """
     with output.progress("Checking"):
-        report = run(gather(request), settings)
+        subject = gather(reporting.or_this_job(request))
+        report = run(subject, settings)
     if write_baseline and not report.error:
         added = baseline.add_to(
             write_baseline, (f for f in report.findings if f.blocks or f.advises)
@@ -45,5 +49,5 @@ def check(
         output.print_note(f"added {count(added, 'finding')} to {write_baseline}")
     for unused in sorted(set(settings.waive) - {finding.id for finding in report.findings}):
         output.print_note(f"--waive {unused} matches no finding")
-    output.print_report(report, format_name, everything=everything)
+    reporting.deliver(report, subject, format_name, outputs, everything)
     return output.exit_code(report, fail_on)

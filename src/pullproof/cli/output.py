@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from pullproof.model.report import Report
+from pullproof.model.subject import Subject
 from pullproof.render import render
 from pullproof.render.json import dumps
 from pullproof.render.terminal import inert, paint
@@ -47,8 +48,10 @@ def print_note(message: str) -> None:
     write(f"{paint('note:', 'blue', uses_colour(sys.stderr))} {inert(message)}", sys.stderr)
 
 
-def print_report(report: Report, format_name: str, *, everything: bool = False) -> None:
-    rendered = render(report, format_name, View(uses_colour(sys.stdout), everything))
+def print_report(
+    report: Report, format_name: str, *, everything: bool = False, subject: Subject | None = None
+) -> None:
+    rendered = render(report, format_name, View(uses_colour(sys.stdout), everything, subject))
     write(rendered, encoding=None if format_name == "text" else "utf-8")
 
 

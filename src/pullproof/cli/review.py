@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from pullproof.checks.context import Context
 from pullproof.cli import analysis_options as shared
-from pullproof.cli import options, output
+from pullproof.cli import options, output, reporting
 from pullproof.cli.models import model_options, print_usage
 from pullproof.cli.posting import (
     Posting,
@@ -38,6 +38,7 @@ _HOOK_CHECKS = ("impact", "api", "dead-code", "cochange")
 @options.settings_options
 @options.fail_on_option
 @options.format_options
+@reporting.output_options
 @model_options
 @posting_options
 @click.option("--all", "everything", is_flag=True, help="Show every finding, however minor.")
@@ -63,6 +64,7 @@ def review(
     settings: Settings,
     fail_on: str,
     format_name: str,
+    outputs: tuple[reporting.Output, ...],
     everything: bool,
     hook: bool,
     model: Model | None,
@@ -79,11 +81,13 @@ def review(
         format_name = "json"
     if hook:
         settings = replace(settings, strict=True, only=settings.only or _HOOK_CHECKS)
+    shown = None
     try:
         request = of_a_pull(request) if posting else request
         subject = shared.gather_or_skip(request)
         if isinstance(subject, Error):
             return 0 if hook else _print_skip(subject, format_name)
+        shown = subject
         context = _context(subject, settings, **tuning)
         report = _report(request, context, settings, None if hook else model, posting)
     except Error as error:
@@ -93,7 +97,7 @@ def review(
         report = Report(subject=SubjectSummary(), verdict="error", error=failure)
     if hook:
         return _print_for_hook(report)
-    output.print_report(report, format_name, everything=everything)
+    reporting.deliver(report, shown, format_name, outputs, everything)
     return output.exit_code(report, fail_on)
 
 

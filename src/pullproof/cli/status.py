@@ -48,7 +48,7 @@ _SECONDS = click.FloatRange(0, 7 * 24 * 3600, min_open=True)
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["text", "markdown", "json"], False),
+    type=click.Choice(["text", "markdown", "json", "html"], False),
     help="[default: text]",
 )
 @click.option("--json", is_flag=True, help="Short for --format json.")
@@ -110,6 +110,11 @@ def _read(
 def _print(board: Board, form: str, extended: bool) -> None:
     if form == "json":
         output.print_json(board)
+        return
+    if form == "html":
+        from pullproof.render.html.board import render
+
+        output.write(render(board), encoding="utf-8")
         return
     if form == "markdown":
         output.write(board_markdown.render(board, extended), encoding="utf-8")

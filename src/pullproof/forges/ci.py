@@ -23,6 +23,8 @@ class Job(Struct, frozen=True, kw_only=True):
     event_copy: Pull | None = None  # frozen when the run began: a last resort
     name: str = ""
     urls: tuple[str, ...] = ()  # the addresses of its run
+    annotations: str | None = None  # the format that its log turns into annotations
+    summary_file: str | None = None  # where to append Markdown for its page
 
     def others(self, runs: Sequence[Run]) -> tuple[Run, ...]:
         """`runs` without this job, which cannot finish before it answers."""
@@ -88,6 +90,8 @@ def _action(kind: str, site: str, env: sites.Env) -> Job | None:
         event_copy=copy,
         name=env.get("GITHUB_JOB", ""),
         urls=(f"/actions/runs/{run}",) if run else (),
+        annotations="github",
+        summary_file=env.get("GITHUB_STEP_SUMMARY"),
     )
 
 

@@ -10,6 +10,11 @@ FORMATS = {
     "json": "pullproof.render.json",
     "markdown": "pullproof.render.markdown",
     "audit": "pullproof.render.audit",
+    "html": "pullproof.render.html",
+    "sarif": "pullproof.render.sarif",
+    "github": "pullproof.render.github",
+    "gitlab": "pullproof.render.gitlab",
+    "rdjson": "pullproof.render.rdjson",
 }
 
 

@@ -9,6 +9,7 @@ from pullproof.model.report import Evidence, Finding, Report
 from pullproof.model.severity import GRAVE_GATES
 from pullproof.model.text import count
 from pullproof.render.markup import code, link, prose
+from pullproof.render.reach import mermaid
 from pullproof.render.view import View
 
 FileUrl = Callable[[str, str, int | None], str]  # of a commit, a path and a line
@@ -94,6 +95,8 @@ def summary(report: Report, page: Page) -> str:
         ),
     ]
     closing = [section.within(page.limit // _SECTION_SHARE) for section in rest]
+    if _size(graph := mermaid(report)) <= page.limit // _SECTION_SHARE:
+        closing.insert(1, graph)
     if report.subject.pull and any(finding.blocks for finding in report.findings):
         closing.append("If a finding is wrong, a maintainer can comment `/pullproof waive ID`.")
     room = page.limit - sum(_size(part) + 2 for part in (*opening, *closing))

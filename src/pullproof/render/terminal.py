@@ -18,7 +18,12 @@ _STYLES = {
 
 def inert(text: str) -> str:
     """`text` on one line, with whatever a terminal or a CI runner would act on spelt out."""
-    return _LOG_COMMAND.sub(r"\g<0>\\", _ACTIVE.sub(_spell, text.replace("\t", "    ")))
+    return _LOG_COMMAND.sub(r"\g<0>\\", spelt_out(text))
+
+
+def spelt_out(text: str) -> str:
+    """`text` with its control characters made visible."""
+    return _ACTIVE.sub(_spell, text.replace("\t", "    "))
 
 
 def _spell(match: re.Match[str]) -> str:

@@ -1,0 +1,139 @@
+"""The report as one page: the description, claim by claim, beside the diff."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from pullproof.model.report import Claim, Evidence, Excerpt, Finding, Report
+from pullproof.model.subject import Description
+from pullproof.render import diagnostic
+from pullproof.render.html.diff import Diff
+from pullproof.render.html.graph import graph
+from pullproof.render.html.tags import Content, Html, badge, link, page, prose, tag
+from pullproof.render.markdown import assessment
+from pullproof.render.reach import edges
+from pullproof.render.view import View
+
+_VERDICTS = {
+    "pass": ("pass", "good"),
+    "needs_review": ("needs review", "doubt"),
+    "fail": ("blocked", "bad"),
+    "error": ("could not check", "bad"),
+}
+_TONES = {
+    **dict.fromkeys(("verified", "passed"), "good"),
+    **dict.fromkeys(("contradicted", "failed", "error"), "bad"),
+    **dict.fromkeys(("unverified", "incomplete", "warning"), "doubt"),
+}
+_MAX_EVIDENCE = 8
+
+
+def render(report: Report, view: View) -> str:
+    subject = view.subject
+    diff = Diff(subject.change.files if subject else ())
+    text = subject.description if subject else None
+    uses = edges(report)
+    findings = [_finding(finding, diff) for finding in report.findings]
+    gaps = [
+        tag("li", f"{g.path}: " if g.path else "", prose(g.message)) for g in report.truncations
+    ]
+    left = (
+        _section("Description", list(_description(report, text, diff))),
+        _section("Findings", findings),
+        _section("Not checked", [tag("ul", gaps)] if gaps else []),
+    )
+    right = (
+        _section("What the change reaches", [graph(uses, diff)] if uses else []),
+        _section("Diff", diff.files),
+    )
+    title = report.subject.title or "This change"
+    columns = tag("main.columns", tag("div", left), tag("div", right))
+    return page(f"pullproof: {title}", _header(report, title), columns)
+
+
+def _section(title: str, content: Sequence[Content]) -> Content:
+    return tag("section", tag("h2", title), content) if content else None
+
+
+def _header(report: Report, title: str) -> Html:
+    pull, base, head = report.subject.pull, report.subject.base, report.subject.head
+    span = f"{base[:8]} → {head[:8] if head else 'uncommitted work'}" if base else ""
+    name = [link(f"{pull.repository}#{pull.number}", pull.url), " · "] if pull else None
+    checks = (
+        tag(
+            f"li.{_TONES.get(check.status, 'plain')}",
+            f"{check.name}: {check.status}",
+            title=check.summary or check.reason,
+        )
+        for check in report.checks
+    )
+    return tag(
+        "header",
+        tag("p.quiet", "pullproof · ", name, span),
+        tag("h1", badge(*_VERDICTS[report.verdict]), " ", title),
+        tag("p", assessment(report), " ", report.error.message if report.error else None),
+        tag("ul.checks", checks),
+    )
+
+
+def _description(report: Report, text: Description | None, diff: Diff) -> Iterator[Html]:
+    """The author's lines in order. A line that makes claims gives way to them."""
+    by_line: dict[int | None, list[Claim]] = defaultdict(list)
+    for claim in report.claims:
+        by_line[claim.line].append(claim)
+    yield from (_claim(claim, diff) for claim in by_line.pop(None, ()))
+    said = ""
+    for number, line in enumerate(text.body.split("\n") if text else (), 1):
+        claims = by_line.pop(number, [])
+        said = " ".join(" ".join(claim.text for claim in claims).split()) or said
+        words = " ".join(line.lstrip("-*+ \t").split())
+        if words and words not in said:
+            is_heading = line.startswith("#")
+            yield tag("h3", line.lstrip("# ")) if is_heading else tag("p.said", prose(line))
+        yield from (_claim(claim, diff) for claim in claims)
+    yield from (_claim(claim, diff) for claims in by_line.values() for claim in claims)
+
+
+def _claim(claim: Claim, diff: Diff) -> Html:
+    tone = _TONES[claim.status]
+    why = _evidence(claim.evidence, diff) or tag("p.quiet", "Nothing in the diff settles this.")
+    heading = tag("summary", badge(claim.status, tone), " ", prose(claim.text))
+    return tag(f"details.card.claim.{tone}", heading, why, name="chosen")
+
+
+def _finding(finding: Finding, diff: Diff) -> Html:
+    word = diagnostic.label(finding)[0]
+    tone = _TONES.get(word, "plain")
+    own = Evidence(path=finding.path, line=finding.line, note="", excerpt=finding.excerpt)
+    return tag(
+        f"details.card.finding.{tone}",
+        tag("summary", badge(word, tone), " ", prose(finding.message)),
+        _evidence([own] * bool(own.path or own.excerpt) + list(finding.evidence), diff),
+        tag("p", tag("strong", "Fix: "), prose(finding.fix)) if finding.fix else None,
+        tag("p.quiet", f"{finding.rule} · {finding.confidence} · id {finding.id}"),
+        name="chosen",
+    )
+
+
+def _evidence(evidence: Sequence[Evidence], diff: Diff) -> Content:
+    items = [
+        tag("li", _place(each, diff), prose(each.note), _quote(each.excerpt))
+        for each in evidence[:_MAX_EVIDENCE]
+    ]
+    if more := len(evidence) - len(items):
+        items.append(tag("li.quiet", f"and {more} more"))
+    return tag("ul.evidence", items) if items else None
+
+
+def _place(at: Evidence, diff: Diff) -> Content:
+    if not at.path:
+        return None
+    label = tag("code", f"{at.path}:{at.line}" if at.line else at.path)
+    anchor = diff.anchor(at.path, at.line, at.side)
+    return [tag("a", label, href=f"#{anchor}") if anchor else label, " "]
+
+
+def _quote(quoted: Excerpt | None) -> Content:
+    if quoted is None:
+        return None
+    text, start, end = quoted.text, quoted.column - 1, quoted.end_column - 1
+    return tag("pre", text[:start].lstrip(), tag("mark", text[start:end]), text[end:])

@@ -1,0 +1,62 @@
+"""Findings for consumers that want each one at a line of a file, with one plain message."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from pullproof.model.marker import fingerprint
+from pullproof.model.report import Evidence, Finding, Report
+from pullproof.model.secrets import mask
+from pullproof.render.terminal import inert
+from pullproof.render.view import View
+
+DESCRIPTION = "PULL_REQUEST_DESCRIPTION"  # stands for a file where a format demands one
+NOT_CHECKED = "not-checked"
+
+
+class Remark(Struct, frozen=True, kw_only=True):
+    """A finding that asks for something, a gap, or the error that stopped the run."""
+
+    id: str
+    rule: str
+    level: Literal["error", "warning", "note"]
+    text: str
+    path: str | None = None
+    line: int | None = None
+    related: tuple[Evidence, ...] = ()
+
+
+def remarks(report: Report, view: View) -> Iterator[Remark]:
+    """Worst first. Gaps are among them, so that no consumer shows unknown as clean."""
+    if error := report.error:
+        text = _plain(f"could not check: {error.message}")
+        yield Remark(id=fingerprint(error.code), rule=NOT_CHECKED, level="error", text=text)
+    for finding in report.findings:
+        if finding.blocks or finding.advises or (view.everything and not finding.waived):
+            yield _remark(finding)
+    for gap in report.truncations:
+        yield Remark(
+            id=fingerprint(f"{gap.path} {gap.message}"),
+            rule=NOT_CHECKED,
+            level="note",
+            text=_plain(f"not checked: {gap.message}"),
+            path=gap.path,
+        )
+
+
+def _remark(finding: Finding) -> Remark:
+    fix = f". Fix: {finding.fix}" if finding.fix else ""
+    return Remark(
+        id=finding.id,
+        rule=finding.rule,
+        level="error" if finding.blocks else "warning" if finding.advises else "note",
+        text=_plain(finding.message.rstrip(".") + fix),
+        path=finding.path,
+        line=finding.line if finding.path else None,
+        related=tuple(e for e in finding.evidence if e.path and e.line and e.side == "head"),
+    )
+
+
+def _plain(text: str) -> str:
+    return inert(mask(text))
