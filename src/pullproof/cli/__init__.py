@@ -20,9 +20,16 @@ COMMANDS = {
     "agent": "pullproof.cli.agent:agent",
     "gate": "pullproof.cli.gate:gate",
     "explain": "pullproof.cli.explain:explain",
+    "init": "pullproof.cli.init:init",
+    "doctor": "pullproof.cli.doctor:doctor",
+    "hook": "pullproof.cli.hook:hook",
+    "mcp": "pullproof.cli.mcp:mcp",
+    "completion": "pullproof.cli.completion:completion",
 }
 # These print JSON unless told otherwise, and so do their errors.
 JSON_COMMANDS = ("context", "dead-code", "cochange")
+COMPLETION_VARIABLE = "_PULLPROOF_COMPLETE"
+_AGENT_HOOKS = (["hook", "stop"], ["hook", "pre-tool"])
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -33,8 +40,13 @@ def main(argv: list[str] | None = None) -> int:
     try:
         # A run makes many long-lived objects and few cycles, so frequent collections only cost.
         gc.set_threshold(200_000, 20, 20)
+        if args[:2] in _AGENT_HOOKS and args[2:] in ([], ["--strict"]):
+            from pullproof.integrations.hooks import answer  # click would double its cost
+
+            return answer(args[1], strict=len(args) > 2)
         from pullproof.cli.dispatch import dispatch
 
-        return dispatch(COMMANDS, args)
+        code = dispatch(COMMANDS, args)
+        return min(code, 1) if args[:1] == ["hook"] else code  # to an agent, 2 is a refusal
     except KeyboardInterrupt:
         return 130

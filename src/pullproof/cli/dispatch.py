@@ -8,7 +8,7 @@ from itertools import pairwise
 import click
 
 from pullproof._version import __version__
-from pullproof.cli import JSON_COMMANDS, output
+from pullproof.cli import COMPLETION_VARIABLE, JSON_COMMANDS, output
 from pullproof.model.errors import Error
 from pullproof.model.report import Failure, Report, SubjectSummary
 from pullproof.model.text import suggestion
@@ -26,6 +26,8 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.table:
+            if ctx.resilient_parsing:
+                return None
             ctx.fail(f"There is no command {cmd_name!r} ({suggestion(cmd_name, self.table)}).")
         module, _, attribute = self.table[cmd_name].partition(":")
         command: click.Command = getattr(import_module(module), attribute)
@@ -34,11 +36,17 @@ class _Commands(click.Group):
 
 def dispatch(table: Mapping[str, str], args: list[str]) -> int:
     group = click.version_option(__version__, message="pullproof %(version)s")(_Commands(table))
+    if instruction := os.environ.get(COMPLETION_VARIABLE):
+        from click.shell_completion import shell_complete
+
+        return shell_complete(group, {}, "pullproof", COMPLETION_VARIABLE, instruction)
     try:
         with group.make_context("pullproof", args[:], help_option_names=["-h", "--help"]) as ctx:
             return int(group.invoke(ctx) or 0)
     except click.exceptions.Exit as stop:
         return stop.exit_code
+    except click.Abort:
+        return 130
     except click.exceptions.NoArgsIsHelpError as usage:
         usage.show()
         return 2

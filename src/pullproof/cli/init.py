@@ -1,0 +1,71 @@
+"""`pullproof init`."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import click
+
+from pullproof.cli import output
+from pullproof.git.repository import Repository
+from pullproof.integrations.setup.edits import Edit
+from pullproof.integrations.setup.targets import TARGETS, plan_target
+from pullproof.model.errors import Error
+from pullproof.render.terminal import inert, paint
+
+_TARGET = click.Choice(list(TARGETS), False)
+_MENU = "\n".join(f"{name:12}{each.summary}, in {each.file}" for name, each in TARGETS.items())
+_STYLES = {"+": "green", "-": "red"}
+
+
+@click.command(epilog=f"\b\n{_MENU}")
+@click.argument("targets", metavar="[TARGET]...", nargs=-1, type=_TARGET)
+@click.option("--dry-run", is_flag=True, help="Show the change and write nothing.")
+@click.option("--yes", is_flag=True, help="Do not ask first, even on a terminal.")
+@click.option(
+    "--from",
+    "source",
+    metavar="URL@REVISION",
+    help="Where CI gets pullproof. [default: where this copy came from]",
+)
+@click.option(
+    "--root",
+    type=click.Path(path_type=Path),
+    default=".",
+    help="A folder of the repository. [default: .]",
+)
+def init(targets: tuple[str, ...], dry_run: bool, yes: bool, source: str | None, root: Path) -> int:
+    """Set up hooks, a workflow or a policy in this repository.
+
+    It shows the change, merges into files that exist, and changes nothing the second time.
+    """
+    top = Repository.discover(root, os.environ).path
+    can_ask = bool(sys.stdin and sys.stdin.isatty())
+    edits = {name: plan_target(name, top, source) for name in targets or [_pick(can_ask)]}
+    for name, edit in list(edits.items()):
+        if edit.after == edit.before:
+            output.write(f"{name}: already set up in {edits.pop(name).name}")
+        else:
+            _show(edit)
+    if dry_run or not edits or (can_ask and not yes and not click.confirm("Write this?", True)):
+        return 0
+    for name, edit in edits.items():
+        edit.apply()
+        output.write(f"{name}: wrote {edit.name}; {TARGETS[name].afterwards}")
+    if not shutil.which("pullproof"):
+        output.print_note("hooks need `pullproof` on PATH, and it is not; install it with pipx")
+    return 0
+
+
+def _pick(can_ask: bool) -> str:
+    if not can_ask:
+        raise Error("INVALID_REQUEST", f"name what to set up: {', '.join(TARGETS)}")
+    output.write(_MENU)
+    return str(click.prompt("Set up which", type=_TARGET, show_choices=False))
+
+
+def _show(edit: Edit) -> None:
+    colour = output.uses_colour(sys.stdout)
+    for line in edit.diff():
+        output.write(paint(inert(line), _STYLES.get(line[:1], "dim"), colour))

@@ -1,0 +1,1 @@
+"""Where people work: hooks for agents and git, the MCP server, `init` and `doctor`."""

@@ -1,0 +1,116 @@
+"""Refuses a `gh pr create` or `gh pr edit` whose title or body the diff contradicts."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from msgspec.structs import replace
+
+from pullproof.git import revisions
+from pullproof.git.repository import Repository
+from pullproof.integrations.hooks.listing import listing
+from pullproof.integrations.hooks.protocol import Event
+from pullproof.integrations.hooks.shell import Command, Script
+from pullproof.model.errors import Error
+from pullproof.pipeline import Request, Settings, gather, run
+
+_SHORT = {"t": "title", "b": "body", "F": "body-file", "B": "base", "H": "head", "R": "repo"}
+_SWITCHES = {
+    *("draft", "d", "fill", "f", "fill-first", "fill-verbose", "web", "w", "editor", "e"),
+    *("dry-run", "no-maintainer-edit", "remove-milestone", "help", "h"),
+}
+_MOVES_FILES = {"checkout", "switch", "merge", "rebase", "cherry-pick", "reset", "revert", "am"}
+_MOVES_FILES |= {"pull", "stash", "apply", "restore", "rm", "mv"}
+_NEW_BRANCH = {"-b", "-c"}
+# Anything else may write files that a later `git commit` of the same script takes in.
+_WRITES_NOTHING = {"git", "gh", "cd", "cat", "echo", "printf", "ls", "tail", "head", "true"}
+
+Options = dict[str, str | None]
+
+
+def judge(event: Event, strict: bool) -> str | None:
+    script = Script(event.command, event.folders[0])
+    earlier: list[Command] = []
+    for command in script.commands():
+        if request := _request(command, script, earlier):
+            report = run(gather(request), Settings(only=("claims",), strict=strict))
+            if report.error:
+                raise Error(report.error.code, report.error.message)
+            if blocking := [finding for finding in report.findings if finding.blocks]:
+                return event.deny(
+                    f"The diff contradicts this description:\n{listing(blocking)}\n"
+                    "Correct the text or commit the missing change, then run the command again. "
+                    "`pullproof describe` writes a summary from the diff."
+                )
+        earlier.append(command)
+    return None
+
+
+def _request(command: Command, script: Script, earlier: Sequence[Command]) -> Request | None:
+    program, *words = command.words or (None,)
+    if PurePath(program or "").stem != "gh":
+        return None
+    options, operands = _parse(words)
+    if operands[:2] not in (["pr", "create"], ["pr", "new"], ["pr", "edit"]):
+        return None
+    if "body-file" in options:
+        name = options.pop("body-file")
+        options["body"] = command.stdin if name == "-" else name and script.read(name)
+    if not options.keys() & {"title", "body"}:
+        return None
+    needed = [options.get(key, "") for key in ("title", "body", "base", "head", "repo")]
+    if command.folder is None or None in (*needed, *operands) or _moves_files(earlier):
+        message = "the description or its commits are known only once the command has run"
+        raise Error("INVALID_REQUEST", message)
+    request = Request(root=command.folder, title=options.get("title"), body=options.get("body"))
+    target = operands[2] if len(operands) > 2 else None
+    if target and (target.lstrip("#").isdecimal() or "://" in target):
+        if not _ran_git(earlier, "push"):
+            repository = options.get("repo") if "://" not in target else None
+            pull = f"{repository}#{target.lstrip('#')}" if repository else target
+            return replace(request, pull=pull)
+        target = None
+    head = (target or options.get("head") or "HEAD").rpartition(":")[2]
+    base = options.get("base")
+    return replace(
+        request,
+        base=base and _published(request, base),
+        head=None if _ran_git(earlier, "commit") else head,
+    )
+
+
+def _parse(words: Sequence[str | None]) -> tuple[Options, list[str | None]]:
+    options: Options = {}
+    operands = []
+    remaining = iter(words)
+    for word in remaining:
+        if word is None or not word.startswith("-") or word == "-":
+            operands.append(word)
+            continue
+        if word.startswith("--"):
+            name, attached, value = word[2:].partition("=")
+        else:
+            name, attached, value = _SHORT.get(word[1], word[1]), word[2:], word[2:].lstrip("=")
+        if name not in _SWITCHES:
+            options[name] = value if attached else next(remaining, "")
+    return options, operands
+
+
+def _ran_git(commands: Sequence[Command], verb: str) -> bool:
+    return any(each.words[:1] == ("git",) and verb in each.words for each in commands)
+
+
+def _moves_files(commands: Sequence[Command]) -> bool:
+    moving = [each for each in commands if not _NEW_BRANCH & set(each.words) or len(each.words) > 4]
+    if any(_ran_git(moving, verb) for verb in _MOVES_FILES):
+        return True
+    may_write = any(each.writes or not _WRITES_NOTHING & set(each.words[:1]) for each in commands)
+    return may_write and _ran_git(commands, "commit")
+
+
+def _published(request: Request, branch: str) -> str:
+    """The forge compares with its own copy of the base, which a local one may trail."""
+    repository = Repository.discover(request.root, request.environ)
+    try:
+        return revisions.resolve(repository, f"origin/{branch}", "--base")
+    except Error:
+        return branch

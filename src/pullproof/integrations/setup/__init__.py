@@ -1,0 +1,1 @@
+"""`init`: plans edits to a repository's files, and makes them."""

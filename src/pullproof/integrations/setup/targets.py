@@ -1,0 +1,146 @@
+"""What `init` can set up."""
+
+import json
+import re
+from collections.abc import Callable
+from importlib.resources import files
+from pathlib import Path
+from textwrap import indent
+
+from msgspec import Struct
+
+from pullproof.config.loading import POLICY_FILE, PROJECT_FILE, table_in
+from pullproof.integrations.setup.edits import Edit, Json, in_json, member, plan
+from pullproof.integrations.setup.source import find_source
+
+_STOP, _PRE_TOOL = "pullproof hook stop", "pullproof hook pre-tool"
+_REPOS = re.compile(r"^repos:[ \t]*(?P<empty>\[\])?[ \t]*(#.*)?(\n|\Z)", re.MULTILINE)
+_IN_USE = re.compile(r"^[^#\n]*pullproof", re.MULTILINE)
+
+
+class Target(Struct, frozen=True):
+    """`merge` gets the file's text and `--from`."""
+
+    file: str
+    summary: str
+    merge: Callable[[str, str | None], str]
+    afterwards: str
+
+
+def _template(name: str) -> str:
+    return files(__package__).joinpath("templates", name).read_text("utf-8")
+
+
+def _add_hook(document: Json, event: str, command: str, entry: Json) -> None:
+    entries = member(member(document, "hooks", {}), event, [])
+    if not re.search(command.replace(" ", r"\S* ", 1), json.dumps(entries)):
+        entries.append(entry)
+
+
+def _nested_hooks(document: Json) -> None:
+    for event, command, group in (
+        ("Stop", _STOP, {}),
+        ("PreToolUse", _PRE_TOOL, {"matcher": "Bash"}),
+    ):
+        handler = {"type": "command", "command": command, "timeout": 60}
+        _add_hook(document, event, command, {**group, "hooks": [handler]})
+
+
+def _flat_hooks(document: Json) -> None:
+    document.setdefault("version", 1)
+    _add_hook(document, "stop", _STOP, {"command": _STOP})
+    _add_hook(document, "beforeShellExecution", _PRE_TOOL, {"command": _PRE_TOOL})
+
+
+def _mcp(document: Json) -> None:
+    server = {"command": "pullproof", "args": ["mcp"]}
+    member(document, "mcpServers", {}).setdefault("pullproof", server)
+
+
+def _json(change: Callable[[Json], None]) -> Callable[[str, str | None], str]:
+    return lambda text, _: in_json(change)(text)
+
+
+def _policy(text: str, _: str | None) -> str:
+    return text if text.strip() else _template("pullproof.toml")
+
+
+def _pre_commit(text: str, _: str | None) -> str:
+    if _IN_USE.search(text):
+        return text
+    text = text if text.strip() else "repos:\n"
+    if not (repos := _REPOS.search(text)):
+        raise ValueError("it has no `repos:` list in block style")
+    before, after = text[: repos.end()], text[repos.end() :]
+    if repos["empty"] or not before.endswith("\n"):
+        before = f"{text[: repos.start()]}repos:\n"
+    first = re.search(r"^( *)-\s", after, re.MULTILINE)
+    margin = first[1] if first and not repos["empty"] else "  "
+    return before + indent(_template("pre-commit.yaml"), margin) + after
+
+
+def _workflow(*, by_url: bool) -> Callable[[str, str | None], str]:
+    def merge(text: str, given: str | None) -> str:
+        if text.strip():
+            return text
+        source = find_source(given)
+        action = f"{source.url if by_url else source.name}@{source.revision}"
+        return _template("workflow.yml").replace("OWNER/pullproof@REVISION", action)
+
+    return merge
+
+
+def _pipeline(text: str, given: str | None) -> str:
+    if _IN_USE.search(text):
+        return text
+    source = find_source(given)
+    job = _template("gitlab-ci.yml").replace("URL@REVISION", f"{source.url}@{source.revision}")
+    stages = re.search(r"^stages:.*(\n[ \t#-].*|\n(?=\n))*", text, re.MULTILINE)
+    if stages and not re.search(r"(?<![\w-])test(?![\w-])", stages[0]):
+        first = re.search(r"[\[-]\s*([^,\]\n#]+)", stages[0])
+        if first is None:
+            raise ValueError("its `stages` cannot be read")
+        job = job.replace("stage: test", f"stage: {first[1].strip()}")
+    return f"{text.rstrip()}\n\n{job}".lstrip("\n")
+
+
+_COMMIT = "commit the file; it runs on the next pull request"
+TARGETS = {
+    "config": Target(POLICY_FILE, "A policy file", _policy, "it takes effect once merged"),
+    "claude": Target(
+        ".claude/settings.json", "Claude Code's hooks", _json(_nested_hooks), "restart the agent"
+    ),
+    "codex": Target(
+        ".codex/hooks.json", "Codex's hooks", _json(_nested_hooks), "trust them with /hooks"
+    ),
+    "cursor": Target(".cursor/hooks.json", "Cursor's hooks", _json(_flat_hooks), "restart Cursor"),
+    "mcp": Target(".mcp.json", "The MCP server", _json(_mcp), "it needs the `mcp` extra"),
+    "pre-commit": Target(
+        ".pre-commit-config.yaml",
+        "Hooks for pre-commit",
+        _pre_commit,
+        "run `pre-commit install -t pre-commit -t commit-msg`",
+    ),
+    "github": Target(
+        ".github/workflows/pullproof.yml", "A GitHub workflow", _workflow(by_url=False), _COMMIT
+    ),
+    "gitea": Target(
+        ".gitea/workflows/pullproof.yml", "A Gitea workflow", _workflow(by_url=True), _COMMIT
+    ),
+    "gitlab": Target(
+        ".gitlab-ci.yml",
+        "A GitLab job",
+        _pipeline,
+        "commit the file; a private project needs a GITLAB_TOKEN variable",
+    ),
+}
+
+
+def plan_target(name: str, top: Path, source: str | None) -> Edit:
+    target = TARGETS[name]
+    if name == "config":
+        project = plan(top, PROJECT_FILE, str)
+        # A new file would hide the policy that is there.
+        if table_in(project.saved, PROJECT_FILE) is not None:
+            return project
+    return plan(top, target.file, lambda text: target.merge(text, source))

@@ -1,0 +1,17 @@
+pullproof:
+  stage: test
+  image: python:3.13
+  needs: []
+  inherit:
+    default: false
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  before_script:
+    - pip install "git+URL@REVISION"
+  script:
+    - pullproof check --output gitlab=pullproof.json --output html=pullproof.html
+  artifacts:
+    when: always
+    paths: [pullproof.html]
+    reports:
+      codequality: pullproof.json

@@ -1,0 +1,14 @@
+- repo: local
+  hooks:
+    - id: pullproof
+      name: pullproof (callers)
+      entry: pullproof check --staged --only impact
+      language: system
+      pass_filenames: false
+      always_run: true
+      stages: [pre-commit]
+    - id: pullproof-message
+      name: pullproof (message)
+      entry: pullproof hook commit-msg
+      language: system
+      stages: [commit-msg]

@@ -1,0 +1,20 @@
+name: pullproof
+
+on:
+  pull_request:
+    types: [opened, edited, synchronize, reopened, ready_for_review]
+
+permissions: {}
+
+concurrency:
+  group: pullproof-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
+
+jobs:
+  pullproof:
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pull-requests: write # to comment
+    steps:
+      - uses: OWNER/pullproof@REVISION
