@@ -8,6 +8,7 @@ from pullproof.pipeline import Request, Settings, gather, run
 BASE = {
     "mail/send.py": "def load():\n    return open('mailer.yml')\n",
     "mail/bounce.py": "def handle_bounce():\n    pass\n",
+    "mail/format.py": "WIDTH = 72\n",
     "mailer.yml": "host: localhost\n",
     "defaults.yml": "retries: 1\n",
     "labels.json": "{}\n",
@@ -19,6 +20,7 @@ BASE = {
 HEAD = {
     "mail/send.py": "def load():\n    return open('mailer.yml')\n\n\n"
     "def log():\n    return open('outbox.json', 'a')\n",
+    "mail/format.py": "WIDTH = 78\n",
     "defaults.yml": "retries: 1\ntheme:\n  css: inline\n",
     "Procfile": "web: bin/serve\nrelease: python warm_up.py\n",
     "tests/test_send.py": "def test_load():\n    write('mailer.yml')\n",
@@ -65,6 +67,12 @@ def accused(tmp_path_factory):
             "- Add `QueueView`, fixes #41\n- Add `theme`, fixes #42",
             "QueueView",
         ),
+        (
+            "Last year the library's flag was superseded by the new `tls_mode` option.",
+            "Mail can be encrypted, thanks to a new `tls_mode` option.",
+            "tls_mode",
+        ),
+        ("Formatting only.", "Comments only.", "mail/format.py"),
         ("Create `outbox.json`.", "Create the `warm_up.py` script.", "warm_up.py"),
         ("- `labels.json` keys:", "- `labels.json` improvements:", "labels.json"),
         ("New `SendLog` rows are kept.", "New `SendLog` is the only writer.", "SendLog"),

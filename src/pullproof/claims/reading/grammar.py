@@ -19,6 +19,7 @@ _SEPARATORS = lex.words(": ; — |")
 _DISOWNS = lex.HEDGES | lex.NEGATIONS
 _OFFERS = lex.words("has have accepts accept takes take exposes expose provides exports gets is")
 _EDITS = lex.words("improvements enhancements additions modifications cleanup")
+_BY_MEANS_OF = lex.words("via using with by")
 _CAPTION_LENGTH = 6
 
 
@@ -139,7 +140,7 @@ def _read_novelties(words: Words, mentions: dict[int, Mention]) -> None:
         offered = offered and not _OFFERS.isdisjoint(words.all[max(index - 2, 0) : index])
         is_new = words.at(index) == "new"
         # "The new `x`" may be new somewhere else, when it is only the means of the change.
-        borrowed = words.at(index - 1) == "the" and words.at(index - 2) in ("via", "using")
+        borrowed = words.at(index - 1) == "the" and words.at(index - 2) in _BY_MEANS_OF
         index += 1
         first = words.name_within(index, 2) if (is_new or offered) and not borrowed else None
         if first is None:

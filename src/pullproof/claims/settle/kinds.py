@@ -19,6 +19,7 @@ _COMMENT = re.compile(r"\s*(?:#(?!\w|\[|!)|//|/\*|\*|--\s|<!--|\"\"\"|'''|;;)")
 _DOC_TALK = re.compile(r"(?i)\"\"\"|'''|//|/\*|# |help|usage|description|\bdoc|brief")
 # A string that stands alone at the top of a file or a block, where the grammar sees no comment.
 _DOCSTRING = re.compile(r"(?s)(\A|:[ \t\r]*\n)[ \t]*[ru]?(\"{3}|'{3}).*?\2")
+_TOPICS = ("format", "comment", "whitespace")
 _MOST_SHOWN = 3
 _ALLOWED: dict[str, tuple[Purpose, ...]] = {
     "docs-only": ("docs", "asset"),
@@ -102,6 +103,8 @@ def _only(assertion: Assertion, facts: Facts) -> Outcome:
     code = altered_code(facts, tests_too=assertion.kind in ("docs-only", "cosmetic"))
     if not code:
         return Open("other files changed too, though perhaps not in what they do")
+    if _is_the_topic(assertion, code):
+        return Open("the words may say what the changed code is for")
     return Fault(
         rule=CLAIM_KIND_UNMET,
         subject=code[0].path,
@@ -111,6 +114,12 @@ def _only(assertion: Assertion, facts: Facts) -> Outcome:
         evidence=_shown(code),
         proven=not assertion.boilerplate and any(facts.purposes[f.path] == "code" for f in code),
     )
+
+
+def _is_the_topic(assertion: Assertion, code: Sequence[FileChange]) -> bool:
+    """ "Formatting only" is also said of a change to the code that formats output."""
+    topics = [topic for topic in _TOPICS if topic in assertion.token.text]
+    return any(topic in file.path.lower() for topic in topics for file in code)
 
 
 def altered_code(facts: Facts, *, tests_too: bool = False) -> list[FileChange]:
