@@ -1,7 +1,8 @@
 """The facts of each file, read once and shared by both sides of a change."""
 
+import os
 from bisect import bisect_right
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -12,6 +13,7 @@ from msgspec import DecodeError, msgpack
 from pullproof.analysis.cache import FactsCache, pack_version
 from pullproof.languages import Language, language_of, suffix_of
 from pullproof.languages.facts import Definition, Import, Outline, Reference
+from pullproof.model.errors import Error
 from pullproof.model.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ T = TypeVar("T")
 
 MAX_SOURCE_BYTES = 8 * 2**20
 _PARSED_BYTES_KEPT = 2 * 2**20  # a tree takes some twenty times its source
+_NAMES_KEPT = 200  # of one file; past that, parsing it again is cheaper than the look-ups
 _OUTLINE = msgpack.Decoder(Outline)
 _REFERENCES = msgpack.Decoder(tuple[Reference, ...])
 _SKIMMED = msgpack.Decoder(dict[str, list[str]])
@@ -82,6 +85,8 @@ class Shelf:
         self._parsed_bytes = 0
         self._facts: dict[str, FileFacts] = {}
         self._references: dict[str, Sequence[Reference]] = {}
+        self._given_up: set[str] = set()
+        self._asked: Counter[str] = Counter()
         self.scripts: dict[str, Language] = {}  # known by shebang, on either side
         self.failures: dict[str, str] = {}  # the files that could not be read, and why
 
@@ -95,7 +100,9 @@ class Shelf:
     def references(self, snapshot: Snapshot, path: str, name: str) -> Sequence[Reference]:
         key = f"{self._key(snapshot, path)}\0{name}"
         if key not in self._references:
-            found = self._cached(snapshot, path, key, _REFERENCES, lambda r: r.references(name))
+            self._asked[path] += 1
+            kept = key if self._asked[path] <= _NAMES_KEPT else ""
+            found = self._cached(snapshot, path, kept, _REFERENCES, lambda r: r.references(name))
             self._references[key] = found or ()
         return self._references[key]
 
@@ -128,12 +135,17 @@ class Shelf:
             self._readers.move_to_end(key)
             return self._readers[key]
         language, content = language_at(snapshot, path), snapshot.read(path)
-        if language is None or content is None:
+        if language is None or content is None or key in self._given_up:
             return None
         if len(content) > MAX_SOURCE_BYTES:
             self.failures[path] = f"it is larger than {MAX_SOURCE_BYTES // 2**20} MiB"
             return None
-        reader = self._readers[key] = language.load().read(path, _as_utf8(content))
+        try:
+            reader = self._readers[key] = language.load().read(path, _as_utf8(content))
+        except TimeoutError:
+            self._given_up.add(key)
+            self.failures[path] = "it took too long to parse"
+            return None
         self._parsed_bytes += len(reader.source)
         while self._parsed_bytes > _PARSED_BYTES_KEPT and len(self._readers) > 2:
             self._parsed_bytes -= len(self._readers.popitem(last=False)[1].source)
@@ -160,6 +172,15 @@ class Shelf:
         except RecursionError:
             self.failures[path] = "it is nested too deeply"
             return None
+        except Error:
+            raise
+        except Exception as bug:  # a reader's bug costs this file, not the run
+            if os.environ.get("PULLPROOF_DEBUG"):
+                raise
+            self.failures[path] = f"pullproof hit a bug in it ({bug!r}); please report that"
+            return None
+        if not key:
+            return facts
         with suppress(UnicodeEncodeError):  # facts that quote a path which is not UTF-8
             self._cache.put(key, msgpack.encode(facts))
         return facts

@@ -4,7 +4,6 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from functools import cached_property
-from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from pullproof.languages import calls
@@ -22,8 +21,7 @@ from pullproof.languages.values import Foreign, Missing, Module, Scope, Symbol, 
 from pullproof.model.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from tree_sitter import Parser
-
+    from pullproof.languages.parsing import TimedParser
     from pullproof.languages.reader import Reader
 
 T = TypeVar("T")
@@ -130,11 +128,10 @@ class Pack(ABC):
         return self.reader()(path, source, self.parser.parse(source))
 
     @cached_property
-    def parser(self) -> "Parser":
-        from tree_sitter import Language, Parser
+    def parser(self) -> "TimedParser":
+        from pullproof.languages.parsing import TimedParser
 
-        module, _, function = self.grammar.partition(":")
-        return Parser(Language(getattr(import_module(module), function)()))
+        return TimedParser(self.grammar)
 
     # Finding names
 

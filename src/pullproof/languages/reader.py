@@ -34,6 +34,7 @@ _WORD_BYTES = frozenset(b"_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQ
 _PADDING = re.compile(r"(?<=[(\[<]) |,? (?=[)\]])|,(?=[)\]])")
 _WORD = re.compile(rb"\w+")
 _SCANS_BEFORE_INDEX = 100  # indexing every word costs about as much as that many scans
+_COMMENT_OPENER = re.compile(rb"//|/\*|#")
 _MAX_CHAIN = 48
 _MAX_CONTENT = 200
 _MAX_NESTING = 24
@@ -287,8 +288,10 @@ class Reader(ABC):
         if node is None:
             return ""
         start, end = node.start_byte, until.start_byte if until else node.end_byte
+        if (whole := self.source[start:end]).isalnum():
+            return whole.decode()
         pieces = []
-        for comment in self._comments_in(node, end):
+        for comment in self._comments_in(node, end) if self._may_hold_comment(start, end) else ():
             pieces.append(self.source[start : comment.start_byte])
             start = comment.end_byte
         pieces.append(self.source[start:end])
@@ -309,7 +312,7 @@ class Reader(ABC):
                 pending += reversed([c for c in current.named_children if c.start_byte < end])
 
     def _may_hold_comment(self, start: int, end: int) -> bool:
-        return any(self.source.find(opener, start, end) >= 0 for opener in (b"//", b"/*", b"#"))
+        return _COMMENT_OPENER.search(self.source, start, end) is not None
 
     def parts(self, node: Node | None) -> list[Node]:
         """The named children, without comments."""

@@ -57,6 +57,8 @@ class SymbolChange(Struct, frozen=True):
 def _first_unmatched(
     ours: tuple[Definition, ...], theirs: tuple[Definition, ...]
 ) -> Definition | None:
+    if len(ours) == 1:
+        return ours[0]
     known = {definition.signature for definition in theirs}
     return next((d for d in ours if d.signature not in known), ours[0] if ours else None)
 

@@ -1,0 +1,167 @@
+"""A bad cache changes no answer, and an awkward file costs only that file."""
+
+import json
+import sqlite3
+import subprocess
+import sys
+
+import pytest
+
+from pullproof.analysis import cache, search
+from pullproof.languages import parsing
+from pullproof.languages.python.outline import PythonReader
+
+BASE = {
+    "tax.py": "def rate(a): ...\ndef idle(): ...\n",
+    "cart.py": "import tax\ntax.rate(1)\ntax.idle()\n",
+    "src/Till.kt": "package shop\nclass Till { fun open() {} }\n",
+    "src/Use.kt": "package shop\nfun use() = Till().open()\n",
+}
+HEAD = {
+    "tax.py": "def rate(a, b): ...\ndef idle(): ...\n",
+    "cart.py": "import tax\ntax.rate(1)\n",
+    "src/Till.kt": "package shop\nclass Till\n",
+}
+
+
+@pytest.fixture
+def arguments(repo):
+    base, head = repo.commit(BASE), repo.commit(HEAD)
+    return ["check", "--root", str(repo.path), "--base", base, "--head", head, "--json"]
+
+
+@pytest.fixture
+def store(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return tmp_path / "cache/pullproof/facts-1.sqlite"
+
+
+def flip_every_value(store):
+    with sqlite3.connect(store) as connection:
+        connection.execute("update facts set value = substr(value, 1, length(value) - 1)")
+    connection.close()
+
+
+def put_a_file_in_the_folders_place(store):
+    store.unlink()
+    store.parent.rmdir()
+    store.parent.write_text("")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda store: None,
+        lambda store: store.write_bytes(b"no database at all" * 500),
+        lambda store: store.write_bytes(store.read_bytes()[:5000]),
+        flip_every_value,
+        put_a_file_in_the_folders_place,
+    ],
+    ids=["warm", "garbage", "cut short", "rows torn", "unwritable"],
+)
+def test_whatever_the_cache_holds_the_answer_is_the_cold_one(cli, arguments, store, damage):
+    cold = cli(*arguments)
+    assert [f["subject"] for f in cold.json["findings"] if f["merge_class"] == "blocking"] == [
+        "rate",
+        "Till.open",
+    ]
+    damage(store)
+    assert cli(*arguments) == cli(*arguments) == cold
+
+
+def test_a_locked_cache_changes_nothing(cli, arguments, store):
+    cold = cli(*arguments)
+    other = sqlite3.connect(store, isolation_level=None)
+    other.execute("begin exclusive")
+    assert cli(*arguments) == cold
+    other.close()
+
+
+def test_a_warm_run_parses_nothing(cli, arguments, store, monkeypatch):
+    cold = cli(*arguments, "--skip", "claims")
+    monkeypatch.delattr(parsing.TimedParser, "parse")
+    assert cli(*arguments, "--skip", "claims") == cold
+
+
+def test_a_kept_search_still_sees_the_working_trees_edits(repo, cli, store):
+    repo.commit(BASE)
+    repo.write({"tax.py": HEAD["tax.py"], "cart.py": "import tax\n"})
+    assert cli("impact", "--dir", repo.path).code == 0
+    repo.write({"cart.py": BASE["cart.py"]})
+    assert cli("impact", "--dir", repo.path).code == 1
+
+
+def test_eight_runs_at_once_share_one_cache(cli, arguments, store):
+    command = [sys.executable, "-m", "pullproof", *arguments]
+    runs = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(8)]
+    answers = [json.loads(run.communicate()[0]) for run in runs]
+    assert answers == [cli(*arguments).json] * 8
+
+
+def test_the_cache_drops_its_oldest_rows_past_its_cap(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "MAX_BYTES", 200_000)
+    for index in range(40):
+        facts = cache.FactsCache(tmp_path)
+        facts.put(f"key {index}", bytes(20_000))
+        facts.close()
+    assert (tmp_path / "facts-1.sqlite").stat().st_size < 300_000
+    assert (facts.get("key 0"), facts.get("key 39")) == (None, bytes(20_000))
+    facts.close()
+
+
+def with_awkward_file(repo, cli, content, name="odd.py"):
+    base = repo.commit(BASE)
+    head = repo.commit(HEAD | {name: content})
+    report = cli("check", "--root", repo.path, "--base", base, "--head", head, "--json").json
+    assert report["verdict"] == "fail"  # the rest was still checked
+    return [(gap["path"], gap["reason"]) for gap in report["truncations"]]
+
+
+def test_a_grammar_that_hangs_costs_one_file(repo, cli, monkeypatch):
+    monkeypatch.setattr(parsing, "MAX_SECONDS", 0)
+    assert with_awkward_file(repo, cli, "x = 1\n" * 5000) == [("odd.py", "source_analysis_failed")]
+
+
+def test_a_bug_in_a_reader_costs_one_file(repo, cli, monkeypatch):
+    read = PythonReader.read_outline
+    monkeypatch.setattr(
+        PythonReader, "read_outline", lambda self: read(self) if self.path != "odd.py" else [][0]
+    )
+    monkeypatch.delenv("PULLPROOF_DEBUG")
+    assert with_awkward_file(repo, cli, "x = 1\n") == [("odd.py", "source_analysis_failed")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "gaps"),
+    [
+        ("odd.py", "import tax\nx = " + "[" * 3000 + "tax.idle" + "]" * 3000 + "\n", []),
+        ("odd.js", "".join(f"function f{n}(a){{return f{n + 1}(a)}}" for n in range(2000)), []),
+        ("odd.ts", "namespace a {" * 1500 + "}" * 1500, [("odd.ts", "source_analysis_failed")]),
+        ("odd.py", "x = '" + "a" * (9 << 20) + "'\n", [("odd.py", "source_analysis_failed")]),
+    ],
+    ids=["deep expression", "minified", "deep declarations", "huge"],
+)
+def test_extreme_sources_are_read_or_listed(repo, cli, name, content, gaps):
+    assert with_awkward_file(repo, cli, content, name) == gaps
+
+
+def test_a_name_in_too_many_files_is_a_listed_gap(repo, cli, monkeypatch):
+    monkeypatch.setattr(search, "MAX_FILES", 3)
+    repo.commit({"tax.py": "def rate(a): ...\n"} | {f"use{n}.py": "rate = 1\n" for n in range(5)})
+    repo.write({"tax.py": "def rate(a, b): ...\n"})
+    report = cli("impact", "--dir", repo.path, "--json").json
+    assert (report["verdict"], report["truncations"][0]["reason"]) == (
+        "needs_review",
+        "too_many_references",
+    )
+
+
+def test_symlinks_are_never_followed_and_odd_names_are_read(repo, cli, tmp_path):
+    (tmp_path / "outside.py").write_text("import tax\ntax.rate(1)\n")
+    repo.commit({"tax.py": BASE["tax.py"]})
+    (repo.path / "loop.py").symlink_to("loop.py")
+    (repo.path / "out.py").symlink_to(tmp_path / "outside.py")
+    repo.write({"tax.py": HEAD["tax.py"], "caf\udce9.py": "import tax\ntax.rate(1)\n"})
+    for _ in range(2):
+        findings = cli("impact", "--dir", repo.path, "--json").json["findings"]
+        assert [finding["path"] for finding in findings] == ["caf\ufffd.py"]
