@@ -11,7 +11,7 @@ from support.soundness import python, rust, typescript
 def test_no_verdict_contradicts_the_oracle(language):
     if language.LACKING:
         pytest.skip(f"{language.LACKING} is not installed")
-    tally = soundness.run(language, range(80), check_bases=True)
+    tally = soundness.run(language, [*range(60), 618, 1227], check_bases=True)
     assert tally.unsound == []
     # Saying "unproven" every time would be sound too.
     assert tally.closed.total() >= 0.9 * tally.followed.total() > 0

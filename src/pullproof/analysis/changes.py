@@ -119,6 +119,7 @@ def _interface(definition: Definition) -> tuple[object, ...]:
     return (
         definition.kind,
         definition.signature,
+        tuple(parameter.kind for parameter in definition.parameters or ()),
         definition.content,
         definition.modifiers,
         definition.visibility,

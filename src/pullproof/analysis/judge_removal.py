@@ -80,7 +80,8 @@ class RemovalJudge(Judge):
             former = self._callees(Symbols(tuple(self._ghosts)), self.world)
             if not callees or not former or former[0].definition.kind not in CALLABLE_KINDS:
                 return None
-            if self.comparison.has_moved(self.change):
+            homes = {arrival.path for arrival in self.comparison.arrivals(self.change)}
+            if any(symbol.path in homes for symbol in now.items):
                 return None  # judged as a change of signature, if it is one
             call = self._call(path, reference, now)
             # An edited call that never fitted is to an overload that we cannot see.

@@ -318,6 +318,10 @@ class Resolver:
         return starred
 
     def _declared(self, path: str, owner: str, name: str, *, outward: bool) -> Value:
+        for binding in reversed(self._bindings(path, owner, name, outward)):
+            value = self._follow(path, binding) if binding.latest else None
+            if isinstance(value, Symbols) and value.items[0].definition.visibility == "public":
+                return value
         hidden = outward and not owner and self.project.pack(path).explicit_exports
         own = [] if hidden else self.project.facts(path).named(name, owner)
         symbols = tuple(Symbol(path, d) for d in own if d.kind != "impl" and not d.attached)

@@ -136,6 +136,7 @@ class Import(Struct, frozen=True, array_like=True):
     public: bool = False  # offered on purpose, as part of the API
     owner: str = ""  # the inline module that holds it
     guarded: bool = False  # the code is ready for it to fail
+    latest: bool = False  # if it finds something public, that hides the name's other bindings
 
 
 class Reference(Struct, frozen=True, array_like=True):

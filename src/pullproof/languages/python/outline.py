@@ -21,7 +21,7 @@ from pullproof.languages.facts import (
 )
 from pullproof.languages.python import contracts, conventions
 from pullproof.languages.python.uses import FUNCTIONS, IMPORTS, Uses
-from pullproof.languages.reader import child, field
+from pullproof.languages.reader import child, field, line_of
 
 _BRANCHES = frozenset(
     """
@@ -44,6 +44,7 @@ class PythonReader(Uses):
         lists = _EXPORT_LIST.findall(self.source)
         names = re.findall(r"""["'](\w+)["']""", b" ".join(lists).decode(errors="replace"))
         self._listed = set(names) if lists else None
+        self._unconditional_stars: set[int] = set()
         self._owners: dict[int, str] = {}
         self._block(self.root, "", Trait.NONE, "public")
         self._local_classes()
@@ -87,6 +88,8 @@ class PythonReader(Uses):
             self.bind_import(token, name, chain, outward=True, public=public, guarded=guarded)
         if star := child(statement, "wildcard_import"):
             source = (MODULE, self.flat(field(statement, "module_name")))
+            if statement.parent == self.root:
+                self._unconditional_stars.add(line_of(star))
             self.bind_import(
                 star, WILDCARD, source, outward=True, public=in_package, guarded=guarded
             )
@@ -323,9 +326,19 @@ class PythonReader(Uses):
                 self.define(token, token, "variable", traits=Trait.INFERRED, value=(UNKNOWN,))
         named = [(d.name, d.line) for d in self.definitions if not d.owner]
         named += [(b.name, b.line) for b in self.imports if b.name.isidentifier()]
+        last = dict(sorted(named, key=lambda pair: pair[1]))
         for star in [binding for binding in self.imports if binding.name == WILDCARD]:
-            earlier = dict.fromkeys(name for name, line in named if line < star.line)
-            self.imports += (Import(n, (*star.chain, n), star.line, star.column) for n in earlier)
+            always = star.line in self._unconditional_stars
+            self.imports += (
+                Import(
+                    name,
+                    (*star.chain, name),
+                    star.line,
+                    star.column,
+                    latest=always and last[name] < star.line,
+                )
+                for name in dict.fromkeys(name for name, line in named if line < star.line)
+            )
 
     def _attributes(self) -> None:
         """What methods assign to `self`, so that those attributes have types."""
