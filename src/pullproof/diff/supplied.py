@@ -43,6 +43,8 @@ def _restore(data: bytes) -> bytes:
     data = data.removeprefix(codecs.BOM_UTF8)
     if _COLOURED_HEADER.search(data):
         data = _COLOUR.sub(b"", data)
+    if b"\n" not in data.rstrip(b"\n"):
+        data = data.rstrip(b"\n").replace(b"\r", b"\n")
     # Git ends its own lines with LF, even among CRLF content.
     if _CRLF_HEADER.search(data):
         data = data.replace(b"\r\n", b"\n")

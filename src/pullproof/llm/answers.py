@@ -25,7 +25,8 @@ def schema_of(answer: type) -> dict[str, Any]:
         if "enum" in node:
             return {"type": "string", "enum": node["enum"]}
         if "items" in node:
-            return {"type": "array", "items": flat(node["items"])}
+            limit = {"maxItems": node["maxItems"]} if "maxItems" in node else {}
+            return {"type": "array", "items": flat(node["items"]), **limit}
         if "properties" not in node:
             return {"type": node["type"]}
         properties = {name: flat(child) for name, child in node["properties"].items()}

@@ -1,6 +1,7 @@
 """Anthropic's Messages API."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import anthropic
 import msgspec
@@ -10,6 +11,13 @@ from pullproof.llm import backend
 from pullproof.llm.backend import ModelError, Prompt, Reply
 
 _KEY, _TOKEN, _URL = "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"
+
+
+def _unbounded(schema: Any) -> Any:
+    """Anthropic refuses a schema that limits a list's length."""
+    if not isinstance(schema, dict):
+        return schema
+    return {key: _unbounded(value) for key, value in schema.items() if key != "maxItems"}
 
 
 class _Block(Struct):
@@ -43,7 +51,9 @@ class _Messages:
                 max_tokens=prompt.max_tokens,
                 system=prompt.system,
                 messages=[{"role": "user", "content": prompt.user}],
-                output_config={"format": {"type": "json_schema", "schema": prompt.schema}},
+                output_config={
+                    "format": {"type": "json_schema", "schema": _unbounded(prompt.schema)}
+                },
             )
             message = msgspec.json.decode(raw.http_response.read(), type=_Message)
         except anthropic.APIStatusError as error:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import quote
 
 from pullproof.model.numbering import PREFIXES, category, numbered
 from pullproof.model.report import Evidence, Finding, Report
@@ -44,7 +45,8 @@ def render(report: Report, view: View) -> str:
         "schema_version": "4.0.0",
         "metadata": _metadata(report),
         "executive_summary": _executive_summary(report, findings),
-        "summary_statistics": _statistics(report, entries),
+        "summary_statistics": _statistics(report, entries)
+        | {"severity_category_matrix": _matrix(sections)},
         "findings": sections,
         "top_findings": _top(entries),
         "remediation": _remediation(entries),
@@ -106,7 +108,8 @@ def _section(name: str, findings: Sequence[Finding], report: Report) -> Json:
         (finding for finding in findings if category(finding) == name),
         key=lambda finding: -finding.likelihood - finding.impact,
     )
-    section = {"title": _TITLES[name], "category": name, "findings": list(map(_entry, own))}
+    entries = [_entry(f) | _given(location_permalink=_permalink(f, report)) for f in own]
+    section: Json = {"title": _TITLES[name], "category": name, "findings": entries}
     if name == "pr_promises" and report.promises:
         faults = [f for f in own if f.confidence == "model" and (f.blocks or f.advises)]
         grave = report.promises.verdict == "FAIL" or any(_rank(f) >= _HIGH for f in faults)
@@ -124,6 +127,15 @@ def _rank(finding: Finding) -> int:
 
 def _location(at: Finding | Evidence) -> str:
     return f"{at.path}:{at.line}" if at.path and at.line else at.path or ""
+
+
+def _permalink(finding: Finding, report: Report) -> str | None:
+    """The format knows only addresses of the form that a `/pull/` page's forge uses."""
+    pull, head = report.subject.pull, report.subject.head or ""
+    home = pull and re.fullmatch(r"(https?://.+)/pull/\d+", pull.url)
+    if not (home and finding.path and finding.line and re.fullmatch("[0-9a-f]{40}", head)):
+        return None
+    return f"{home[1]}/blob/{head}/{quote(finding.path, errors='replace')}#L{finding.line}"
 
 
 def _entry(finding: Finding) -> Json:
@@ -169,6 +181,18 @@ def _statistics(report: Report, entries: Sequence[Json]) -> Json:
         merge_class_counts=dict(Counter(e["merge_class"] for e in entries if "merge_class" in e)),
         redundancy_ratio=f"{redundant / made:.0%}" if made else None,
     )
+
+
+def _matrix(sections: Sequence[Json]) -> list[Json]:
+    """One row for each severity, gravest first, counted by category."""
+    rows = []
+    for rank, name in reversed(list(enumerate(SEVERITIES, 1))):
+        counts = {
+            section["category"]: sum(entry["severity"] == rank for entry in section["findings"])
+            for section in sections
+        }
+        rows.append({"severity": name.upper(), **counts, "total": sum(counts.values())})
+    return rows
 
 
 def _top(entries: Sequence[Json]) -> list[Json]:

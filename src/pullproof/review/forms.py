@@ -1,8 +1,8 @@
 """The answers that a model may give. None of them holds a verdict, a severity or a merge class."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from pullproof.model.review import Delivery
 
@@ -17,6 +17,9 @@ Gate = Literal[
     "G-PRIVACY", "G-GROWTH", "G-DEFAULTS",
 ]  # fmt: skip
 Owasp = Literal["none", "A01", "A02", "A03", "A04", "A05", "A06", "A07", "A08", "A09", "A10"]
+
+# A small model repeats an item until its tokens run out, unless the server's grammar stops it.
+_FEW, _SOME = (Meta(extra_json_schema={"maxItems": count}) for count in (5, 12))
 
 LIKELIHOODS = {"normal_use": 1.0, "common": 0.7, "edge_case": 0.4, "unrealistic": 0.1}
 IMPACTS = {"irreversible": 1.0, "serious": 0.7, "task_fails": 0.4, "cosmetic": 0.1}
@@ -59,9 +62,9 @@ class Praise(Cited, frozen=True):
 
 
 class Remarks(Struct, frozen=True):
-    findings: tuple[Remark, ...]
-    good: tuple[Praise, ...] = ()
-    read: tuple[Lookup, ...] = ()
+    findings: Annotated[tuple[Remark, ...], _SOME]
+    good: Annotated[tuple[Praise, ...], _FEW] = ()
+    read: Annotated[tuple[Lookup, ...], _FEW] = ()
 
 
 class Ruling(Cited, frozen=True):
@@ -72,10 +75,10 @@ class Ruling(Cited, frozen=True):
 
 class Rulings(Struct, frozen=True):
     rulings: tuple[Ruling, ...]
-    read: tuple[Lookup, ...] = ()
+    read: Annotated[tuple[Lookup, ...], _FEW] = ()
 
 
 class Challenge(Cited, frozen=True):
     explanation: str
     outcome: Literal["upheld", "refuted", "unsure"]
-    read: tuple[Lookup, ...] = ()
+    read: Annotated[tuple[Lookup, ...], _FEW] = ()
