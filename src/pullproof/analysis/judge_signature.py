@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from pullproof.analysis.judge import Judge
 from pullproof.analysis.signatures import compatibility, header_fault, narrows_visibility
 from pullproof.languages.facts import (
@@ -111,7 +113,11 @@ class SignatureJudge(Judge):
         edited = self.comparison.is_edited(path, reference.line, reference.last_line)
         if now.kind not in CALLABLE_KINDS:
             fault = header_fault(self.pack, was, now) or "its declaration changed"
-            settled = self._compatible or (edited and was.content == now.content)
+            # A use that can still see it does not care who else can.
+            only_hidden = narrows_visibility(was, now) and compatibility(
+                self.pack, replace(self.change, new=(replace(now, visibility=was.visibility),))
+            )
+            settled = self._compatible or only_hidden or (edited and was.content == now.content)
             # New bases or modifiers rarely concern those who only name it.
             slight = was.content == now.content and not header_fault(self.pack, was, now)
             slight &= was.kind not in CALLABLE_KINDS

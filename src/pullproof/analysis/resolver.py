@@ -7,8 +7,10 @@ from msgspec.structs import replace
 
 from pullproof.analysis.hierarchy import Hierarchy
 from pullproof.languages.facts import (
+    APPLY,
     CALL,
     CALLABLE_KINDS,
+    FIELD,
     INSTANCE,
     LITERAL,
     LOCAL,
@@ -27,6 +29,7 @@ from pullproof.languages.facts import (
     Import,
     Reference,
     Trait,
+    passed_at,
 )
 from pullproof.languages.values import (
     Foreign,
@@ -126,6 +129,10 @@ class Resolver:
                 value = self._method_result(receiver, steps[index - 1], value, scope)
             elif step in (CALL, INSTANCE, WRAP, UNWRAP):
                 value = self._step(value, step)
+            elif step.startswith(APPLY):
+                value = self._applied(step.removeprefix(APPLY), value, scope)
+            elif place := passed_at(step):
+                value = self._passed(value, *place)
             else:
                 receiver = self.held(value)
                 value = self.member(receiver, step, scope)
@@ -139,7 +146,14 @@ class Resolver:
             return Instance(receiver.type)
         if isinstance(method, Symbols):
             return self._step(method, CALL)
-        return self.project.pack(scope.path).built_in_result(receiver, name) or Unknown()
+        pack = self.project.pack(scope.path)
+        return pack.built_in_result(self._as_container(receiver), name) or Unknown()
+
+    def _as_container(self, value: Value) -> Value:
+        """An instance of a type that derives from a built-in container, seen as that."""
+        if isinstance(value, Instance) and value.type.definition.value[-1:] == (WRAP,):
+            return self._result(value.type)
+        return value
 
     def _root(self, chain: Chain, scope: Scope) -> tuple[Value, Chain]:
         root = chain[0]
@@ -172,7 +186,10 @@ class Resolver:
             if functions:
                 return self._agreed([self._result(symbol) for symbol in functions])
         value = self.held(value)
+        if step == UNWRAP and _are_functions(value):
+            return value  # a type argument, written as an index
         if step == UNWRAP:
+            value = self._as_container(value)
             return value.inner if isinstance(value, Wrapped) else Unknown()
         if isinstance(value, Symbols) and (types := self.types.among(value)):
             return Instance(types[0])
@@ -180,6 +197,25 @@ class Resolver:
             return value  # an alias of a type expression
         outside = isinstance(value, Foreign) or (isinstance(value, Missing) and value.imported)
         return Foreign(instance=True) if outside and step == INSTANCE else Unknown()
+
+    def _applied(self, name: str, argument: Value, scope: Scope) -> Value:
+        generic = self._step(self.evaluate((name,), scope), INSTANCE)
+        open_alias = isinstance(generic, Wrapped) and not isinstance(generic.inner, Instance)
+        return Wrapped(self.held(argument)) if open_alias else generic
+
+    def _passed(self, callee: Value, argument: int, position: int) -> Value:
+        """What a function gives the lambda that it takes, if its overloads agree on that."""
+        if not (isinstance(callee, Symbols) and _are_functions(callee)):
+            return Unknown()
+        values = []
+        for symbol in callee.items:
+            own = symbol.definition
+            if Trait.OPAQUE in own.traits or (callee.on_type and Trait.EXTENSION in own.traits):
+                return Unknown()
+            for parameter in (own.parameters or ())[argument:][:1]:
+                chain = next(iter(parameter.passes[position:]), ())
+                values.append(self.held(self.evaluate(chain, symbol.scope)))
+        return self._agreed(values) if values else Unknown()
 
     def _result(self, symbol: Symbol) -> Value:
         if Trait.OPAQUE in symbol.definition.traits:
@@ -191,6 +227,8 @@ class Resolver:
         if not isinstance(value, Symbols):
             return value
         holders = [s for s in value.items if s.definition.kind != "method"]
+        if _all_of(value, {"variant"}) and holders[0].definition.value:
+            return self._result(holders[0])
         if not holders or not all(s.definition.kind in _HOLDING_KINDS for s in holders):
             return value
         valued = [symbol for symbol in holders if symbol.definition.value] or holders
@@ -228,6 +266,10 @@ class Resolver:
                 self.types.member(inner, name, scope), Symbols
             ):
                 return Unknown()
+            case Wrapped() if part := self.project.pack(scope.path).built_in_result(
+                receiver, FIELD + name
+            ):
+                return part
             case Foreign() | Wrapped():
                 return self.types.extensions(name, scope) or _FOREIGN_MEMBER
             case _:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from pullproof.analysis.project import Project
 from pullproof.languages import paths
 from pullproof.languages.facts import TYPE_KINDS, Definition, Reference, Trait
@@ -39,7 +41,7 @@ class Search:
     def __iter__(self) -> Iterator[tuple[str, Reference]]:
         definition = self._symbol.definition
         own = first_name(definition)
-        self._names = [own] if own != definition.name else list(self._pack.spellings(definition))
+        self._names = list(self._pack.spellings(replace(definition, name=own)))
         if not definition.owner or own != definition.name:
             yield from self._through_unnamed_imports(own)
         for name in self._names:  # grows as aliases and subclasses appear

@@ -2,7 +2,7 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -11,11 +11,13 @@ from tree_sitter import Node
 
 from pullproof.languages import unions
 from pullproof.languages.facts import (
+    CALL,
     INSTANCE,
     LITERAL,
     LOCAL,
     TYPE_KINDS,
     UNKNOWN,
+    UNWRAP,
     WRAP,
     Arguments,
     Chain,
@@ -51,6 +53,8 @@ class ClassReader(Reader):
     roots: ClassVar[Mapping[str, str]] = {}  # nodes that start a chain, such as `this`
     containers: frozenset[str] = frozenset()  # generic types whose last argument is the element
     pointers: frozenset[str] = frozenset()  # generic types that act as their argument
+    # Generic types of functions, and where the parameters end among their arguments.
+    callbacks: ClassVar[Mapping[str, int | None]] = {}
     local_type_words: tuple[str, ...] = ()  # keywords of types declared inside functions
 
     # Definitions
@@ -107,7 +111,24 @@ class ClassReader(Reader):
 
     def typed(self, node: Node | None) -> Chain:
         """The chain of a value of the type that the node writes."""
-        return self.value_of(self.flat(node)) if node else (UNKNOWN,)
+        if node is None:
+            return (UNKNOWN,)
+        written = self.flat(node)
+        # Only short or prefixed names are looked up, since every type in a file comes by here.
+        bound = self.bound_of(node, written) if _TYPE_PARAMETER.fullmatch(written) else None
+        return self.value_of(self.flat(bound) or written)
+
+    def bound_of(self, use: Node, name: str) -> Node | None:
+        """The one type that a type parameter is known to extend."""
+        return None
+
+    def passed_by(self, written: str) -> tuple[Chain, ...]:
+        """The values that a callback of this type is called with."""
+        match = _TYPE.fullmatch(_DECORATION.sub("", written.replace("? super ", "")))
+        if match and match[2] and match[1] in self.callbacks:
+            given = unions.split(match[2], ",")[: self.callbacks[match[1]]]
+            return tuple(map(self.value_of, given))
+        return self.passed_by(match[2]) if match and match[2] and match[1] == "Expression" else ()
 
     def value_of(self, written: str) -> Chain:
         text = _DECORATION.sub("", written).replace("::", ".").lstrip(".")
@@ -122,6 +143,10 @@ class ClassReader(Reader):
             inner = self.value_of(unions.split(match[2] + "!", ",")[-1])
             return (*inner, WRAP) if path[-1] in self.containers else inner
         return (*path, INSTANCE)
+
+    def contents_of(self, bases: Iterable[Node]) -> Chain:
+        """What a type is a container of, when it derives from a built-in one."""
+        return next((c for c in map(self.typed, bases) if c[-1] == WRAP and c[0] != UNKNOWN), ())
 
     def type_path(self, node: Node | None) -> Chain:
         """The chain of the type itself, as a base is written."""
@@ -224,6 +249,11 @@ _LEADING_ANNOTATIONS = re.compile(
 
 def within(owner: str, name: str) -> str:
     return f"{owner}.{name}" if owner else name
+
+
+def is_element(chain: Chain, pickers: Container[str] = ()) -> bool:
+    """Whether the chain ends by taking something out of a container."""
+    return chain[-1:] == (UNWRAP,) or (chain[-1:] == (CALL,) and chain[-2] in pickers)
 
 
 def labelled(labels: Sequence[str], **details: bool) -> Arguments:

@@ -25,10 +25,24 @@ CALL = "()"
 INSTANCE = "<instance>"  # from a type to a value of that type
 WRAP = "<wrap>"  # into a built-in container, promise or result
 UNWRAP = "<unwrap>"  # out of one: an element, an awaited or unwrapped value
+# Before a generic type's name: from its first argument to a value of it, as it may be an alias.
+APPLY = "<apply> "
+_PASSED = "<passed> "  # from a function to what it gives a lambda; see `passed`
 
 FIELD = "."  # prefixes a member's name where a field and a method may share it
 
 WILDCARD = "*"
+
+
+def passed(argument: int, position: int) -> Chain:
+    """The steps from a function to one of the values that it passes to one of its arguments."""
+    return f"{_PASSED}{argument} {position}", INSTANCE
+
+
+def passed_at(step: str) -> tuple[int, ...]:
+    """The argument and the position, if the step is one of `passed`."""
+    return tuple(map(int, step.split()[1:])) if step.startswith(_PASSED) else ()
+
 
 Kind = Literal[
     "function",
@@ -85,6 +99,7 @@ class Parameter(Struct, frozen=True, array_like=True):
     optional: bool = False
     type: str = ""  # as written, or as the pack normalises it
     default: str = ""
+    passes: tuple[Chain, ...] = ()  # of a callback: the values that it is called with
 
 
 class Arguments(Struct, frozen=True, array_like=True):

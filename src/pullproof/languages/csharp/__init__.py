@@ -36,8 +36,8 @@ class CSharp(PackagedPack):
         ^\s*\0 | [,{]\s*\0\s*[,;=}]
         | (?<!\bnew)(?<!\breturn)(?<!\bawait)(?<!=>)(?<=[\w>\]?)])\s+\0(?!\w)
     """
-    unwrappers = _UNWRAPPERS
-    rewrappers = _REWRAPPERS
+    unwrappers = _UNWRAPPERS | {".Object", ".Result", ".Value"}  # a dot marks a property
+    rewrappers = _REWRAPPERS | {".Values"}
     common_members = (
         _UNWRAPPERS
         | _REWRAPPERS
@@ -76,7 +76,7 @@ class CSharp(PackagedPack):
 
     def visible_namespaces(self, scope: Scope, world: World) -> Sequence[str]:
         imported = (
-            binding.chain[1]
+            self._meant_by(binding.chain[1], scope, world)
             for binding in world.outline(scope.path).imports
             if binding.name == WILDCARD and len(binding.chain) == 2
         )
@@ -86,6 +86,13 @@ class CSharp(PackagedPack):
             *imported,
             *self._global_usings(self._project(scope.path, world), scope, world),
         ]
+
+    def _meant_by(self, written: str, scope: Scope, world: World) -> str:
+        """Inside a namespace, a `using` may name another relative to it."""
+        if self.is_namespace(written, scope, world):
+            return written
+        whole = (f"{outer}.{written}" for outer in outwards(scope.namespace))
+        return next((name for name in whole if self.is_namespace(name, scope, world)), written)
 
     def _project(self, path: str, world: World) -> str:
         """The folder of the project file that the source belongs to."""

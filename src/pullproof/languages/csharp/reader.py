@@ -97,6 +97,7 @@ class CSharpReader(Uses):
             TYPES[node.type],
             owner=owner,
             signature=self.header(node, primary or body),
+            value=self.contents_of(self.parts(child(node, "base_list"))),
             bases=bases if node.type != "enum_declaration" else (),
             **self._access(node, owner, Trait.OPEN if generated else Trait.NONE),
         )
@@ -195,7 +196,10 @@ class CSharpReader(Uses):
             optional = bool(default) or "[Optional" in self.text(node)
             name, type_ = self.text(field(node, "name")), self.flat(field(node, "type"))
             rest = child(node, "params") or "params" in self._words(node)
-            found.append(Parameter(name, "rest" if rest else "either", optional, type_, default))
+            passes = self.passed_by(type_)
+            found.append(
+                Parameter(name, "rest" if rest else "either", optional, type_, default, passes)
+            )
         if last := field(written, "name"):
             found.append(Parameter(self.text(last), "rest", type=self.flat(field(written, "type"))))
         return tuple(found)

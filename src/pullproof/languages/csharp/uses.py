@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from pullproof.languages.classes import ClassReader, children, labelled
+from pullproof.languages.classes import ClassReader, children, is_element, labelled
 from pullproof.languages.facts import (
     CALL,
     LOCAL,
@@ -19,6 +19,7 @@ from pullproof.languages.facts import (
     Kind,
     Reference,
     Role,
+    passed,
 )
 from pullproof.languages.namespaces import words
 from pullproof.languages.reader import Binding, child, field, is_field
@@ -33,7 +34,9 @@ TYPES: dict[str, Kind] = {
 _BUILT_IN = words("bool byte char decimal double float int long object short string uint ulong")
 _ITERATORS = words(
     "All Any Count First FirstOrDefault ForEach OrderBy Select SelectMany Single Where"
-)
+) | words("Setup SetupGet SetupSequence Verify VerifyGet")  # a mock is a container of its object
+_PICKERS = words("ElementAt First FirstOrDefault Last LastOrDefault Single SingleOrDefault")
+_SAME_OBJECT = words("DidNotReceive DidNotReceiveWithAnyArgs Received ReceivedWithAnyArgs")
 _MAKER = re.compile(r"(?:Mock\.Of|\.For|\.Fake|\.Resolve|Service|Deserialize\w*)<([\w.]+)>$")
 _LABELS = words("argument attribute_argument tuple_element type_parameter")
 _UNTYPED_BINDERS = words("""
@@ -70,7 +73,18 @@ class Uses(ClassReader):
     containers = words("""
         Dictionary HashSet ICollection IDictionary IEnumerable IList IQueryable IReadOnlyCollection
         IReadOnlyDictionary IReadOnlyList ImmutableArray List Queue Stack Task ValueTask
+        ConcurrentBag ConcurrentDictionary ConcurrentQueue IAsyncEnumerable IOptions ISet
+        ImmutableList Lazy Mock ObservableCollection ReadOnlySpan Span
     """)
+    callbacks = {"Action": None, "Predicate": None, "Func": -1}
+
+    def bound_of(self, use: Node, name: str) -> Node | None:
+        for above in self.ancestors(use):
+            for clause in children(above, "type_parameter_constraints_clause"):
+                if self.text(self.at(clause, 0)) == name:
+                    bounds = [b for c in self.parts(clause) if (b := field(c, "type"))]
+                    return bounds[0] if len(bounds) == 1 else None
+        return None
 
     def value_of(self, written: str) -> Chain:
         if written == "dynamic":
@@ -84,7 +98,8 @@ class Uses(ClassReader):
             ):
                 return self.value_of(made[1])
             case "invocation_expression":
-                return (*self.chain(field(node, "function")), CALL)
+                callee = self.chain(field(node, "function"))
+                return callee[:-1] if callee[-1] in _SAME_OBJECT else (*callee, CALL)
             case "await_expression" | "element_access_expression":
                 return (*self.chain(self.at(node, 0)), UNWRAP)
             case "binary_expression" if self.text(field(node, "operator")) == "??":
@@ -93,6 +108,8 @@ class Uses(ClassReader):
 
     def path_of(self, access: Node) -> Chain:
         path = super().path_of(access)
+        if path[-1] in ("Key", "Value") and is_element(path[:-1], _PICKERS):
+            return (UNKNOWN, path[-1])  # the elements of a dictionary are pairs
         if access.type != "member_binding_expression":
             return path
         for above in self.ancestors(access):
@@ -144,12 +161,24 @@ class Uses(ClassReader):
         written = field(declaration, "type")
         if written and written.type != "implicit_type":
             return self.typed(written)
+        if declaration.type == "declaration_expression":  # `out var`
+            call = self.enclosing(declaration, ("invocation_expression",))
+            *holder, name = self.chain(field(call, "function"))
+            return (*holder, UNWRAP) if holder and name == "TryGetValue" else (UNKNOWN,)
         return (*self.chain(value), *steps)
 
     def _lambda_argument(self, function: Node) -> Chain:
-        call = self.enclosing(function, ("invocation_expression",))
+        argument = function.parent
+        given = argument and argument.parent
+        call = given and given.parent
+        if not (argument and call) or call.type != "invocation_expression":
+            return (LOCAL,)
         callee = self.chain(field(call, "function"))
-        return (*callee[:-1], UNWRAP) if callee[-1] in _ITERATORS and callee[:-1] else (LOCAL,)
+        if callee[-1] in _ITERATORS and callee[:-1]:
+            return (*callee[:-1], UNWRAP)
+        if argument.type != "argument" or field(argument, "name"):
+            return (LOCAL,)
+        return (*callee, *passed(self.parts(given).index(argument), 0))
 
     # References
 
@@ -170,9 +199,22 @@ class Uses(ClassReader):
             )
         if node.type == "identifier" and (built := self._initialized(node, parent)):
             return self.refer(node, "write", (*built, self.text(node)))
+        if parent.type == "attribute" and is_field(node, parent, "name"):
+            return self._attribute(node, parent)
         if directive := self.enclosing(node, ("using_directive",)):
             return self._import_use(node, directive)
         return super().use_at(node)
+
+    def _attribute(self, token: Node, attribute: Node) -> Reference:
+        """It calls a constructor. An argument with `=` sets a property afterwards."""
+        name = self.text(token).removesuffix("Attribute") + "Attribute"
+        given = children(child(attribute, "attribute_argument_list"), "attribute_argument")
+        labels = [
+            self.text(self.at(argument, 0)) if child(argument, ":") else ""
+            for argument in given
+            if not child(argument, "=", "assignment_expression")
+        ]
+        return self.refer(token, "call", (name,), attribute, labelled(labels))
 
     def _import_use(self, token: Node, directive: Node) -> Reference | None:
         alias, (*namespace, last) = (

@@ -17,6 +17,7 @@ from pullproof.languages.facts import (
     CALL,
     MODULE,
     UNKNOWN,
+    WRAP,
     Chain,
     Kind,
     Parameter,
@@ -182,9 +183,21 @@ class Declarations(Uses):
             type=self.written(result),
             generics=self.flat(field(node, "type_parameters")),
             modifiers="generator" if child(node, "*") else "",
-            value=self.type_chain(result),
+            value=self.type_chain(result) if result else self._made_by(node),
             **details,
         )
+
+    def _made_by(self, function: Node) -> Chain:
+        """The result of an undeclared type, where the function's only way out is a `new`."""
+        value = field(function, "body")
+        if value and value.type == "statement_block":
+            last = next(reversed(self.parts(value)), None)
+            only = self.source.count(b"return", value.start_byte, value.end_byte) == 1
+            returns = last and only and last.type == "return_statement"
+            value = next(iter(self.parts(last)), None) if returns else None
+        if value is None or value.type != "new_expression" or child(function, "*"):
+            return self.type_chain(None)
+        return (*self.chain(value), WRAP) if child(function, "async") else self.chain(value)
 
     def _traits(self, node: Node) -> Trait:
         traits = Trait.NONE

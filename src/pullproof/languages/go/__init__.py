@@ -18,6 +18,18 @@ if TYPE_CHECKING:
 
 LONE_CALL = "<call>"  # stands among the keywords when the only argument is itself a call
 _DECLARES = re.compile(rb"(?:\W*func *(?:\(.*?\))?|\W*(?:type|var|const) |\s*)\(?(?: *\w+,)* *")
+# What is most often embedded from the standard library.
+_MEMBERS: dict[Chain, str] = {
+    ("sync", "Mutex"): "Lock TryLock Unlock",
+    ("sync", "RWMutex"): "Lock RLock RLocker RUnlock TryLock TryRLock Unlock",
+    ("sync", "Once"): "Do",
+    ("sync", "WaitGroup"): "Add Done Go Wait",
+    ("context", "Context"): "Deadline Done Err Value",
+    ("io", "Closer"): "Close",
+    ("io", "Reader"): "Read",
+    ("io", "Writer"): "Write",
+    ("error",): "Error",
+}
 
 
 class Go(Pack):
@@ -57,7 +69,8 @@ class Go(Pack):
         return [path for path in files if paths.folder_of(path) == paths.folder_of(symbol.path)]
 
     def may_inherit(self, base: Chain, name: str) -> bool:
-        return name[:1].isupper()
+        known = _MEMBERS.get(base)
+        return name in known.split() if known else name[:1].isupper()
 
     def bind(
         self, arguments: Arguments, callee: Symbol, caller: str

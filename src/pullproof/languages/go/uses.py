@@ -45,6 +45,10 @@ class Uses(Reader):
                 return (*self.chain(field(node, "package")), self.text(field(node, "name")))
             case "call_expression":
                 return self._call_chain(node)
+            case "type_conversion_expression" if (
+                made := field(node, "type")
+            ) and made.type == "generic_type":
+                return (*self.chain(made), CALL)  # or a generic function's call, which looks alike
             case "composite_literal" | "type_assertion_expression" | "type_conversion_expression":
                 return self.typed(field(node, "type"))
             case "unary_expression":
@@ -181,7 +185,9 @@ class Uses(Reader):
         if parent and instantiates and parent.named_children[0] == expression:
             expression, parent = parent, parent.parent
         if parent and parent.type == "type_conversion_expression" and instantiates:
-            return self.refer(token, "call", chain, parent, Arguments(1, (LONE_CALL,)))
+            operand = field(parent, "operand")
+            calls = (LONE_CALL,) if operand and operand.type == "call_expression" else ()
+            return self.refer(token, "call", chain, parent, Arguments(1, calls))
         if parent is None or not is_field(expression, parent, "function"):
             role: Role = "type" if token.type == "type_identifier" else "read"
             return self.refer(token, role, chain)

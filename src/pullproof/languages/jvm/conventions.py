@@ -11,6 +11,13 @@ CONTAINERS = words("""
     MutableCollection MutableList MutableMap MutableSet Optional Provider Queue Sequence Set Stream
     Supplier ThreadLocal WeakReference
 """)
+CALLBACKS: dict[str, int | None] = {
+    **dict.fromkeys(("Consumer", "BiConsumer", "Predicate", "BiPredicate", "UnaryOperator")),
+    **dict.fromkeys(("Function", "BiFunction"), -1),
+}
+# Library functions that give back their first argument, and those that take the result's class.
+SAME_AS_ARGUMENT = words("checkNotNull requireNonNull requireNotNull spy spyk verify")
+OF_CLASS_ARGUMENT = words("assertInstanceOf assertThrows fromJson getBean mock readValue spy")
 UNWRAPPERS = words("""
     await find first firstOrNull get getFirst getLast getOrNull getValue last lastOrNull next
     orElse orElseGet orElseThrow peek poll pop single singleOrNull

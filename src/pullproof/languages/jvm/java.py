@@ -1,5 +1,6 @@
 """Java's definitions, imports, local scopes and references."""
 
+import re
 from typing import Any
 
 from tree_sitter import Node
@@ -24,6 +25,7 @@ from pullproof.languages.facts import (
     Reference,
     Trait,
     Visibility,
+    passed,
 )
 from pullproof.languages.jvm import conventions
 from pullproof.languages.namespaces import words
@@ -36,6 +38,8 @@ _TYPES: dict[str, Kind] = {
     "annotation_type_declaration": "interface",
     "enum_declaration": "enum",
 }
+_LIBRARIES = words("BDDMockito Mockito Objects Preconditions inOrder")
+_STUBBER = re.compile(r"(?:Mockito\.|lenient\(\)\s*\.)?do(?:Answer|Nothing|Return|Throw)\(")
 _PRIMITIVES = words("boolean byte char double float int long short void")
 
 
@@ -56,6 +60,7 @@ class JavaReader(ClassReader):
     casts = {"cast_expression": "type"}
     roots = {"this": THIS, "super": SUPER}
     containers = conventions.CONTAINERS
+    callbacks = conventions.CALLBACKS
     local_type_words = ("new", "class", "record")
 
     # Definitions
@@ -75,7 +80,8 @@ class JavaReader(ClassReader):
             case "object_creation_expression":
                 self._anonymous(node, self.type_path(field(node, "type")), owner)
             case "enum_constant" if name:
-                self.define(name, name, "variant", owner=owner)
+                own = (owner.rpartition(".")[2], INSTANCE)
+                self.define(name, name, "variant", owner=owner, value=own)
                 if field(node, "body"):
                     self._anonymous(node, (owner.rpartition(".")[2],), owner)
             case "field_declaration" | "constant_declaration":
@@ -126,6 +132,7 @@ class JavaReader(ClassReader):
             owner=owner,
             signature=self.header(node, field(node, "parameters") or body),
             bases=tuple(map(self.type_path, bases)),
+            value=self.contents_of(bases),
             **self._access(node, Trait.OPEN | Trait.OPAQUE if generated else Trait.NONE),
         )
         self.declare_all(body, inner)
@@ -204,13 +211,39 @@ class JavaReader(ClassReader):
 
     def _parameters(self, written: Node | None) -> tuple[Parameter, ...]:
         return tuple(
-            Parameter(self.text(field(p, "name")), type=self.flat(field(p, "type")))
+            self._parameter(self.text(field(p, "name")), self.flat(field(p, "type")))
             if p.type == "formal_parameter"
             else Parameter(self.text(self.at(p, -1)), "rest", type=self.flat(self.at(p, -2)))
             for p in children(written, "formal_parameter", "spread_parameter")
         )
 
+    def _parameter(self, name: str, written: str) -> Parameter:
+        return Parameter(name, type=written, passes=self.passed_by(written))
+
     # Expressions
+
+    def bound_of(self, use: Node, name: str) -> Node | None:
+        for above in self.ancestors(use):
+            for declared in children(field(above, "type_parameters"), "type_parameter"):
+                if self.text(child(declared, "type_identifier")) == name:
+                    bounds = self.parts(child(declared, "type_bound"))
+                    return bounds[0] if len(bounds) == 1 else None
+        return None
+
+    def _result_of(self, call: Node) -> Chain:
+        name, given = self.text(field(call, "name")), self.parts(field(call, "arguments"))
+        classes = [argument for argument in given if argument.type == "class_literal"]
+        if len(classes) == 1 and name in conventions.OF_CLASS_ARGUMENT:
+            return self.typed(self.at(classes[0], 0))
+        receiver = self.text(field(call, "object"))
+        stubs = name == "when" and _STUBBER.match(receiver)
+        same = name in conventions.SAME_AS_ARGUMENT and self._is_library(receiver, name)
+        return self.chain(given[0]) if given and (stubs or same) else (*self.path_of(call), CALL)
+
+    def _is_library(self, receiver: str, name: str) -> bool:
+        imported = (i.chain for i in self.imports if i.name in (name, WILDCARD))
+        owners = {receiver} if receiver else {step for chain in imported for step in chain}
+        return not _LIBRARIES.isdisjoint(owners)
 
     def value_of(self, written: str) -> Chain:
         return super().value_of("String" if written in _PRIMITIVES else written)
@@ -218,14 +251,7 @@ class JavaReader(ClassReader):
     def chain_of(self, node: Node) -> Chain:
         match node.type:
             case "method_invocation":
-                first = next(iter(self.parts(field(node, "arguments"))), None)
-                if (
-                    first
-                    and first.type == "class_literal"
-                    and self.text(field(node, "name")) == "mock"
-                ):
-                    return self.typed(self.at(first, 0))
-                return (*self.path_of(node), CALL)
+                return self._result_of(node)
             case "object_creation_expression":
                 return self.typed(field(node, "type"))
             case "array_access":
@@ -250,9 +276,9 @@ class JavaReader(ClassReader):
         if node.type != "identifier" or parent is None or holder is None:
             return None
         if parent.type == "inferred_parameters":
-            return Binding(holder)
+            return Binding(holder, lambda: self._lambda_argument(holder, self.parts(parent), node))
         if parent.type == "lambda_expression" and is_field(node, parent, "parameters"):
-            return Binding(parent, lambda: self._lambda_argument(holder))
+            return Binding(parent, lambda: self._lambda_argument(parent, [node], node))
         if parent.type in ("type_pattern", "record_pattern_component"):
             return self.local(node, lambda: self.typed(self.at(parent, 0)))
         if not is_field(node, parent, "name"):
@@ -276,10 +302,14 @@ class JavaReader(ClassReader):
         value = self.chain(field(variable, "value"))
         return (*value, UNWRAP) if variable.type == "enhanced_for_statement" else value
 
-    def _lambda_argument(self, arguments: Node) -> Chain:
-        call = arguments.parent
-        iterates = self.text(field(call, "name")) in conventions.ITERATORS
-        return (*self.chain(field(call, "object")), UNWRAP) if iterates else (LOCAL,)
+    def _lambda_argument(self, function: Node, names: list[Node], name: Node) -> Chain:
+        given = self.parts(function.parent)
+        call = function.parent and function.parent.parent
+        if call is None or call.type != "method_invocation":
+            return (LOCAL,)
+        if len(names) == 1 and self.text(field(call, "name")) in conventions.ITERATORS:
+            return (*self.chain(field(call, "object")), UNWRAP)
+        return (*self.path_of(call), *passed(given.index(function), names.index(name)))
 
     # References
 

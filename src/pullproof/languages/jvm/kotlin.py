@@ -178,11 +178,10 @@ class KotlinReader(Uses):
             rest = modifiers and not modifiers.is_extra and "vararg" in self.text(modifiers).split()
             name = self.text(child(node, "identifier")).strip("`")
             type_ = self.flat(child(node, *TYPES))
-            found.append(
-                Parameter(
-                    name, "rest" if rest else "either", bool(default), type_, self.digest(default)
-                )
+            taken = Parameter(
+                name, "either", bool(default), type_, self.digest(default), self.passed_by(type_)
             )
+            found.append(replace(taken, kind="rest") if rest else taken)
         return tuple(found)
 
     def _extension(self, node: Node, traits: Trait) -> dict[str, Any]:

@@ -1,11 +1,13 @@
 """Kotlin's expressions, local scopes and references."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from tree_sitter import Node
 
-from pullproof.languages.classes import ClassReader, children, labelled
+from pullproof.languages import unions
+from pullproof.languages.classes import ClassReader, children, is_element, labelled
 from pullproof.languages.facts import (
     CALL,
     INSTANCE,
@@ -19,6 +21,7 @@ from pullproof.languages.facts import (
     Arguments,
     Chain,
     Reference,
+    passed,
 )
 from pullproof.languages.jvm import conventions
 from pullproof.languages.namespaces import words
@@ -37,6 +40,7 @@ _BY_TYPE_ARGUMENT = words("""
 _BY_LAMBDA = words("lazy remember synchronized")
 _COLLECTIONS = words("arrayOf listOf listOfNotNull mutableListOf mutableSetOf setOf")
 _PASS_RECEIVER = words("also let takeIf takeUnless use")
+_FUNCTION_TYPE = re.compile(r"\(?(?:suspend )?(?:([\w.]+)\.)?\(([^()]*)\) ?->")
 _MAX_RECEIVERS = 4
 
 
@@ -49,6 +53,22 @@ class Uses(ClassReader):
     containers = conventions.CONTAINERS
 
     # Expressions
+
+    def value_of(self, written: str) -> Chain:
+        # A smart cast can make anything of it.
+        return (UNKNOWN,) if written.rstrip("?") == "Any" else super().value_of(written)
+
+    def passed_by(self, written: str) -> tuple[Chain, ...]:
+        """The receiver comes first, and is unknown where there is none."""
+        match = _FUNCTION_TYPE.match(written)
+        given = [match[1] or "", *unions.split(match[2], ",")] if match else []
+        return tuple(self.value_of(part.rpartition(":")[2]) for part in given)
+
+    def _passed_to(self, literal: Node, position: int) -> Chain:
+        call = self._call_taking(literal)
+        if call is None:
+            return (UNKNOWN,)
+        return (*self.chain(self._callee(call)[0].named_children[0]), *passed(-1, position))
 
     def chain_of(self, node: Node) -> Chain:
         match node.type:
@@ -70,6 +90,8 @@ class Uses(ClassReader):
 
     def path_of(self, access: Node) -> Chain:
         path = super().path_of(access)
+        if path[-1] in ("key", "value") and is_element(path[:-1]):
+            return (UNKNOWN, path[-1])  # the elements of a map are entries
         return path[:-1] if path[-1] == "Companion" and len(path) > 1 else path
 
     def _callee(self, call: Node) -> tuple[Node, Node | None, str]:
@@ -93,7 +115,8 @@ class Uses(ClassReader):
             return self.typed(written)
         if name == "mock" and "::class" in self.text(first):
             return self.value_of(self.text(first).partition("::")[0])
-        if first and name in _FIRST_ARGUMENT:
+        mocks = name == "verify" and call == whole and b"mockito" in self.source
+        if first and (mocks or name in _FIRST_ARGUMENT):
             return self.chain(first)
         if name in _BY_LAMBDA and (block := child(whole, "annotated_lambda")):
             return self.chain(next(reversed(self.parts(child(block, "lambda_literal"))), None))
@@ -116,7 +139,9 @@ class Uses(ClassReader):
         _, receiver, name = self._callee(call) if call else (None, None, "")
         if name in _PASS_RECEIVER:
             return self.chain(receiver)
-        return (*self.chain(receiver), UNWRAP) if name in conventions.ITERATORS else (LOCAL,)
+        if name in conventions.ITERATORS:
+            return (*self.chain(receiver), UNWRAP)
+        return self._passed_to(literal, 1)
 
     def receiver_type(self, declaration: Node) -> Node | None:
         """The type that an extension function or property extends."""
@@ -142,7 +167,7 @@ class Uses(ClassReader):
                 receiver = next(iter(self.parts(child(inner, "value_arguments"))), None)
             if receiver and name in ("apply", "run", "with"):
                 return name, self.chain(receiver)
-        return "", (UNKNOWN,)
+        return "", self._passed_to(literal, 0)
 
     def _this(self, node: Node) -> Chain:
         label = self.text(self.at(node, 0))

@@ -36,6 +36,8 @@ class Python(Pack):
         return PythonReader
 
     def resolve_module(self, specifier: str, scope: Scope, world: World) -> Value:
+        if specifier.startswith(conventions.FIXTURE):
+            return conventions.home_of_fixture(specifier.split()[1], scope.path, world)
         return modules.resolve(specifier, scope.path, world)
 
     def submodule(self, module: Module, name: str, world: World) -> Value:

@@ -4,7 +4,7 @@ import re
 
 from pullproof.languages import paths
 from pullproof.languages.pack import World
-from pullproof.languages.values import Symbol
+from pullproof.languages.values import Module, Symbol, Unknown, Value
 
 
 def _words(text: str) -> frozenset[str]:
@@ -25,6 +25,8 @@ RECORD_DECORATORS = _words("dataclass define frozen")
 # Bases that give a class no members of their own, apart from special ones.
 INERT_BASES = _words("object ABC Generic Protocol")
 
+FIXTURE = "<fixture> "  # before a name, specifies the nearest conftest.py that defines it
+
 _ASSERTIONS = r"assert\w+|set[Uu]p\w*|tear[Dd]own\w*|fail\w*|skipTest|subTest|add\w*Cleanup|run|id"
 _BASE_MEMBERS = {
     "TestCase": _ASSERTIONS + r"|debug|client|settings|enterContext|_\w*[A-Z]\w*",
@@ -43,6 +45,13 @@ def may_inherit(base: str, name: str) -> bool:
         return name.startswith("__") and name != "__init__"
     members = _BASE_MEMBERS.get("Exception" if base.endswith("Error") else base)
     return members is None or name.startswith("__") or re.fullmatch(members, name) is not None
+
+
+def home_of_fixture(name: str, user: str, world: World) -> Value:
+    for path in (paths.join(folder, "conftest.py") for folder in paths.ancestors(user)):
+        if world.exists(path) and any(d.qualified == name for d in world.outline(path).definitions):
+            return Module(path)
+    return Unknown()
 
 
 def is_entry(symbol: Symbol, world: World) -> bool:

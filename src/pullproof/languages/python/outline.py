@@ -147,7 +147,7 @@ class PythonReader(Uses):
             traits |= Trait.OVERRIDE
         if name.startswith("__") and name.endswith("__"):
             traits |= Trait.ENTRY
-        return traits | _decorated(decorators)
+        return traits | (Trait.ENTRY if decorators == ["fixture"] else _decorated(decorators))
 
     def _parameters(self, parameters: Node | None) -> Iterator[Parameter]:
         parts = self.parts(parameters)
@@ -171,7 +171,15 @@ class PythonReader(Uses):
     def _result(self, function: Node, decorators: list[str]) -> Chain:
         if any(decorator.endswith("contextmanager") for decorator in decorators):
             return (UNKNOWN,)
-        last = next(reversed(self.parts(field(function, "body"))), None)
+        body = self.parts(field(function, "body"))
+        yields = [s for s in body if self.text(s).startswith("yield ")]
+        if (
+            "fixture" in decorators
+            and b"yield" in self.source[function.start_byte : function.end_byte]
+        ):
+            given = self.parts(self.parts(yields[0])[0]) if len(yields) == 1 else []
+            return self.chain(next(iter(given), None))
+        last = next(reversed(body), None)
         only = self.source.count(b"return ", function.start_byte, function.end_byte) == 1
         returned = self.parts(last) if last and last.type == "return_statement" and only else []
         written = field(function, "return_type")

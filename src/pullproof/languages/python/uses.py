@@ -6,6 +6,7 @@ from functools import cached_property
 
 from tree_sitter import Node
 
+from pullproof.languages import paths
 from pullproof.languages.facts import (
     CALL,
     INSTANCE,
@@ -21,7 +22,7 @@ from pullproof.languages.facts import (
     Chain,
     Reference,
 )
-from pullproof.languages.python import annotations
+from pullproof.languages.python import annotations, conventions
 from pullproof.languages.reader import Binding, Reader, field, is_field
 
 FUNCTIONS = frozenset({"function_definition", "lambda"})
@@ -37,6 +38,9 @@ _LITERALS = _COMPREHENSIONS | {
 _BUILT_IN_TYPES = frozenset({"dict", "list", "set", "str", "tuple", "frozenset", "bytes"})
 _PATTERNS = frozenset({"pattern_list", "tuple_pattern", "list_pattern", "list_splat_pattern"})
 _PARAMETERS = frozenset({"typed_parameter", "default_parameter", "typed_default_parameter"})
+_SUPPLIERS = frozenset(
+    {"given", "patch", "object", "expand", "data"}
+)  # decorators that pass values
 _REBINDS = re.compile(
     rb"(?m)^(?:[ \t]*(?:(?:globals|vars)\(\)|[\w.()]*f_globals|sys\.modules\[__name__\])"
     rb"(?:\.__dict__)?(?:\[[^\]\n]*\] *=[^=]|\.update\()|exec\()"
@@ -176,7 +180,22 @@ class Uses(Reader):
             return Binding(function, lambda: (receiver,))
         if written := field(declaration, "type"):
             return Binding(function, lambda: self.annotated(written))
+        if declaration == node:
+            return Binding(function, lambda: self._fixture(node, function), settled=False)
         return Binding(function, settled=False)
+
+    def _fixture(self, parameter: Node, function: Node) -> Chain:
+        """What pytest passes for this parameter, unless the file supplies it some other way."""
+        name, decorators = self.text(parameter), self.decorators(function)
+        is_test = self.text(field(function, "name")).startswith("test")
+        injected = "fixture" in decorators or (is_test and paths.is_test(self.path))
+        if not injected or _SUPPLIERS.intersection(decorators):
+            return (LOCAL,)
+        word = re.escape(name.encode())
+        if re.search(rb"[\"'](?:\w+, *)*%s *[,\"']|[ \t]def %s\(" % (word, word), self.source):
+            return (LOCAL,)  # it may be parametrised, or a class may have its own
+        own = re.search(rb"(?m)^def %s\(" % word, self.source)
+        return (name, CALL) if own else (MODULE, conventions.FIXTURE + name, name, CALL)
 
     def _receiver(self, function: Node) -> str | None:
         owner = self.enclosing(function, _SCOPES)

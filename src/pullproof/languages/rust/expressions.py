@@ -3,6 +3,7 @@
 from tree_sitter import Node
 
 from pullproof.languages.facts import (
+    APPLY,
     CALL,
     FIELD,
     INSTANCE,
@@ -131,6 +132,9 @@ class Expressions(Reader):
         given = [a for a in self.parts(field(written, "type_arguments")) if a.type != "lifetime"]
         if given and name in standard.POINTERS:
             return self.typed(given[0])
+        own_result = name.endswith("Result") and name not in standard.WRAPPERS
+        if own_result and len(given) == 1 and self.chain(field(written, "type")) == (name,):
+            return (*self.typed(given[0]), APPLY + name)
         if given and (name in standard.WRAPPERS or name in standard.MAPS):
             return (*self.typed(given[-1] if name in standard.MAPS else given[0]), WRAP)
         return (*self.chain(written), INSTANCE)
