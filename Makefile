@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: bench test test-model demo lint format schema tools package-check soundness
+.PHONY: docs dead-code bench test test-model demo lint format schema tools package-check soundness
 
 test: .venv/.dev tools
 	$(BIN)/pytest -n auto $(ARGS)
@@ -21,6 +21,12 @@ format: .venv/.dev
 
 schema: .venv/.installed
 	$(BIN)/python -m pullproof.render.schema > src/pullproof/report.schema.json
+
+docs: .venv/.installed
+	$(BIN)/python scripts/write_references.py
+
+dead-code: .venv/.installed
+	$(BIN)/pullproof dead-code --strict --format text < /dev/null
 
 # Puts outside programs into .tools, and names any that it cannot get.
 tools: .venv/.dev

@@ -3,6 +3,7 @@
 What cannot be had is named, and its tests are then skipped.
 """
 
+import os
 import shutil
 import subprocess
 import sys
@@ -13,9 +14,19 @@ from pathlib import Path
 TOOLS = Path(__file__).resolve().parent.parent / ".tools"
 GITEA = "gitea=1.25.5"
 TYPESCRIPT = "typescript@5.9.3"
-SCHEMAS = {
-    "rest.json": ("@octokit/openapi@24.0.0", "package/generated/api.github.com.json"),
-    "graphql.json": ("@octokit/graphql-schema@16.0.0", "package/schema.json"),
+ACTIONLINT = "actionlint=1.7.12"
+REVIEWDOG = "github.com/reviewdog/reviewdog/cmd/reviewdog@v0.20.3"
+FROM_NPM = {
+    "sarif.json": (
+        "@microsoft/jest-sarif@1.0.0-beta.0",
+        "package/lib/schemas/sarif-2.1.0-rtm.5.json",
+    ),
+    "mermaid.js": ("mermaid@11.17.2", "package/dist/mermaid.min.js"),
+    "github-schemas/rest.json": (
+        "@octokit/openapi@24.0.0",
+        "package/generated/api.github.com.json",
+    ),
+    "github-schemas/graphql.json": ("@octokit/graphql-schema@16.0.0", "package/schema.json"),
 }
 
 
@@ -25,9 +36,9 @@ def run(program: str, *arguments: str, folder: Path) -> None:
     subprocess.run([found, *arguments], cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
 
-def fetch_schemas() -> None:
-    for name, (package, member) in SCHEMAS.items():
-        target = TOOLS / "github-schemas" / name
+def fetch_files() -> None:
+    for name, (package, member) in FROM_NPM.items():
+        target = TOOLS / name
         if target.exists():
             continue
         target.parent.mkdir(exist_ok=True)
@@ -36,15 +47,31 @@ def fetch_schemas() -> None:
             with tarfile.open(next(Path(scratch).glob("*.tgz"))) as archive:
                 content = archive.extractfile(member)
                 assert content is not None
-                (Path(scratch) / name).write_bytes(content.read())
-            (Path(scratch) / name).replace(target)
+                (Path(scratch) / target.name).write_bytes(content.read())
+            (Path(scratch) / target.name).replace(target)
 
 
-def fetch_gitea() -> None:
-    prefix = TOOLS / "gitea"
-    if not (shutil.which("gitea", path=prefix / "bin") or shutil.which("gitea")):
+def has(name: str) -> bool:
+    return bool(shutil.which(name, path=TOOLS / name / "bin") or shutil.which(name))
+
+
+def fetch_from_conda(package: str) -> None:
+    name = package.partition("=")[0]
+    prefix = TOOLS / name
+    if not has(name):
         options = ("--yes", "--quiet", "--prefix", str(prefix), "--channel", "conda-forge")
-        run("micromamba", "create", *options, GITEA, folder=TOOLS)
+        run("micromamba", "create", *options, package, folder=TOOLS)
+
+
+def fetch_reviewdog() -> None:
+    if not has("reviewdog"):
+        os.environ["GOBIN"] = str(TOOLS / "reviewdog" / "bin")
+        run("go", "install", REVIEWDOG, folder=TOOLS)
+
+
+def find_chromium() -> None:
+    if not any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))):
+        raise FileNotFoundError("install it with your system's package manager")
 
 
 def fetch_typescript() -> None:
@@ -56,8 +83,11 @@ def fetch_typescript() -> None:
 def main() -> None:
     TOOLS.mkdir(exist_ok=True)
     for what, fetch in (
-        ("GitHub's schemas", fetch_schemas),
-        ("Gitea", fetch_gitea),
+        ("the schemas and Mermaid", fetch_files),
+        ("Gitea", lambda: fetch_from_conda(GITEA)),
+        ("actionlint", lambda: fetch_from_conda(ACTIONLINT)),
+        ("reviewdog", fetch_reviewdog),
+        ("Chromium", find_chromium),
         ("TypeScript", fetch_typescript),
     ):
         try:

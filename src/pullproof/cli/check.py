@@ -6,6 +6,7 @@ import click
 
 from pullproof.cli import options, output, reporting
 from pullproof.config import baseline
+from pullproof.model.errors import Error
 from pullproof.model.text import count
 from pullproof.pipeline import Request, Settings, gather, run
 
@@ -39,9 +40,13 @@ def check(
 
     Exits 0 if nothing blocks, 1 if something does, and 2 if it could not check.
     """
-    with output.progress("Checking"):
-        subject = gather(reporting.or_this_job(request))
-        report = run(subject, settings)
+    try:
+        with output.progress("Checking"):
+            subject = gather(reporting.or_this_job(request))
+            report = run(subject, settings)
+    except Error as error:
+        reporting.deliver_failure(error, outputs)
+        raise
     if write_baseline and not report.error:
         added = baseline.add_to(
             write_baseline, (f for f in report.findings if f.blocks or f.advises)

@@ -20,9 +20,10 @@ def hook() -> None:
 
 @hook.command()
 @_strict
-def stop(strict: bool) -> int:
+@click.option("--base", metavar="REF", help="Check from the fork with REF, not the default branch.")
+def stop(strict: bool, base: str | None) -> int:
     """Send an agent back, once, if its branch holds something that blocks."""
-    return answer("stop", strict=strict)
+    return answer("stop", strict=strict, base=base)
 
 
 @hook.command()

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from pullproof.cli import options, output
 from pullproof.model.errors import Error
-from pullproof.model.report import Report
+from pullproof.model.report import Failure, Report, SubjectSummary
 from pullproof.model.subject import Subject
 from pullproof.model.text import suggestion
 from pullproof.pipeline import Request
@@ -77,6 +77,16 @@ def deliver(
     output.print_report(report, format_name, everything=everything, subject=subject)
     if report.subject.pull and format_name in ("text", "github") and (job := _job()):
         _show_in_job(report, view, job, annotate=format_name == "text")
+    _write(report, view, outputs)
+
+
+def deliver_failure(error: Error, outputs: tuple[Output, ...]) -> None:
+    """A file left from an earlier run would pass for this one's result."""
+    failure = Failure(error.code, error.message)
+    _write(Report(subject=SubjectSummary(), verdict="error", error=failure), View(), outputs)
+
+
+def _write(report: Report, view: View, outputs: tuple[Output, ...]) -> None:
     for each in outputs:
         each.path.write_bytes(_encoded(render(report, each.format_name, view)))
 

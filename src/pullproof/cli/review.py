@@ -92,6 +92,7 @@ def review(
         report = _report(request, context, settings, None if hook else model, posting)
     except Error as error:
         if format_name != "json" and not hook:
+            reporting.deliver_failure(error, outputs)
             raise
         failure = Failure(error.code, error.message)
         report = Report(subject=SubjectSummary(), verdict="error", error=failure)

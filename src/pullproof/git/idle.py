@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pullproof.git.repository import Repository, text
-from pullproof.git.revisions import default_branch
+from pullproof.git.revisions import default_branch, resolve
 
 
-def has_nothing_to_check(folder: Path, environ: Mapping[str, str]) -> bool:
+def has_nothing_to_check(folder: Path, environ: Mapping[str, str], base: str | None) -> bool:
     """True outside git, before the first commit, and on a clean checkout of merged work."""
     repository = Repository(folder, environ)
     done = repository.attempt(
@@ -21,7 +21,7 @@ def has_nothing_to_check(folder: Path, environ: Mapping[str, str]) -> bool:
         return True
     if not all(line.startswith("# ") for line in lines):
         return False
-    base = default_branch(repository)
-    if base == head:
+    tip = default_branch(repository) if base is None else resolve(repository, base, "--base")
+    if tip == head:
         return True
-    return repository.attempt("merge-base", "--is-ancestor", head, base).returncode == 0
+    return repository.attempt("merge-base", "--is-ancestor", head, tip).returncode == 0

@@ -7,12 +7,12 @@ from pullproof.integrations.hooks.protocol import Event
 from pullproof.model.errors import Error
 
 
-def answer(name: str, *, strict: bool = False) -> int:
+def answer(name: str, *, strict: bool = False, base: str | None = None) -> int:
     """Read one event and answer it. The code is always 0: our failure must not stop an agent."""
     event = Event({})
     try:
         event = Event.read(sys.stdin)
-        reply = _stop(event, strict) if name == "stop" else _pre_tool(event, strict)
+        reply = _stop(event, strict, base) if name == "stop" else _pre_tool(event, strict)
     except Exception as error:
         if os.environ.get("PULLPROOF_DEBUG") and not isinstance(error, Error):
             raise
@@ -22,16 +22,16 @@ def answer(name: str, *, strict: bool = False) -> int:
     return 0
 
 
-def _stop(event: Event, strict: bool) -> str | None:
+def _stop(event: Event, strict: bool, base: str | None) -> str | None:
     from pullproof.git.idle import has_nothing_to_check
 
     if event.was_cut_short:
         return None
-    if not (folders := [f for f in event.folders if not has_nothing_to_check(f, os.environ)]):
+    if not (folders := [f for f in event.folders if not has_nothing_to_check(f, os.environ, base)]):
         return None
     from pullproof.integrations.hooks.stop import judge
 
-    return judge(event, folders, strict)
+    return judge(event, folders, strict, base)
 
 
 def _pre_tool(event: Event, strict: bool) -> str | None:

@@ -54,7 +54,8 @@ def _request(command: Command, script: Script, earlier: Sequence[Command]) -> Re
         return None
     if "body-file" in options:
         name = options.pop("body-file")
-        options["body"] = command.stdin if name == "-" else name and script.read(name)
+        # The grammar drops a `-` that stands right before a here-document.
+        options["body"] = command.stdin if name in ("-", "") else name and script.read(name)
     if not options.keys() & {"title", "body"}:
         return None
     needed = [options.get(key, "") for key in ("title", "body", "base", "head", "repo")]

@@ -10,11 +10,11 @@ from pullproof.model.text import count
 from pullproof.pipeline import Request, Settings, gather, run
 
 
-def judge(event: Event, folders: Sequence[Path], strict: bool) -> str | None:
+def judge(event: Event, folders: Sequence[Path], strict: bool, base: str | None) -> str | None:
     blocking: list[Finding] = []
     failure = None
     for folder in folders:
-        report = run(gather(Request(root=folder)), Settings(strict=strict))
+        report = run(gather(Request(root=folder, base=base)), Settings(strict=strict))
         blocking += [finding for finding in report.findings if finding.blocks]
         failure = failure or report.error
     if not blocking:

@@ -9,7 +9,8 @@ from pullproof.render.reach import Edge, shorten
 
 _MAX_EDGES = 60
 _ROW, _BOX = 52, 42
-_SYMBOL_WIDTH, _CALLER_LEFT, _WIDTH = 200, 280, 620
+_GAP, _PADDING = 44, 22
+_NAME_CELL, _DETAIL_CELL = 8, 7  # pixels for a character
 _TONES = {"broken": "bad", "unproven": "doubt", "fits": "good", "calls": "plain"}
 
 
@@ -20,10 +21,15 @@ def graph(edges: Sequence[Edge], diff: Diff) -> Html:
         by_symbol[edge.symbol].append(edge)
     shapes: list[Html] = []
     top = 2
+    left = _PADDING + _NAME_CELL * max(7, *(len(_short(symbol)) for symbol in by_symbol))
+    right = _PADDING + max(
+        max(_NAME_CELL * len(_short(use.caller)), _DETAIL_CELL * len(_where(use))) for use in shown
+    )
     for symbol, uses in by_symbol.items():
-        shapes += _fan(symbol, uses, top, diff)
+        shapes += _fan(symbol, uses, top, (left, right), diff)
         top += len(uses) * _ROW
-    picture = tag("svg", shapes, viewBox=f"0 0 {_WIDTH + 2} {top}", width=_WIDTH + 2, height=top)
+    width = left + _GAP + right + 2
+    picture = tag("svg", shapes, viewBox=f"0 0 {width} {top}", width=width, height=top)
     more = len(edges) - len(shown)
     return tag(
         "div.graph",
@@ -35,18 +41,26 @@ def graph(edges: Sequence[Edge], diff: Diff) -> Html:
     )
 
 
-def _fan(symbol: str, uses: Sequence[Edge], top: int, diff: Diff) -> Iterator[Html]:
-    middle = top + (len(uses) - 1) * _ROW // 2
-    start, bend = middle + _BOX // 2, (_SYMBOL_WIDTH + _CALLER_LEFT) // 2
-    yield _box(1, middle, _SYMBOL_WIDTH, shorten(symbol, 23), "changed", "plain")
+def _short(name: str) -> str:
+    return shorten(name or "(top level)", 32)
+
+
+def _where(use: Edge) -> str:
+    return f"{use.state} · {shorten(f'{use.path}:{use.line}', 32)}"
+
+
+def _fan(
+    symbol: str, uses: Sequence[Edge], top: int, widths: tuple[int, int], diff: Diff
+) -> Iterator[Html]:
+    left, right = widths
+    start, bend = top + _BOX // 2, left + _GAP // 2
+    yield _box(1, top, left, _short(symbol), "changed", "plain")
     for number, use in enumerate(uses):
         y, tone = top + number * _ROW, _TONES[use.state]
         end = y + _BOX // 2
-        curve = f"M{_SYMBOL_WIDTH + 1} {start}C{bend} {start} {bend} {end} {_CALLER_LEFT} {end}"
+        curve = f"M{left + 1} {start}C{bend} {start} {bend} {end} {left + _GAP} {end}"
         yield tag(f"path.{tone}", d=curve)
-        where = f"{use.state} · {shorten(f'{use.path}:{use.line}', 36)}"
-        name = shorten(use.caller or "(top level)", 40)
-        box = _box(_CALLER_LEFT, y, _WIDTH - _CALLER_LEFT, name, where, tone)
+        box = _box(left + _GAP, y, right, _short(use.caller), _where(use), tone)
         anchor = diff.anchor(use.path, use.line)
         yield tag("a", box, href=f"#{anchor}") if anchor else box
 

@@ -1,0 +1,128 @@
+"""`hook stop` and `hook pre-tool`, spoken to as agents do."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from support.shop import BEFORE, BREAKING, FALSE, HARMLESS, TRUE, branch
+
+
+@pytest.fixture
+def hook(cli, repo):
+    def send(*args, **fields):
+        outcome = cli("hook", *args, stdin=json.dumps({"cwd": str(repo.path), **fields}))
+        assert outcome.code == 0
+        return outcome.json if outcome.stdout else None
+
+    return send
+
+
+def test_committed_breakage_sends_the_agent_back_once(hook, repo):
+    branch(repo, BREAKING)
+    reply = hook("stop", stop_hook_active=False)
+    assert reply["decision"] == "block"
+    assert "bill.py:5" in reply["reason"]
+    assert hook("stop", "--base", "topic") is None
+    assert list(hook("stop", stop_hook_active=True)) == ["systemMessage"]
+
+
+def test_cursor_gets_a_follow_up(hook, repo):
+    branch(repo, BREAKING)
+    event = {"hook_event_name": "stop", "cwd": None, "workspace_roots": [str(repo.path)]}
+    assert "bill.py" in hook("stop", **event, loop_count=0)["followup_message"]
+    assert hook("stop", **event, loop_count=1) is None
+    assert hook("stop", **event, status="aborted") is None
+
+
+def test_it_is_silent_outside_git_and_on_sound_work(hook, repo, tmp_path):
+    assert hook("stop", cwd=str(tmp_path)) is None
+    assert hook("stop") is None
+    branch(repo, HARMLESS)
+    assert hook("stop") is None
+
+
+def test_strict_is_opt_in(hook, repo):
+    repo.commit(BEFORE | {"bill.py": "from fees import fee\ndef bill(a):\n    return fee(*a)\n"})
+    repo.write(BREAKING)
+    assert hook("stop") is None
+    assert hook("stop", "--strict")["decision"] == "block"
+
+
+def test_its_own_failure_warns_and_never_blocks(hook, cli, repo):
+    repo.commit({"pullproof.toml": "exclud = []\n"})
+    branch(repo, BREAKING)
+    assert "did you mean `exclude`" in hook("stop")["systemMessage"]
+    assert list(cli("hook", "stop", stdin="[").json) == ["systemMessage"]
+    assert cli("hook", "stop", "--strikt").code == 1
+
+
+@pytest.mark.parametrize("name", ["stop", "pre-tool"])
+def test_an_idle_hook_loads_no_library(repo, name):
+    repo.commit(BEFORE)
+    repo.git("branch", "behind")
+    repo.commit(HARMLESS)
+    repo.git("switch", "--quiet", "behind")
+    script = f"import sys, pullproof.cli as c; c.main(['hook', '{name}']); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], input=b"{}", cwd=repo.path)
+    assert b"pullproof.integrations.hooks" in loaded.split()
+    assert not {b"click", b"msgspec"} & set(loaded.split())
+
+
+COMMANDS = [
+    "gh pr create --title 'Raise the fee' --body 'BODY'",
+    "git push -u origin HEAD && gh pr create -d -t Fee -b \"$(cat <<'EOF'\nBODY\nEOF\n)\" | cat",
+    "git push && gh pr create --base main --title=Fee --body-file - <<'EOF'\nBODY\nEOF",
+    "cat > ../new.md <<'EOF'\nBODY\nEOF\ngh pr create -t Fee -F ../new.md",
+    "cat <<'EOF' > ../new.md\nBODY\nEOF\ngh pr edit --body \"$(cat ../new.md)\"",
+    "text=$(cat <<'EOF'\nBODY\nEOF\n)\nurl=$(GH_PAGER= gh pr new -t Fee -b \"Fees. \n$text\")",
+    "cd .. && cd repo && gh pr edit topic --body-file ../saved.md",
+    'git add -A && git commit -m Fee && gh pr create --body "ESCAPED" 2>&1',
+]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_only_a_false_description_is_denied(hook, repo, command):
+    def answer(body):
+        (repo.path.parent / "saved.md").write_text(body, "utf-16")
+        script = command.replace("BODY", body).replace("ESCAPED", body.replace("`", "\\`"))
+        return hook("pre-tool", tool_name="Bash", tool_input={"command": script})
+
+    branch(repo, HARMLESS)
+    assert answer(TRUE) is None
+    reply = answer(FALSE)["hookSpecificOutput"]
+    assert reply["permissionDecision"] == "deny"
+    assert "notes.md" in reply["permissionDecisionReason"]
+
+
+def test_what_only_running_would_tell_is_let_through_with_a_warning(hook, repo):
+    branch(repo, HARMLESS)
+    (repo.path.parent / "saved.md").write_text(FALSE)
+    for command in (
+        'gh pr create --body "$(touch ran)"',
+        "sed -i /notes/d ../saved.md; gh pr create -F ../saved.md",
+        f"git switch other && gh pr create --body '{FALSE}'",
+        f"echo more >> notes.md && git commit -am Notes && gh pr create --body '{FALSE}'",
+    ):
+        assert list(hook("pre-tool", tool_input={"command": command})) == ["systemMessage"]
+    assert not (repo.path / "ran").exists()
+    assert hook("pre-tool", tool_input={"command": f"echo gh pr create -b '{FALSE}'"}) is None
+
+
+def test_uncommitted_work_is_not_part_of_the_pull_request(hook, repo):
+    branch(repo, HARMLESS).write({"notes.md": "Fees doubled.\n"})
+    reply = hook(
+        "pre-tool", hook_event_name="beforeShellExecution", command=f"gh pr new -b '{FALSE}'"
+    )
+    assert reply["permission"] == "deny"
+
+
+def test_an_edit_by_number_is_held_against_that_pull_request(hook, github, tmp_path):
+    github.commit("main", BEFORE)
+    number = github.open_pull(HARMLESS)
+    folder = str(github.clone(tmp_path / "shop"))
+    for body, denied in ((TRUE, False), (FALSE, True)):
+        reply = hook(
+            "pre-tool", cwd=folder, tool_input={"command": f"gh pr edit {number} -b '{body}'"}
+        )
+        assert list(reply or ()) == ["hookSpecificOutput"] * denied

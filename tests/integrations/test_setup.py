@@ -1,0 +1,107 @@
+"""`init`, `doctor` and shell completion."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from support.shop import BEFORE, program
+
+from pullproof.integrations.setup.targets import TARGETS
+
+SOURCE = ("--from", "git+https://someone:secret@example.com/acme/pullproof.git@v1")
+SETTINGS = ".claude/settings.json"
+
+
+def test_every_target_is_shown_then_written_once(repo, cli):
+    repo.commit()
+    assert "+++ .mcp.json" in cli("init", *TARGETS, *SOURCE, "--dry-run", cwd=repo.path).stdout
+    assert repo.git("status", "--porcelain") == ""
+    first = cli("init", *TARGETS, *SOURCE, cwd=repo.path).stdout
+    assert "uses: acme/pullproof@v1" in first
+    assert "secret" not in first
+    repo.commit()
+    again = cli("init", *TARGETS, cwd=repo.path)
+    assert again.stdout.count("already set up") == len(TARGETS)
+    assert repo.git("status", "--porcelain") == ""
+    assert cli("check", cwd=repo.path).code == 0
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_settings_are_merged_and_saved_as_they_were(repo, cli, encoding):
+    theirs = {"hooks": [{"type": "command", "command": "make café"}]}
+    text = json.dumps({"model": "x", "hooks": {"Stop": [theirs]}}, indent="\t")
+    repo.write({SETTINGS: text.replace("\n", "\r\n").encode(encoding)})
+    cli("init", "Claude", cwd=repo.path)
+    saved = (repo.path / SETTINGS).read_bytes().decode(encoding)
+    assert saved.startswith('{\r\n\t"model": "x"')
+    assert json.loads(saved)["hooks"]["Stop"][0] == theirs
+    assert "pullproof hook stop" in saved
+
+
+@pytest.mark.parametrize("text", ["{,}", "[]", '{"hooks": []}', '{"a": 1, "a": 2}'])
+def test_a_file_that_cannot_be_merged_stops_every_write(repo, cli, text):
+    repo.commit({SETTINGS: text})
+    outcome = cli("init", "config", "claude", cwd=repo.path)
+    assert (outcome.code, "was left alone" in outcome.stderr) == (2, True)
+    assert repo.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "repos: []",
+        "repos:\n- repo: meta\n",
+        "repos:  # ours\n\n    -   repo: meta\nfail_fast: true\n",
+    ],
+)
+def test_pre_commit_hooks_join_those_that_are_there(repo, cli, text):
+    repo.write({".pre-commit-config.yaml": text})
+    cli("init", "pre-commit", cwd=repo.path)
+    merged = yaml.safe_load((repo.path / ".pre-commit-config.yaml").read_text())
+    assert merged["repos"].pop(0)["hooks"][0]["id"] == "pullproof"
+    assert merged == yaml.safe_load(text)
+
+
+def test_the_gitlab_job_takes_a_stage_that_exists(repo, cli):
+    repo.write({".gitlab-ci.yml": "stages:\n  - verify\n  - ship\n"})
+    cli("init", "gitlab", *SOURCE, cwd=repo.path)
+    assert (
+        yaml.safe_load((repo.path / ".gitlab-ci.yml").read_text())["pullproof"]["stage"] == "verify"
+    )
+
+
+def test_a_policy_in_pyproject_is_not_hidden_by_a_new_file(repo, cli):
+    repo.commit({"pyproject.toml": "[tool.pullproof]\nexclude = []\n"})
+    assert "already set up in pyproject.toml" in cli("init", "config", cwd=repo.path).stdout
+
+
+def test_doctor_tries_the_forge_and_the_token(github, cli, tmp_path, monkeypatch):
+    checkout = github.clone(tmp_path / "shop")
+    outcome = cli("doctor", cwd=checkout)
+    assert (outcome.code, "signed in as bot" in outcome.stdout) == (0, True)
+    monkeypatch.setenv("GH_ENTERPRISE_TOKEN", "expired-one")
+    outcome = cli("doctor", cwd=checkout)
+    assert (outcome.code, "broken  token" in outcome.stdout) == (1, True)
+    assert "expired-one" not in outcome.stdout
+
+
+def test_doctor_names_each_fault_and_its_cure(repo, cli, monkeypatch):
+    repo.commit(BEFORE | {"pullproof.toml": "[rulez]\n", "init.lua": ""})
+    monkeypatch.setenv("PULLPROOF_MODEL", "large")
+    outcome = cli("doctor", cwd=repo.path)
+    assert outcome.code == 1
+    for words in ("did you mean `rules`", "reads python; changes to .lua", "openai:NAME"):
+        assert words in outcome.stdout
+
+
+def test_bash_completes_commands_and_choices(monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    script = """eval "$(pullproof completion bash)"
+        COMP_WORDS=(pullproof check --format sa); COMP_CWORD=3; _pullproof_completion pullproof
+        COMP_WORDS=(pullproof doc); COMP_CWORD=1; _pullproof_completion pullproof
+        echo "${COMPREPLY[@]}" """
+    assert subprocess.check_output([program("bash"), "-c", script]).split() == [b"sarif", b"doctor"]

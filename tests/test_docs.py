@@ -1,0 +1,47 @@
+"""The manual says what the program does."""
+
+import re
+import runpy
+import shlex
+
+from support.shop import CHECKOUT
+
+README = (CHECKOUT / "README.md").read_text("utf-8")
+
+
+def blocks(language):
+    return "".join(re.findall(rf"```{language}\n(.*?)```", README, re.DOTALL)).splitlines()
+
+
+def test_the_references_match_the_code():
+    for file, text in runpy.run_path(CHECKOUT / "scripts/write_references.py")["pages"]().items():
+        assert file.read_text("utf-8") == text, "run `make docs`"
+
+
+def test_the_readmes_commands_run_and_its_output_is_real(github, cli, tmp_path, monkeypatch):
+    demo = runpy.run_path(CHECKOUT / "scripts/demo.py")
+    github.commit("main", demo["BEFORE"])
+    assert github.open_pull(demo["AFTER"], demo["TITLE"], demo["BODY"]) == 1
+    checkout = github.clone(tmp_path / "shop")
+    demo["git"](checkout, "switch", "--quiet", "--create", "topic")
+    demo["commit"](checkout, demo["AFTER"], f"{demo['TITLE']}\n\n{demo['BODY']}")
+    printed = cli("check", cwd=checkout).stdout.splitlines()
+    assert [line for line in blocks("console")[1:] if line not in ("...", *printed)] == []
+
+    origin = "https://example.com/acme/pullproof@v1"
+    monkeypatch.setattr("pullproof.integrations.setup.source._installed_from", lambda: origin)
+    commands = [shlex.split(line, comments=True) for line in blocks("sh")]
+    ours = [words[1:] for words in commands if words[0] == "pullproof"]
+    assert len(ours) > 5
+    for words in ours:
+        outcome = cli(*words, cwd=checkout)
+        assert outcome.code == (words[0] == "check"), (words, outcome)
+
+
+def test_every_link_leads_somewhere_and_every_page_is_listed():
+    pages = list((CHECKOUT / "docs").rglob("*.md"))
+    for page in (*pages, *CHECKOUT.glob("*.md")):
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
+            assert (page.parent / target).exists(), (page.name, target)
+    assert [page for page in pages if page.relative_to(CHECKOUT).as_posix() not in README] == []
