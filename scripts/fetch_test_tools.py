@@ -9,6 +9,8 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 TOOLS = Path(__file__).resolve().parent.parent / ".tools"
@@ -80,20 +82,26 @@ def fetch_typescript() -> None:
         run("npm", "install", "--silent", "--prefix", ".", TYPESCRIPT, folder=TOOLS / "typescript")
 
 
-def main() -> None:
-    TOOLS.mkdir(exist_ok=True)
-    for what, fetch in (
-        ("the schemas and Mermaid", fetch_files),
-        ("Gitea", lambda: fetch_from_conda(GITEA)),
-        ("actionlint", lambda: fetch_from_conda(ACTIONLINT)),
-        ("reviewdog", fetch_reviewdog),
-        ("Chromium", find_chromium),
-        ("TypeScript", fetch_typescript),
-    ):
+def attempt(*wanted: tuple[str, Callable[[], None]]) -> None:
+    for what, fetch in wanted:
         try:
             fetch()
         except (OSError, subprocess.CalledProcessError) as error:
             print(f"Could not get {what} ({error}); those tests will be skipped.", file=sys.stderr)
+
+
+def main() -> None:
+    TOOLS.mkdir(exist_ok=True)
+    with ThreadPoolExecutor() as pool:
+        compiling = pool.submit(attempt, ("reviewdog", fetch_reviewdog))
+        attempt(
+            ("the schemas and Mermaid", fetch_files),
+            ("Gitea", lambda: fetch_from_conda(GITEA)),
+            ("actionlint", lambda: fetch_from_conda(ACTIONLINT)),
+            ("TypeScript", fetch_typescript),
+            ("Chromium", find_chromium),
+        )
+        compiling.result()
 
 
 if __name__ == "__main__":
