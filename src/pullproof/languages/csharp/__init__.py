@@ -4,17 +4,20 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from pullproof.languages import paths
-from pullproof.languages.facts import TYPE_KINDS, WILDCARD, Definition, Trait
+from pullproof.languages.facts import TYPE_KINDS, WILDCARD, Definition, Import, Trait
 from pullproof.languages.namespaces import PackagedPack, doubted, outwards, words
 from pullproof.languages.pack import Study, World
 from pullproof.languages.sites import Site, SymbolChange
-from pullproof.languages.values import Scope, Symbol
+from pullproof.languages.values import Namespace, Scope, Symbol, Symbols, Value
 
 if TYPE_CHECKING:
     from pullproof.languages.reader import Reader
 
-_GLOBAL_USING = re.compile(rb'global using ([\w.]+);|<Using Include="([\w.]+)"')
+_GLOBAL_USING = re.compile(rb'global using (?:global::)?([\w.]+);|<Using Include="([\w.]+)"')
+_GLOBAL_IMPORT = re.compile(rb"global using (?:static |\w+ ?=)")
 _VALUES = words("DateTime Guid TimeSpan bool byte char decimal double float int long short")
 _UNWRAPPERS = words("""
     Dequeue ElementAt Find First FirstOrDefault Last LastOrDefault Peek Pop Single SingleOrDefault
@@ -86,6 +89,36 @@ class CSharp(PackagedPack):
             *imported,
             *self._global_usings(self._project(scope.path, world), scope, world),
         ]
+
+    def resolve_module(self, specifier: str, scope: Scope, world: World) -> Value:
+        around, _, first = specifier.rpartition(" ")
+        inside = replace(scope, namespace=around or scope.namespace)
+        return Namespace(self._meant_by(first, inside, world))
+
+    def unbound(self, name: str, scope: Scope, world: World) -> Value | None:
+        """A global alias or `using static` may supply it."""
+        for path, binding in self._global_imports(scope, world):
+            if binding.name in (name, WILDCARD):
+                chain = binding.chain if binding.name == name else (*binding.chain, name)
+                if isinstance(found := world.evaluate(chain, Scope(path)), Symbols):
+                    return found
+        return super().unbound(name, scope, world)
+
+    def _global_imports(self, scope: Scope, world: World) -> list[tuple[str, Import]]:
+        def find() -> list[tuple[str, Import]]:
+            found = []
+            for path in sorted(world.holders("global", scope.path)):
+                source = world.read(path) or b""
+                if _GLOBAL_IMPORT.search(source) and self._project(path, world) == project:
+                    lines = source.split(b"\n")
+                    imports = world.outline(path).imports
+                    found += [
+                        (path, i) for i in imports if _GLOBAL_IMPORT.search(lines[i.line - 1])
+                    ]
+            return found
+
+        project = self._project(scope.path, world)
+        return world.remember(("global imports", project), find)
 
     def _meant_by(self, written: str, scope: Scope, world: World) -> str:
         """Inside a namespace, a `using` may name another relative to it."""

@@ -58,8 +58,7 @@ class CSharpReader(Uses):
         target = self.parts(node)[-1]
         *namespace, last = self.type_path(target)
         if alias or child(node, "static"):
-            chain = (NAMESPACE, ".".join(namespace), last)
-            self.bind_import(target, self.text(alias) or WILDCARD, chain)
+            self.bind_import(target, self.text(alias) or WILDCARD, self.imported(node))
         else:
             self.bind_import(target, WILDCARD, (NAMESPACE, ".".join((*namespace, last))))
 

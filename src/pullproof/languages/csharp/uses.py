@@ -8,6 +8,7 @@ from pullproof.languages.classes import ClassReader, children, is_element, label
 from pullproof.languages.facts import (
     CALL,
     LOCAL,
+    MODULE,
     NAMESPACE,
     SUPER,
     THIS,
@@ -37,10 +38,12 @@ _ITERATORS = words(
 ) | words("Setup SetupGet SetupSequence Verify VerifyGet")  # a mock is a container of its object
 _PICKERS = words("ElementAt First FirstOrDefault Last LastOrDefault Single SingleOrDefault")
 _SAME_OBJECT = words("DidNotReceive DidNotReceiveWithAnyArgs Received ReceivedWithAnyArgs")
-_MAKER = re.compile(r"(?:Mock\.Of|\.For|\.Fake|\.Resolve|Service|Deserialize\w*)<([\w.]+)>$")
+_MAKER = re.compile(
+    r"(?:Mock\.Of|\.For|\.Fake|\.Resolve|Assert\.(?:IsType|IsAssignableFrom|Throws)|Service|Deserialize\w*)<([\w.]+)>$"
+)
 _LABELS = words("argument attribute_argument tuple_element type_parameter")
 _UNTYPED_BINDERS = words("""
-    from_clause let_clause join_clause parenthesized_variable_designation tuple_pattern
+    let_clause join_clause parenthesized_variable_designation tuple_pattern
     local_function_statement recursive_pattern var_pattern
 """)
 
@@ -57,6 +60,7 @@ class Uses(ClassReader):
         "postfix_unary_expression": 0,
         "conditional_access_expression": -1,
         "with_expression": 0,
+        "alias_qualified_name": -1,
     }
     generics = frozenset({"generic_name"})
     accesses = {
@@ -87,6 +91,7 @@ class Uses(ClassReader):
         return None
 
     def value_of(self, written: str) -> Chain:
+        written = written.replace("global::", "")
         if written == "dynamic":
             return (UNKNOWN,)
         return super().value_of("String" if written.rstrip("?") in _BUILT_IN else written)
@@ -102,6 +107,10 @@ class Uses(ClassReader):
                 return callee[:-1] if callee[-1] in _SAME_OBJECT else (*callee, CALL)
             case "await_expression" | "element_access_expression":
                 return (*self.chain(self.at(node, 0)), UNWRAP)
+            case "conditional_expression":
+                sides = (field(node, "consequence"), field(node, "alternative"))
+                values = {self.chain(s) for s in sides if s and s.type != "null_literal"}
+                return values.pop() if len(values) == 1 else (UNKNOWN,)
             case "binary_expression" if self.text(field(node, "operator")) == "??":
                 return self.chain(field(node, "left"))
         return super().chain_of(node)
@@ -137,12 +146,19 @@ class Uses(ClassReader):
             return Binding(parent, lambda: self._declared(parent, field(parent, "right"), UNWRAP))
         if node.type != "identifier" or not is_field(node, parent, "name"):
             return None
+        if parent.type == "from_clause":
+            return Binding(
+                holder, lambda: self._declared(parent, self.at(parent, -1), UNWRAP), parent.end_byte
+            )
         if parent.type in _UNTYPED_BINDERS:
             scope = self.enclosing(parent, self.blocks)
             return Binding(scope) if scope else None
         match parent.type:
             case "parameter" if holder.parent and holder.parent.type == "record_declaration":
                 return None
+            case "parameter" if (function := holder.parent) and not field(parent, "type"):
+                position = self.parts(holder).index(parent)
+                return Binding(function, lambda: self._lambda_argument(function, position))
             case "parameter" if holder.parent:
                 return Binding(holder.parent, lambda: self._declared(parent, None), node.end_byte)
             case (
@@ -167,7 +183,7 @@ class Uses(ClassReader):
             return (*holder, UNWRAP) if holder and name == "TryGetValue" else (UNKNOWN,)
         return (*self.chain(value), *steps)
 
-    def _lambda_argument(self, function: Node) -> Chain:
+    def _lambda_argument(self, function: Node, position: int = 0) -> Chain:
         argument = function.parent
         given = argument and argument.parent
         call = given and given.parent
@@ -175,10 +191,10 @@ class Uses(ClassReader):
             return (LOCAL,)
         callee = self.chain(field(call, "function"))
         if callee[-1] in _ITERATORS and callee[:-1]:
-            return (*callee[:-1], UNWRAP)
+            return (LOCAL,) if position else (*callee[:-1], UNWRAP)
         if argument.type != "argument" or field(argument, "name"):
             return (LOCAL,)
-        return (*callee, *passed(self.parts(given).index(argument), 0))
+        return (*callee, *passed(self.parts(given).index(argument), position))
 
     # References
 
@@ -217,15 +233,25 @@ class Uses(ClassReader):
         return self.refer(token, "call", (name,), attribute, labelled(labels))
 
     def _import_use(self, token: Node, directive: Node) -> Reference | None:
-        alias, (*namespace, last) = (
-            field(directive, "name"),
-            self.type_path(self.parts(directive)[-1]),
-        )
-        if token == alias or self.text(token) != last or not (alias or child(directive, "static")):
+        alias, chain = field(directive, "name"), self.imported(directive)
+        if (
+            token == alias
+            or self.text(token) != chain[-1]
+            or not (alias or child(directive, "static"))
+        ):
             return None
-        return self.refer(
-            token, "import", (NAMESPACE, ".".join(namespace), last), alias=self.text(alias)
-        )
+        return self.refer(token, "import", chain, alias=self.text(alias))
+
+    def imported(self, directive: Node) -> Chain:
+        """What an alias or a `using static` names. The pack finds where its first name is."""
+        first, *rest = self.type_path(self.parts(directive)[-1])
+        blocks = (a for a in self.ancestors(directive) if a.type == "namespace_declaration")
+        around = ".".join(reversed([self.flat(field(block, "name")) for block in blocks]))
+        return (MODULE, f"{around} {first}", *rest) if rest else (NAMESPACE, "", first)
+
+    def type_path(self, node: Node | None) -> Chain:
+        path = super().type_path(node)
+        return path[1:] if path[0] == "global" and path[1:] else path
 
     def _initialized(self, token: Node, parent: Node) -> Chain | None:
         """The object whose member is named in an initializer or a pattern."""

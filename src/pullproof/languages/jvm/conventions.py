@@ -19,6 +19,7 @@ CALLBACKS: dict[str, int | None] = {
 SAME_AS_ARGUMENT = words("checkNotNull requireNonNull requireNotNull spy spyk verify")
 OF_CLASS_ARGUMENT = words("assertInstanceOf assertThrows fromJson getBean mock readValue spy")
 UNWRAPPERS = words("""
+    computeIfAbsent getOrDefault getOrPut pollFirst pollLast removeFirst removeLast
     await find first firstOrNull get getFirst getLast getOrNull getValue last lastOrNull next
     orElse orElseGet orElseThrow peek poll pop single singleOrNull
 """)

@@ -309,6 +309,8 @@ class JavaReader(ClassReader):
             return (LOCAL,)
         if len(names) == 1 and self.text(field(call, "name")) in conventions.ITERATORS:
             return (*self.chain(field(call, "object")), UNWRAP)
+        if names[1:] == [name] and self.text(field(call, "name")) == "forEach":
+            return (*self.chain(field(call, "object")), UNWRAP)  # a map's values
         return (*self.path_of(call), *passed(given.index(function), names.index(name)))
 
     # References
