@@ -26,6 +26,7 @@ def sides(root, diff, path="menu.txt"):
         PATCH.replace(b"\n", b"\r\n"),
         PATCH.decode().replace("\n", "\r\n").encode("utf-16"),
         PATCH.decode().encode("utf-16-le"),
+        PATCH.replace(b"\n", b"\r"),
         PATCH.replace(b"\n \n", b"\n\n"),
         b"\n\n" + PATCH + b"\n\n",
         PATCH.rstrip(),

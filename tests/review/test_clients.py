@@ -81,15 +81,18 @@ def test_a_server_that_drops_most_of_the_prompt_is_noticed(review, model):
     assert "context length" in review().json["error"]["message"]
 
 
-def test_the_schema_suits_every_provider(review, model):
+@kinds
+def test_the_schema_suits_every_provider(review, model, using):
     def nodes(schema):
         yield schema
         for child in (*schema.get("properties", {}).values(), *filter(None, [schema.get("items")])):
             yield from nodes(child)
 
-    review()
+    review(using=using)
+    findings = model.asked("findings")[0].schema["properties"]["findings"]
+    assert ("maxItems" in findings) == (using == "openai:m")
     for node in (node for question in model.questions for node in nodes(question.schema)):
-        assert set(node) <= {
+        assert set(node) - {"maxItems"} <= {
             "type",
             "enum",
             "items",

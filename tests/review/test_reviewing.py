@@ -7,6 +7,11 @@ import pytest
 from jsonschema import validate
 from support.models import remark
 
+from pullproof.model.report import PullSummary, Report, SubjectSummary
+from pullproof.model.rules.code import CALLER_LEFT_BEHIND
+from pullproof.render.audit import render
+from pullproof.render.view import View
+
 LINE = ("shop/cart.py", 5, "return cents(sum(prices) / len(prices))")
 CITED = dict(zip(("path", "line", "quote"), LINE, strict=True))
 OLD_LINE = ("shop/money.py", 2, "return int(amount * 100)")
@@ -134,6 +139,8 @@ def test_duplicates_merge_and_are_numbered_once(review, model):
     )
     assert "mean" in entries["CALL-001"]["title"] and "merge_class" not in entries["CALL-001"]
     assert audit["summary_statistics"]["total_findings"] == len(entries)
+    high = audit["summary_statistics"]["severity_category_matrix"][1]
+    assert (high["severity"], high["code_quality"], high["total"]) == ("HIGH", 1, 1)
     assert audit["summary_statistics"]["redundancy_ratio"] == "67%"
     assert [top["id"] for top in audit["top_findings"]] == ["CODE-001"]
     assert set(audit["remediation"][1]["finding_ids"]) >= {"CODE-001", "SEC-001"}
@@ -269,3 +276,14 @@ def test_a_pull_request_is_reviewed_with_its_issue_and_checks(github, model, cli
     post()
     assert [thread.resolved for thread in forge.threads(number)] == [True]
     assert {review.state for review in forge.reviews(number)} == {"commented"}
+
+
+def test_an_audit_links_a_finding_to_its_line_at_the_head():
+    pull = PullSummary(7, "https://forge.test/shop/till/pull/7", "shop/till")
+    found = CALLER_LEFT_BEHIND.finding("mean", "It is left", path="a b.py", line=3)
+    subject = SubjectSummary(head="a" * 40, pull=pull)
+    report = Report(subject=subject, verdict="fail", findings=(found,))
+    (entry,) = json.loads(render(report, View()))["findings"][0]["findings"]
+    assert (
+        entry["location_permalink"] == f"https://forge.test/shop/till/blob/{'a' * 40}/a%20b.py#L3"
+    )

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from pullproof.model.report import CheckStatus, Finding, Report
+from pullproof.model.rules.review import CALL_TREE_CUT
 from pullproof.model.text import count
 from pullproof.render.diagnostic import diagnostic, header, place
 from pullproof.render.terminal import inert, paint
@@ -22,6 +23,7 @@ _VERDICTS = {
 def render(report: Report, view: View) -> str:
     full = list(report.findings) if view.everything else _worth_reading(report)
     minor = [] if view.everything else [f for f in report.findings if not (f.blocks or f.advises)]
+    minor = [f for f in minor if f.rule != CALL_TREE_CUT.id]  # most changes have it
     hidden = len(report.findings) - len(full) - len(minor[:_MAX_BRIEF])
     paragraphs = [
         *(diagnostic(finding, view.colour, view.everything) for finding in full),
@@ -47,7 +49,8 @@ def _worth_reading(report: Report) -> list[Finding]:
 
 
 def _brief(finding: Finding, colour: bool) -> str:
-    details = [place(finding), f"by {finding.waived}" if finding.waived else ""]
+    where = "" if f"`{place(finding)}`" in finding.message else place(finding)
+    details = [where, f"by {finding.waived}" if finding.waived else ""]
     tail = ", ".join(filter(None, details))
     return header(finding, colour) + (f" ({tail})" if tail else "")
 
@@ -92,7 +95,7 @@ def _outcome(check: CheckStatus) -> str:
 
 def _scope(report: Report) -> str:
     subject = report.subject
-    if subject.files is None:
+    if subject.files is None or (not subject.files and report.findings):  # as of a whole tree
         return ""
     since = f" since {subject.base[:8]}" if subject.base else ""
     return f" ({count(subject.files, 'file')} changed{since})"
