@@ -61,14 +61,7 @@ def _numbers(command: options.Callback) -> options.Callback:
 @click.option("--smoothing/--no-smoothing", default=True, help="Rank by score, or by confidence.")
 @_numbers
 @options.config_option
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(["json", "text"]),
-    default="json",
-    show_default=True,
-)
-@click.option("--json", is_flag=True, expose_value=False, hidden=True)
+@options.json_or_text_option
 def cochange(
     request: Request,
     paths: tuple[str, ...],

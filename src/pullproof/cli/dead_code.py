@@ -31,14 +31,7 @@ _GENERATED_SHOWN = 10
 @click.option("--baseline", type=_FILE, help="Waive the findings listed in this file.")
 @click.option("--write-baseline", type=_FILE, help="Add this run's findings to a baseline file.")
 @click.option("--strict", is_flag=True, help="Exit 1 if anything is dead.")
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(["json", "text"]),
-    default="json",
-    show_default=True,
-)
-@click.option("--json", is_flag=True, expose_value=False, hidden=True)
+@options.json_or_text_option
 def dead_code(
     request: Request,
     globs: tuple[str, ...],

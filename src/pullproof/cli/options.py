@@ -156,3 +156,10 @@ fail_on_option = click.option(
     default="fail",
     help="The mildest verdict that exits 1. [default: fail]",
 )
+
+
+def json_or_text_option(command: Callback) -> Callback:
+    """`format_name`, for a command whose JSON is the default."""
+    choice = click.Choice(["json", "text"])
+    named = click.option("--format", "format_name", type=choice, default="json", show_default=True)
+    return named(click.option("--json", is_flag=True, expose_value=False, hidden=True)(command))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from pullproof.languages import paths
 from pullproof.languages.namespaces import SharedPack, words
 from pullproof.languages.pack import World
+from pullproof.languages.reach import reached
 from pullproof.languages.values import Scope, Symbol
 
 if TYPE_CHECKING:
@@ -57,15 +58,7 @@ class Bash(SharedPack):
 
 
 def _closure(path: str, world: World) -> set[str]:
-    def walk() -> set[str]:
-        seen, pending = {path}, [path]
-        while pending:
-            fresh = _sourced(pending.pop(), world) - seen
-            seen |= fresh
-            pending += fresh
-        return seen
-
-    return world.remember(("sourced", path), walk)
+    return reached(path, world, _sourced)
 
 
 def _sourced(path: str, world: World) -> set[str]:

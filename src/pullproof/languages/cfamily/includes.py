@@ -6,6 +6,7 @@ from collections import defaultdict
 
 from pullproof.languages import paths
 from pullproof.languages.pack import World
+from pullproof.languages.reach import reached
 
 _HEADERS = (".h", ".hh", ".hpp", ".hxx")
 SUFFIXES = (*_HEADERS, ".c", ".cc", ".cpp", ".cxx")
@@ -40,16 +41,7 @@ def _by_name(like: str, world: World) -> dict[str, list[str]]:
 
 def closure(path: str, world: World) -> set[str]:
     """The file and all that it includes, however indirectly."""
-
-    def walk() -> set[str]:
-        seen, pending = {path}, [path]
-        while pending:
-            fresh = _direct(pending.pop(), world) - seen
-            seen |= fresh
-            pending += fresh
-        return seen
-
-    return world.remember(("includes", path), walk)
+    return reached(path, world, _direct)
 
 
 def _direct(path: str, world: World) -> set[str]:
