@@ -96,7 +96,9 @@ class CSharpReader(Uses):
             TYPES[node.type],
             owner=owner,
             signature=self.header(node, primary or body),
-            value=self.contents_of(self.parts(child(node, "base_list"))),
+            value=()
+            if child(body, "indexer_declaration")
+            else self.contents_of(self.parts(child(node, "base_list"))),
             bases=bases if node.type != "enum_declaration" else (),
             **self._access(node, owner, Trait.OPEN if generated else Trait.NONE),
         )

@@ -241,6 +241,8 @@ class JavaReader(ClassReader):
         return self.chain(given[0]) if given and (stubs or same) else (*self.path_of(call), CALL)
 
     def _is_library(self, receiver: str, name: str) -> bool:
+        if not receiver and any(d.name == name for d in self.outline.definitions):
+            return False
         imported = (i.chain for i in self.imports if i.name in (name, WILDCARD))
         owners = {receiver} if receiver else {step for chain in imported for step in chain}
         return not _LIBRARIES.isdisjoint(owners)

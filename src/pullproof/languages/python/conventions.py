@@ -3,6 +3,7 @@
 import re
 
 from pullproof.languages import paths
+from pullproof.languages.facts import WILDCARD, Trait
 from pullproof.languages.pack import World
 from pullproof.languages.values import Module, Symbol, Unknown, Value
 
@@ -25,7 +26,7 @@ RECORD_DECORATORS = _words("dataclass define frozen")
 # Bases that give a class no members of their own, apart from special ones.
 INERT_BASES = _words("object ABC Generic Protocol")
 
-FIXTURE = "<fixture> "  # before a name, specifies the nearest conftest.py that defines it
+FIXTURE = "<fixture> "  # before a name, specifies the file that defines that fixture
 
 _ASSERTIONS = r"assert\w+|set[Uu]p\w*|tear[Dd]own\w*|fail\w*|skipTest|subTest|add\w*Cleanup|run|id"
 _BASE_MEMBERS = {
@@ -48,9 +49,16 @@ def may_inherit(base: str, name: str) -> bool:
 
 
 def home_of_fixture(name: str, user: str, world: World) -> Value:
-    for path in (paths.join(folder, "conftest.py") for folder in paths.ancestors(user)):
-        if world.exists(path) and any(d.qualified == name for d in world.outline(path).definitions):
-            return Module(path)
+    """The nearest file that binds the name, if it plainly defines a fixture by it."""
+    for path in (user, *(paths.join(folder, "conftest.py") for folder in paths.ancestors(user))):
+        if not world.exists(path):
+            continue
+        outline = world.outline(path)
+        if any(binding.name in (name, WILDCARD) for binding in outline.imports):
+            break
+        if named := [d for d in outline.definitions if d.name == name]:
+            plain = all(not d.owner and Trait.ENTRY in d.traits for d in named)
+            return Module(path) if plain else Unknown()
     return Unknown()
 
 

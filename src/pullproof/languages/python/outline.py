@@ -147,7 +147,9 @@ class PythonReader(Uses):
             traits |= Trait.OVERRIDE
         if name.startswith("__") and name.endswith("__"):
             traits |= Trait.ENTRY
-        return traits | (Trait.ENTRY if decorators == ["fixture"] else _decorated(decorators))
+        above = self.source[(node.parent or node).start_byte : node.start_byte]
+        plain_fixture = decorators == ["fixture"] and b"name=" not in above
+        return traits | (Trait.ENTRY if plain_fixture else _decorated(decorators))
 
     def _parameters(self, parameters: Node | None) -> Iterator[Parameter]:
         parts = self.parts(parameters)

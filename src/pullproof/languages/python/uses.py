@@ -191,11 +191,10 @@ class Uses(Reader):
         injected = "fixture" in decorators or (is_test and paths.is_test(self.path))
         if not injected or _SUPPLIERS.intersection(decorators):
             return (LOCAL,)
-        word = re.escape(name.encode())
-        if re.search(rb"[\"'](?:\w+, *)*%s *[,\"']|[ \t]def %s\(" % (word, word), self.source):
-            return (LOCAL,)  # it may be parametrised, or a class may have its own
-        own = re.search(rb"(?m)^def %s\(" % word, self.source)
-        return (name, CALL) if own else (MODULE, conventions.FIXTURE + name, name, CALL)
+        quoted = rb"[\"'](?:\w+, *)*%s *[,\"']" % re.escape(name.encode())
+        if re.search(quoted, self.source):
+            return (LOCAL,)  # it may be parametrised
+        return (MODULE, conventions.FIXTURE + name, name, CALL)
 
     def _receiver(self, function: Node) -> str | None:
         owner = self.enclosing(function, _SCOPES)
