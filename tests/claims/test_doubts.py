@@ -87,3 +87,9 @@ def test_a_squash_of_several_messages_only_advises(audit):
     body = "* Rework `app/pool.py`\n\n* Put the pool back as it was\n"
     assert audit(body, origin="commit").verdict == "needs_review"
     assert audit("Rework `app/pool.py`", origin="commit").verdict == "fail"
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u202f", "\u3000"])
+def test_spaces_from_a_word_processor_hide_no_claim(accused, space):
+    body = "## Changes\n\n- Add `inbox.json` for mail\n- `labels.json`: add a theme\n"
+    assert accused(body.replace(" ", space)) == accused(body) == {"inbox.json", "labels.json"}

@@ -131,7 +131,7 @@ class Project:
     ) -> list[Symbol]:
         """Every definition of the name in this family of languages, or in one namespace.
 
-        With `beside`, only those in files that also hold that other name.
+        With `beside`, only those in files that could add to the type of that name.
         """
         key = ("definitions", name, self._family(like), namespace, beside)
         return self.remember(key, lambda: self._definitions(name, like, namespace, beside))
@@ -143,7 +143,8 @@ class Project:
         if homes is not None:
             files = self.holding(name, like, homes)
         elif beside:
-            files = self.holding(name, like, self.holders(beside, like))
+            both = self.holding(name, like, self.holders(beside, like))
+            files = [path for path in both if self.pack(path).may_extend(path, self, beside)]
         else:
             files = self.holders(name, like)
         return [

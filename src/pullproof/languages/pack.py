@@ -183,6 +183,10 @@ class Pack(ABC):
         """A cheap test that spares parsing a file that holds `name`. Never wrongly false."""
         return True
 
+    def may_extend(self, path: str, world: World, type_name: str) -> bool:
+        """Like `may_define`, for whether a file declares the type or adds members to it."""
+        return True
+
     def narrow(self, symbols: Sequence[Symbol], scope: Scope, world: World) -> Sequence[Symbol]:
         """Of the definitions in a shared namespace, those that code in `scope` can mean."""
         return [s for s in symbols if s.definition.visibility != "private" or s.path == scope.path]

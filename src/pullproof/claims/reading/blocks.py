@@ -13,6 +13,7 @@ from pullproof.model.report import Excerpt
 
 _FENCE = re.compile(r"`{3,}|~{3,}")
 _LONE_MARKER = re.compile(r"(?m)^([-*+]|\d{1,3}\.) ?\n(?=[^\s*+-])")
+_TYPOGRAPHIC_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
 _TASK = re.compile(r"\[([ xX])\]\s")
 _TRAILER = re.compile(r"(?i)(?:[\w-]+-by|change-id|cc|refs?):\s|\[[^\]\n]{1,200}\]:\s")
 _SUMMARY_TAG = re.compile(r"<summary>(.{1,200}?)</summary>", re.DOTALL)
@@ -55,8 +56,9 @@ class Block(Struct, frozen=True):
 
 
 def normalise(body: str) -> str:
-    """The body with LF line ends and no fence around the whole of it. Lines keep their numbers."""
+    """The body with LF line ends, plain spaces and no fence around it. Lines keep their numbers."""
     text = body.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = _TYPOGRAPHIC_SPACE.sub(" ", text)
     # Wrapping a commit message leaves a bullet alone on its line when a long word follows.
     return _LONE_MARKER.sub(r"\n\1 ", _unwrap(text))
 

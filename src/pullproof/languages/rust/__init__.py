@@ -14,6 +14,8 @@ from pullproof.languages.values import Foreign, Instance, Scope, Symbol, Value, 
 if TYPE_CHECKING:
     from pullproof.languages.reader import Reader
 
+# Braces that close on their line may be a const argument, so the header runs on past them.
+_IMPL_HEADER = re.compile(rb"\bimpl\b(?:[^{]++|\{[^\n{}]*+\})*+")
 _DECLARES = re.compile(rb".*\b(?:fn|struct|enum|union|trait|type|const|static|mut|for) +[&\w:]*")
 _INLINE_TESTS = re.compile(rb"(?m)^#\[cfg\(test\)\]\s*(?:pub )?mod \w+ \{.*?^\}", re.DOTALL)
 
@@ -47,6 +49,10 @@ class Rust(Pack):
 
     def may_define(self, path: str, world: World, name: str, namespace: str | None) -> bool:
         return stands_after(world.read(path) or b"", name, _DECLARES)
+
+    def may_extend(self, path: str, world: World, type_name: str) -> bool:
+        needle, headers = type_name.encode(), _IMPL_HEADER.findall(world.read(path) or b"")
+        return any(needle in h for h in headers) or self.may_define(path, world, type_name, None)
 
     def reach(self, symbol: Symbol, files: Iterable[str]) -> Iterable[str]:
         """A private item serves its module and those below, which conventionally lie below it."""
