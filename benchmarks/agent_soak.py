@@ -1,6 +1,7 @@
 """Runs the agent over many pull requests on a real Gitea while killing it at random.
 
-Exits 1 if a head is missed or reviewed twice. Needs the Gitea that `make test` gets.
+Exits 1 if a head is missed or reviewed twice, or if memory keeps growing. It needs
+the Gitea that `make test` gets.
 """
 
 import argparse
@@ -47,7 +48,7 @@ def soak(desk: Desk, pulls: int, kills: int, sweeps: int) -> int:
     print(f"{pulls} pull requests, {kills} kills, {before_last_run} reviewed between kills")
     print(f"{missed} missed, {doubled} doubled")
     print("MiB after each further sweep:", *(f"{mib:.1f}" for mib in memory))
-    return int(bool(missed or doubled))
+    return int(bool(missed or doubled) or memory[-1] > memory[len(memory) // 2] * 1.02)
 
 
 def main() -> int:

@@ -1,5 +1,6 @@
 """Sweeps the repositories: when the doorbell rings, and on a timer for whatever it missed."""
 
+import gc
 import os
 import threading
 from collections.abc import Sequence
@@ -53,6 +54,7 @@ class Loop:
                 well = False
         with ThreadPoolExecutor(self._jobs) as pool:
             results = list(pool.map(lambda pair: self._follow(*pair), work))
+        gc.collect()  # HTTP responses form cycles, and the command line collects only rarely
         self._log("swept", pulls=len(work))
         return well and all(results)
 
