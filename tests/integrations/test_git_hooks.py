@@ -34,6 +34,8 @@ def test_pre_commit_installs_and_runs_the_published_hook(repo):
 def test_the_hooks_that_init_writes_stop_a_false_message(repo, cli):
     cli("init", "pre-commit", cwd=repo.path)
     repo.commit(BEFORE)
+    # A commit made in the same second as its parent cannot be told from an amendment.
+    repo.git("commit", "--amend", "--no-edit", "--date=2020-01-01T00:00:00Z")
     assert run(repo, program("pre-commit"), "install", "-t", "commit-msg").returncode == 0
     repo.write(HARMLESS)
     refused = run(repo, "git", "commit", "-am", f"Raise the fee\n\n{FALSE}")
