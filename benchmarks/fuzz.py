@@ -18,15 +18,15 @@ def main() -> None:
     targets = {target.__name__: target for target in TARGETS}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parser", choices=targets)
-    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--minutes", type=float, default=10, help="of CPU time")
     args = parser.parse_args()
     target, tried = targets[args.parser], 0
     options = settings(
         max_examples=BATCH, deadline=None, database=None, suppress_health_check=list(HealthCheck)
     )
     batch = options(given(TARGETS[target])(target))
-    deadline = time.monotonic() + 60 * args.minutes
-    while time.monotonic() < deadline:
+    deadline = time.process_time() + 60 * args.minutes
+    while time.process_time() < deadline:
         batch()
         tried += BATCH
     print(f"{args.parser}: {tried} texts, none broke it")

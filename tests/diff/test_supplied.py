@@ -92,6 +92,7 @@ def test_a_diff_that_fits_nowhere_is_a_gap(repo, cli, planted):
         (b"diff --git a/x b/x\n--- a/x\n+++ b/x\n", "PARSE_ERROR"),
         (b"diff --cc x\n", "PARSE_ERROR"),
         (b"@@ -1 +1 @@\n-a\n+b\n", "PARSE_ERROR"),
+        (PATCH.replace(b" soup\n", b" soup\n\\ No newline at end of file\n"), "PARSE_ERROR"),
         (b"a shopping list\n", "PARSE_ERROR"),
         (PATCH.replace(b"/menu", b"/../menu"), "PATH_OUT_OF_BOUNDS"),
         (PATCH.replace(b"a/menu", b"/menu").replace(b"b/menu", b"/menu"), "PATH_OUT_OF_BOUNDS"),
@@ -124,3 +125,28 @@ def test_a_deletion_without_context_is_not_applied_twice(tmp_path, on_disk):
     (tmp_path / "f").write_bytes(on_disk)
     patch = b"--- f\n+++ f\n@@ -2 +1,0 @@\n-b\n"
     assert sides(tmp_path, patch, "f") == (b"a\nb\nc\n", b"a\nc\n")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        b"diff --git a/run b/run\nold mode 100644\nnew mode 100755\n",
+        b"diff --git a/run b/run\nBinary files a/run and b/run differ\n",
+    ],
+)
+def test_a_plain_diff_after_a_file_without_hunks_keeps_its_own(tmp_path, header):
+    (tmp_path / "run").write_bytes(b"x\n")
+    (tmp_path / "menu.txt").write_bytes(BEFORE)
+    assert sides(tmp_path, header + PATCH) == (BEFORE, AFTER)
+
+
+def test_wrong_numbers_for_the_new_side_are_worked_out_again(tmp_path):
+    (tmp_path / "menu.txt").write_bytes(BEFORE)
+    subject = gather(Request(root=tmp_path, diff=PATCH.replace(b"+1,3", b"+91,3")))
+    assert subject.change.files[0].added() == [(3, "coffee")]
+
+
+def test_lines_are_not_added_to_the_end_of_a_line(tmp_path):
+    (tmp_path / "f").write_bytes(b"a")
+    subject = gather(Request(root=tmp_path, diff=b"--- f\n+++ f\n@@ -1,0 +2 @@\n+b\n"))
+    assert [gap.reason for gap in subject.truncations] == ["diff_base_mismatch"]

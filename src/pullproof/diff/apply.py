@@ -1,6 +1,5 @@
 """Applies, reverses and makes hunks."""
 
-import difflib
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -23,9 +22,16 @@ def apply(hunks: Sequence[Hunk], data: bytes) -> bytes | None:
             return None
         if _ends_file(hunk) and end < len(lines):
             return None
-        result += lines[done:start] + _side(hunk, "+")
+        result += lines[done:start]
+        if len(result) != hunk.new_start - bool(hunk.new_count):
+            return None
+        result += _side(hunk, "+")
         done = end
-    return "".join(result + lines[done:]).encode("utf-8", "surrogateescape")
+    result += lines[done:]
+    text = "".join(result)
+    if text.count("\n", 0, -1) + bool(text) != len(result):  # a line before the last has no end
+        return None
+    return text.encode("utf-8", "surrogateescape")
 
 
 def relocate(hunks: Sequence[Hunk], data: bytes) -> tuple[Hunk, ...]:
@@ -77,7 +83,9 @@ def with_line_ends(hunks: Sequence[Hunk], *, crlf: bool) -> tuple[Hunk, ...]:
 
 def compare(old: bytes, new: bytes) -> tuple[Hunk, ...]:
     """Hunks from `old` to `new`, for the few pairs of files that git cannot be asked about."""
-    lines = difflib.unified_diff(_lines(old), _lines(new), "file", "file")
+    from difflib import unified_diff
+
+    lines = unified_diff(_lines(old), _lines(new), "file", "file")
     patch = "".join(line if line.endswith("\n") else f"{line}\n\\\n" for line in lines)
     files = parse(patch.encode("utf-8", "surrogateescape")).files
     return files[0].hunks if files else ()

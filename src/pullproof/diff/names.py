@@ -2,11 +2,13 @@
 
 import re
 
-_QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"')
-_ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
+from pullproof.model.patterns import regex
+
+_QUOTED = regex(r'"(?:[^"\\]|\\.)*"')
+_ESCAPE = regex(rb"\\([0-3][0-7]{2}|.)")
 _NAMED = {b"a": 7, b"b": 8, b"t": 9, b"n": 10, b"v": 11, b"f": 12, b"r": 13}
 # `diff -N` dates a missing file at the epoch, in the local time zone.
-_EPOCH = re.compile(r"(1970-01-01|1969-12-31) \d\d:\d\d:00(\.0+)?( [-+]\d{4})?$")
+_EPOCH = regex(r"(1970-01-01|1969-12-31) \d\d:\d\d:00(\.0+)?( [-+]\d{4})?$")
 
 
 def unquote(name: str) -> str:

@@ -1,20 +1,19 @@
 """Reads a unified diff: git's, a mail from `format-patch`, or that of plain `diff -u`."""
 
-import re
-
 from msgspec.structs import replace
 
 from pullproof.diff import names
 from pullproof.model.change import Change, FileChange, Hunk, Status
 from pullproof.model.errors import Error
+from pullproof.model.patterns import regex
 
-_HUNK = re.compile(r"@@ -(\d{1,10})(?:,(\d{1,10}))? \+(\d{1,10})(?:,(\d{1,10}))? @@")
-_FIELD = re.compile(
+_HUNK = regex(r"@@ -(\d{1,10})(?:,(\d{1,10}))? \+(\d{1,10})(?:,(\d{1,10}))? @@")
+_FIELD = regex(
     r"(old mode|new mode|deleted file mode|new file mode|rename from|rename to|copy from|copy to"
     r"|similarity index|dissimilarity index|index) (.*)"
 )
-_INDEX = re.compile(r"([0-9a-f]+)\.\.([0-9a-f]+)(?: (\d+))?")
-_PLAIN_BINARY = re.compile(r"Binary files (.+?) and (.+) differ")
+_INDEX = regex(r"([0-9a-f]+)\.\.([0-9a-f]+)(?: (\d+))?")
+_PLAIN_BINARY = regex(r"Binary files (.+?) and (.+) differ")
 
 
 def parse(data: bytes) -> Change:
@@ -65,6 +64,11 @@ class _Parser:
     def at_names(self) -> bool:
         return self.peek().startswith("--- ") and self.peek(1).startswith("+++ ")
 
+    def names_fit(self, path: str) -> bool:
+        """If not, the header had no hunks, and a plain diff of another file was joined on."""
+        sides = (names.side_name(self.peek(ahead)[4:]) for ahead in (0, 1))
+        return not path or any(f"/{side}".endswith(f"/{path}") for side in sides)
+
     def take_names(self) -> tuple[str, str]:
         self.at += 2
         return self.peek(-2)[4:], self.peek(-1)[4:]
@@ -88,7 +92,7 @@ class _Parser:
         binary = self.peek().startswith(("Binary files ", "GIT binary patch"))
         self.at += binary
         hunks: tuple[Hunk, ...] = ()
-        if self.at_names():
+        if not binary and self.at_names() and self.names_fit(_header(path, fields).path):
             plain = names.plain_path(*self.take_names())
             path, hunks = path or plain, self.hunks()
         file = replace(_header(path, fields), hunks=hunks, binary=binary)
@@ -124,6 +128,8 @@ class _Parser:
                 new_left -= marker != "-"
                 if marker not in " +-" or old_left < 0 or new_left < 0:
                     raise self.fault("a hunk has other lines than its header counts")
+                if unended and unended + marker not in ("-+", "+-"):
+                    raise self.fault("a line follows the one that is said to end the file")
                 body.append(line)
             self.at += 1
         old_lacks, new_lacks = bool(unended.strip("+")), bool(unended.strip("-"))

@@ -8,15 +8,16 @@ from msgspec.structs import replace
 from pullproof.diff.parse import parse
 from pullproof.model.change import Change
 from pullproof.model.errors import Error
+from pullproof.model.patterns import regex
 from pullproof.model.subject import Description
 from pullproof.model.text import decode, wide_encoding
 
-_COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
-_COLOURED_HEADER = re.compile(rb"^\x1b\[[0-9;]*m(diff |--- )", re.MULTILINE)
-_CRLF_HEADER = re.compile(rb"^(diff --git |index [0-9a-f]+\.\.|@@ -)[^\n]*\r\n", re.MULTILINE)
-_MAIL = re.compile(rb"^From [0-9a-f]{40,64} Mon Sep 17 00:00:00 2001\n", re.MULTILINE)
-_END_OF_MESSAGE = re.compile(r"^(---$|diff --git )", re.MULTILINE)
-_OUTSIDE = re.compile(r"^([/\\]|[A-Za-z]:[/\\])|(^|[/\\])\.\.([/\\]|$)")
+_COLOUR = regex(rb"\x1b\[[0-9;]*m")
+_COLOURED_HEADER = regex(rb"^\x1b\[[0-9;]*m(diff |--- )", re.MULTILINE)
+_CRLF_HEADER = regex(rb"^(diff --git |index [0-9a-f]+\.\.|@@ -)[^\n]*\r\n", re.MULTILINE)
+_MAIL = regex(rb"^From [0-9a-f]{40,64} Mon Sep 17 00:00:00 2001\n", re.MULTILINE)
+_END_OF_MESSAGE = regex(r"^(---$|diff --git )", re.MULTILINE)
+_OUTSIDE = regex(r"^([/\\]|[A-Za-z]:[/\\])|(^|[/\\])\.\.([/\\]|$)")
 
 
 def read(data: bytes) -> tuple[Change, Description | None]:
