@@ -1,6 +1,5 @@
 """The parts of a change that a reviewer would want to be told of, most serious first."""
 
-import re
 from collections.abc import Iterator
 from typing import Literal
 
@@ -13,22 +12,21 @@ from pullproof.claims.purpose import is_migration, ships
 from pullproof.claims.reading.lexicon import words
 from pullproof.claims.vocabulary import stems
 from pullproof.model.change import FileChange
+from pullproof.model.patterns import regex
 from pullproof.model.snapshot import Side
 
 LARGE_HUNK = 50
 _VERY_LARGE_HUNK = 300
-_SKIP = re.compile(
+_SKIP = regex(
     r"^\s*(?:@(?:pytest\.mark\.(?:skip|xfail)|unittest\.skip|Disabled|Ignore)\b|#\[ignore\b"
     r"|(?:it|test|describe)\.skip\(|x(?:it|describe|test)[( ]|\[Ignore\b|\[\w+\(Skip\s*=)"
     r"|^\s{0,4}(?:t\.Skip(?:Now|f)?\(|skip\b ?[\"'(]|\$this->markTestSkipped\()"
 )
-_TEST_CASE = re.compile(
+_TEST_CASE = regex(
     r"^\s*(?:(?:async |pub |public |void )*(?:def|func|fn|fun|function|void) ([Tt]est\w*)"
     r"|(?:it|test)[ (]\s*[\"'`]([^\"'`]{1,120}))"
 )
-_GRANT = re.compile(
-    r"^\s*(?:permissions:\s*write-all|[\w-]+:\s*write\s*(?:#.*)?$)|pull_request_target"
-)
+_GRANT = regex(r"^\s*(?:permissions:\s*write-all|[\w-]+:\s*write\s*(?:#.*)?$)|pull_request_target")
 _CI_WORDS = words("ci workflow workflows pipeline pipelines action actions job jobs build release")
 
 

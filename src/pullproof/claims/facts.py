@@ -1,18 +1,18 @@
 """Everything that claims are settled against, each part worked out when first asked for."""
 
-import re
 from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pullproof.claims.api import breaks
 from pullproof.claims.lines import Lines, fold
-from pullproof.claims.paths import PathIndex, extension_of
+from pullproof.claims.paths import PathIndex
 from pullproof.claims.purpose import KNOWN_EXTENSIONS, Purpose, is_manifest, purpose_of, ships
 from pullproof.claims.scopes import Enclosing
 from pullproof.claims.vocabulary import stems, stems_of_file
 from pullproof.languages.paths import is_generated
 from pullproof.model.change import FileChange
+from pullproof.model.patterns import regex
 from pullproof.model.report import Evidence
 from pullproof.model.subject import Subject
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from pullproof.analysis.session import Analysis
     from pullproof.languages.sites import SymbolChange
 
-_TEMPLATE = re.compile(
+_TEMPLATE = regex(
     r"(?i)(?:\.\w+/|docs/)?(?:pull_request_template|merge_request_templates)(?:/[^/]+|\.md|\.txt)?"
 )
 
@@ -54,8 +54,13 @@ class Facts:
         return PathIndex(self.subject.head.paths())
 
     @cached_property
-    def extensions(self) -> frozenset[str]:
-        return KNOWN_EXTENSIONS | set(map(extension_of, (*self.tree.paths, *self.by_path))) - {""}
+    def _extensions(self) -> set[str]:
+        return {
+            path.rpartition(".")[2] for path in (*self.tree.paths, *self.by_path) if "." in path
+        }
+
+    def is_extension(self, text: str) -> bool:
+        return text in KNOWN_EXTENSIONS or (bool(text) and text in self._extensions)
 
     @cached_property
     def purposes(self) -> dict[str, Purpose]:

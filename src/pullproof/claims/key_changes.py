@@ -4,21 +4,21 @@ These rules are few and fixed, so that an author can tell what will be read. The
 whenever in doubt. The claims check reads the same section with its grammar instead.
 """
 
-import re
 from collections.abc import Collection, Iterable, Iterator
 
 from pullproof.model.errors import Error
 from pullproof.model.key_changes import Comparison, PathClaim
+from pullproof.model.patterns import regex
 
-_HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
-_BULLET = re.compile(r"\s*(?:[-*+]|\d+\.)\s+(.*)")
-_SPAN = re.compile(r"`([^`]+)`")
-_NO_CHANGE = re.compile(
+_HEADING = regex(r" {0,3}(#{1,6})\s+(.*)")
+_BULLET = regex(r"\s*(?:[-*+]|\d+\.)\s+(.*)")
+_SPAN = regex(r"`([^`]+)`")
+_NO_CHANGE = regex(
     r"(?i)\b(?:untouched|unchanged|as written)\b|^\s*(?:do not|don['\u2019]t|never)\b"
 )
-_LINES = re.compile(r":\d+(?:-\d+)?$")
-_NOT_A_PATH = re.compile(r"[\s<>$*|?^]|://|^[/~@#!]")
-_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]*$")
+_LINES = regex(r":\d+(?:-\d+)?$")
+_NOT_A_PATH = regex(r"[\s<>$*|?^]|://|^[/~@#!]")
+_EXTENSION = regex(r"\.[A-Za-z][A-Za-z0-9]*$")
 _PREVIEW = 200
 
 

@@ -1,6 +1,5 @@
 """The added or the removed lines of a change, indexed for search."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -9,12 +8,13 @@ from itertools import accumulate, islice
 from msgspec import Struct
 
 from pullproof.model.change import FileChange
+from pullproof.model.patterns import regex
 from pullproof.model.report import Evidence
 from pullproof.model.snapshot import Side
 from pullproof.model.text import excerpt
 
-_WORD = re.compile(r"\w+")
-_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_WORD = regex(r"\w+")
+_PART = regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SHORT_NAME = 7  # a shorter one lies inside other words by chance
 _MOST_HITS = 200
 

@@ -1,15 +1,15 @@
 """The dependencies that a change adds to a manifest."""
 
-import json
 import re
 from collections.abc import Iterator
 
 from pullproof.claims.paths import name_of
 from pullproof.model.change import FileChange
+from pullproof.model.patterns import regex
 from pullproof.model.subject import Subject
 
-_TABLE = re.compile(r"(?i)dependenc|^require(?:s|-dev)?$|^(?:dev-)?packages$|^libraries$")
-_REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)")
+_TABLE = regex(r"(?i)dependenc|^require(?:s|-dev)?$|^(?:dev-)?packages$|^libraries$")
+_REQUIREMENT = regex(r"\s*([A-Za-z0-9][\w.-]*)")
 # Formats that declare one dependency on a line, by the end of the manifest's name.
 _LINE_FORMATS = {
     (".txt", ".in"): r"^([A-Za-z0-9][\w.-]*)",
@@ -39,6 +39,8 @@ def _declared(path: str, data: bytes | None) -> set[str] | None:
     text, name = (data or b"").decode("utf-8-sig", "replace"), name_of(path)
     try:
         if name.endswith(".json"):
+            import json
+
             return set(_in_tables(json.loads(text or "{}")))
         if name.endswith((".toml", "Pipfile")):
             import tomllib

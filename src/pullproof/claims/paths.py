@@ -1,13 +1,14 @@
 """From a path as people write it (short, with braces or stars) to the paths that it can mean."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-_LOCATOR = re.compile(r"(?::\d+(?:[-:,]\d+)*|#[\w-]+|::[\w:]+|:[A-Za-z_]\w*(?:\(\))?)$")
-_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
-_PLACEHOLDER = re.compile(r"<[^<>]*>|\$?\{[^{}]*\}|\.\.\.|…|\*+")
+from pullproof.model.patterns import regex
+
+_LOCATOR = regex(r"(?::\d+(?:[-:,]\d+)*|#[\w-]+|::[\w:]+|:[A-Za-z_]\w*(?:\(\))?)$")
+_BRACES = regex(r"\{([^{}]*,[^{}]*)\}")
+_PLACEHOLDER = regex(r"<[^<>]*>|\$?\{[^{}]*\}|\.\.\.|…|\*+")
 _MOST_EXPANSIONS = 32
 
 

@@ -1,10 +1,10 @@
 """What a changed file is for."""
 
-import re
 from typing import Literal
 
 from pullproof.claims.paths import extension_of, name_of
 from pullproof.languages.paths import is_lock_file, is_test, is_vendored
+from pullproof.model.patterns import regex
 
 Purpose = Literal["test", "docs", "ci", "lock", "vendored", "manifest", "config", "asset", "code"]
 
@@ -15,28 +15,28 @@ _CONFIG_EXTENSIONS = frozenset(
 _ASSET_EXTENSIONS = frozenset({"png", "jpg", "jpeg", "gif", "svg", "ico", "webp", "pdf", "mp4"})
 KNOWN_EXTENSIONS = PROSE_EXTENSIONS | _CONFIG_EXTENSIONS | _ASSET_EXTENSIONS
 
-_DOCS = re.compile(
+_DOCS = regex(
     r"(?i)(?:^|/)(?:docs?|documentation|website|wiki|man|mkdocs)/"
     r"|(?:^|/)(?:readme|changelog|changes|news|license|notice|contributing|authors)(?:\.\w+)?$"
 )
-_TESTS = re.compile(
+_TESTS = regex(
     r"(?i)(?:^|[/_.-])(?:tests?|specs?|e2e|fixtures?|testing|snapshots?|mocks?|evals?)(?:[/_.-]|$)"
 )
-_CI = re.compile(
+_CI = regex(
     r"^\.(?:github/(?:workflows|actions)|circleci|buildkite|gitea/workflows|woodpecker|ci)/"
     r"|^(?:ci/|\.gitlab-ci\.yml|\.travis\.yml|Jenkinsfile|azure-pipelines\.yml|\.drone\.yml)"
 )
-_MANIFEST = re.compile(
+_MANIFEST = regex(
     r"package\.json|pyproject\.toml|setup\.(?:py|cfg)|(?:requirements|constraints)[\w.-]*\.(?:txt|in)"
     r"|Pipfile|Cargo\.toml|go\.mod|Gemfile|.*\.(?:gemspec|csproj|podspec)|composer\.json|pom\.xml"
     r"|build\.gradle(?:\.kts)?|libs\.versions\.toml|Package\.swift|Podfile|build\.zig\.zon"
     r"|Directory\.Packages\.props|pubspec\.yaml|mix\.exs|vcpkg\.json|conanfile\.txt"
 )
-_TOOLING = re.compile(
+_TOOLING = regex(
     r"(?i)(?:^|/)(?:scripts?|tools?|tooling|examples?|samples?|demos?|bench(?:marks?|es)?|\.\w+)/"
     r"|(?:^|/)(?:Makefile|Dockerfile|Rakefile|justfile|noxfile\.py|[\w-]+\.config\.\w+)$"
 )
-_MIGRATION = re.compile(r"(?i)(?:^|/)(?:migrations?|migrate|alembic/versions)/")
+_MIGRATION = regex(r"(?i)(?:^|/)(?:migrations?|migrate|alembic/versions)/")
 
 
 def purpose_of(path: str) -> Purpose:

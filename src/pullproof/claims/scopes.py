@@ -1,18 +1,18 @@
 """The names that enclose the changed lines."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pullproof.model.change import FileChange
+from pullproof.model.patterns import regex
 from pullproof.model.report import Evidence
 from pullproof.model.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from pullproof.analysis.session import Analysis
 
-_DEFINED = re.compile(r"([A-Za-z_][\w-]*)\s*(?:[(:={<\[]|$)")
+_DEFINED = regex(r"([A-Za-z_][\w-]*)\s*(?:[(:={<\[]|$)")
 _CLOSER = (")", "}", "]", "{")
 
 

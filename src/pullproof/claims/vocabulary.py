@@ -1,14 +1,14 @@
 """How much of a text's vocabulary occurs in the diff. Weak: it never blocks or verifies."""
 
-import re
 from collections.abc import Iterable
 
 from pullproof.claims.reading import lexicon as lex
 from pullproof.claims.reading.tokens import Token
 from pullproof.model.change import FileChange
+from pullproof.model.patterns import regex
 
-_PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_ENDING = re.compile(r"(?:ations?|ions?|ings?|ers?|ies|ied|ed|es|ly|s|e|y)$")
+_PARTS = regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_ENDING = regex(r"(?:ations?|ions?|ings?|ers?|ies|ied|ed|es|ly|s|e|y)$")
 _STEM_LENGTH = 6
 _FILLER = (
     lex.LINKS

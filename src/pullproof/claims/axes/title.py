@@ -13,6 +13,7 @@ from pullproof.claims.reading.tokens import Token
 from pullproof.claims.settle.kinds import altered_code
 from pullproof.claims.settle.outcome import Fault
 from pullproof.claims.vocabulary import terms
+from pullproof.model.patterns import regex
 from pullproof.model.report import Evidence
 from pullproof.model.rules.description import TITLE_OFF_TARGET, TITLE_TYPE_MISMATCH, TITLE_VAGUE
 from pullproof.model.text import count
@@ -32,7 +33,7 @@ _EMPTY_WORDS = (
 )
 _INERT_TYPES = ("docs", "doc", "test", "tests")
 _RELEASING = ("feat", "fix", "perf", "refactor", "chore", "style")
-_BREAKING_FOOTER = re.compile(r"(?m)^\W*BREAKING[ -]CHANGE")
+_BREAKING_FOOTER = regex(r"(?m)^\W*BREAKING[ -]CHANGE")
 _PARTIAL_DRIFT = (0.5, 0.5)
 
 

@@ -9,18 +9,24 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
+from pullproof.model.patterns import regex
 from pullproof.model.report import Excerpt
 
-_FENCE = re.compile(r"`{3,}|~{3,}")
-_LONE_MARKER = re.compile(r"(?m)^([-*+]|\d{1,3}\.) ?\n(?=[^\s*+-])")
-_TYPOGRAPHIC_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
-_TASK = re.compile(r"\[([ xX])\]\s")
-_TRAILER = re.compile(r"(?i)(?:[\w-]+-by|change-id|cc|refs?):\s|\[[^\]\n]{1,200}\]:\s")
-_SUMMARY_TAG = re.compile(r"<summary>(.{1,200}?)</summary>", re.DOTALL)
-_BOT_MARK = re.compile(
+_FENCE = regex(r"`{3,}|~{3,}")
+_LONE_MARKER = regex(r"(?m)^([-*+]|\d{1,3}\.) ?\n(?=[^\s*+-])")
+_TYPOGRAPHIC_SPACE = regex("[\u00a0\u2000-\u200a\u202f\u3000]")
+_TASK = regex(r"\[([ xX])\]\s")
+_TRAILER = regex(r"(?i)(?:[\w-]+-by|change-id|cc|refs?):\s|\[[^\]\n]{1,200}\]:\s")
+_SUMMARY_TAG = regex(r"<summary>(.{1,200}?)</summary>", re.DOTALL)
+_BOT_MARK = regex(
     r"(?i)<!--.{0,80}?(?:auto-?generated|[_:-]summary|summary[_:-]|_hidden|copilot|generated.by)"
 )
-_BOT_END = re.compile(r"(?i)<!--\s*/|<!--.{0,80}?(?:\b|_)end(?:\b|_)")
+_BOT_END = regex(r"(?i)<!--\s*/|<!--.{0,80}?(?:\b|_)end(?:\b|_)")
+_FLAT_LINE = regex(
+    r"(?:(?P<level>#{1,6}) |(?P<bullet>[-*+]) |(?P<number>[0-9]{1,9})\. | *)"
+    r"(?P<text>(?![\s#>+=<|:~_-]|```|\*(?!\*?[a-zA-Z`])|\d+[.)](?!\S))(?:[^\s\0]| )+)"
+    r"(?(level)(?<![ #]))"
+)
 _EXCERPT_MARGIN = 120
 DETAILS_LEVEL = 7
 
@@ -83,6 +89,45 @@ def _unwrap(text: str) -> str:
 
 def read_blocks(source: Source) -> list[Block]:
     """Leaves out quotes, code, HTML, trailers and what a bot has fenced in with comments."""
+    flat = flat_blocks(source)
+    return parsed_blocks(source) if flat is None else flat
+
+
+def flat_blocks(source: Source) -> list[Block] | None:
+    """None unless the text is only headings, paragraphs and lists without nesting.
+
+    Most commit messages are, and importing the Markdown parser would take a fifth of their run.
+    """
+    blocks: list[Block] = []
+    is_open = False  # whether a line of text would continue the last block
+    for line, start in zip(source.lines, source.starts, strict=False):
+        if not line:
+            is_open = False
+            continue
+        if not (flat := _FLAT_LINE.fullmatch(line)):
+            return None
+        text, end = start + flat.start("text"), start + len(line)
+        if flat["level"]:
+            blocks.append(Block("heading", text, end, len(flat["level"])))
+        elif flat["bullet"] or flat["number"]:
+            if is_open and blocks[-1].kind == "prose" and flat["number"]:
+                return None
+            blocks.append(Block("item", text, end, 1))
+        elif is_open:
+            blocks[-1] = structs.replace(blocks[-1], end=end)
+        elif text > start:
+            return None
+        else:
+            blocks.append(Block("prose", text, end))
+        is_open = not flat["level"]
+    return [
+        _paragraph(source, each.start, each.end, 1, True) if each.kind == "item" else each
+        for each in blocks
+        if each.kind == "heading" or not _TRAILER.match(source.text[each.start : each.end].strip())
+    ]
+
+
+def parsed_blocks(source: Source) -> list[Block]:
     blocks: list[Block] = []
     for block in _all_blocks(source):
         if blocks and _continues_row(source, blocks[-1], block):

@@ -1,7 +1,8 @@
 """A description as statements: sentences with their section, their place and their mentions."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -12,14 +13,15 @@ from pullproof.claims.reading.lexicon import Verb
 from pullproof.claims.reading.roles import Force, Mention
 from pullproof.claims.reading.sections import Section, classify, summary_heading
 from pullproof.claims.reading.tokens import Token, sentences, tokenize
+from pullproof.model.patterns import regex
 from pullproof.model.report import Excerpt
 
 TITLE = "PR-title"
 BODY = "PR-body"
-CONVENTIONAL = re.compile(r"\s*(?P<type>[A-Za-z]+)(?:\((?P<scope>[^()]{0,80})\))?(?P<bang>!)?:\s+")
+CONVENTIONAL = regex(r"\s*(?P<type>[A-Za-z]+)(?:\((?P<scope>[^()]{0,80})\))?(?P<bang>!)?:\s+")
 _CAPTION_LEVEL = DETAILS_LEVEL + 1
 _BRINGS = ("add", "update", "extend", "new")
-_OF_TESTS = re.compile(r"(?i)test|spec|cover|bench|fuzz|assert")
+_OF_TESTS = regex(r"(?i)test|spec|cover|bench|fuzz|assert")
 _DISCLAIMERS = (
     lex.HEDGES
     | lex.NEGATIONS
@@ -91,7 +93,7 @@ def read_body(
         classify(title, headings or {}) == "changes" and "user" not in title.lower()
         for title in titles
     )
-    reader = _Reader(source, _template_blocks(template), headings or {}, has_account)
+    reader = _Reader(source, _Template(template), headings or {}, has_account)
     locations = _locations(source, blocks, headings or {})
     return [
         statement
@@ -100,11 +102,19 @@ def read_body(
     ]
 
 
-def _template_blocks(template: str) -> set[str]:
-    if not template:
-        return set()
-    source = Source(normalise(template))
-    return {_gist(source, block) for block in read_blocks(source)}
+class _Template:
+    """The blocks of a template, which is parsed only if a description repeats some of its text."""
+
+    def __init__(self, text: str) -> None:
+        self._source = Source(normalise(text))
+        self._words = " ".join(self._source.text.split())
+
+    def __contains__(self, gist: str) -> bool:
+        return gist in self._words and gist in self._gists
+
+    @cached_property
+    def _gists(self) -> set[str]:
+        return {_gist(self._source, block) for block in read_blocks(self._source)}
 
 
 def _gist(source: Source, block: Block) -> str:
@@ -150,7 +160,7 @@ class _Reader:
     def __init__(
         self,
         source: Source,
-        template: Collection[str],
+        template: _Template,
         own: Mapping[str, Section],
         has_account: bool,
     ) -> None:

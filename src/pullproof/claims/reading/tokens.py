@@ -6,11 +6,13 @@ from typing import Literal
 
 from msgspec import Struct
 
+from pullproof.model.patterns import regex
+
 Kind = Literal["word", "name", "code", "quote", "mark"]
 
 _PART = r"[^\s`*\"“”()\[\]{},;:|<>!?—\u2013→…]"
 _GLUE = rf"(?:\*{{1,2}}(?=[/.\-]{_PART})|(?<=/)\*+|::(?=\w)|:(?=[\w/])|<[\w-]{{1,30}}>(?=[/.]\w))"
-_TOKEN = re.compile(
+_TOKEN = regex(
     rf"""
       (?P<skip><!--[^\n]{{0,400}}?-->|</?[a-zA-Z][^<>\n]{{0,200}}>
         |\]\([^()\s]{{0,500}}\)|~~[^~]{{1,400}}~~)
@@ -23,7 +25,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_LOOKS_LIKE_CODE = re.compile(r"[a-z0-9][A-Z]|\w_|_\w|\w\.[A-Za-z]|^\.\w|^--\w|\(\)$|\w/|::")
+_LOOKS_LIKE_CODE = regex(r"[a-z0-9][A-Z]|\w_|_\w|\w\.[A-Za-z]|^\.\w|^--\w|\(\)$|\w/|::")
 _BARE_FILES = frozenset({"Makefile", "Dockerfile", "Gemfile", "Rakefile", "README", "CHANGELOG"})
 _ABBREVIATIONS = frozenset({"e.g", "i.e", "etc", "vs", "cf", "incl", "approx", "resp"})
 _MARKS = {"->": "→", "=>": "→", "\u2013": "—", "-": "—", "--": "—", "&": "+"}

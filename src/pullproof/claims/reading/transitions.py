@@ -1,6 +1,5 @@
 """Values that go "from X to Y", and dependencies that come, go or move."""
 
-import re
 from collections.abc import Iterator
 from itertools import pairwise, takewhile
 from typing import Literal
@@ -11,8 +10,9 @@ from pullproof.claims.reading import lexicon as lex
 from pullproof.claims.reading.phrases import Words, opens_aside
 from pullproof.claims.reading.statements import Statement
 from pullproof.claims.reading.tokens import Token
+from pullproof.model.patterns import regex
 
-_VERSION = re.compile(r"[v^~>=]*\d+(?:\.\d+)+[\w.+-]*|v\d+")
+_VERSION = regex(r"[v^~>=]*\d+(?:\.\d+)+[\w.+-]*|v\d+")
 _DEPENDENCY = lex.words("dependency dependencies dep deps devdependency devdependencies gem crate")
 _QUALIFIERS = lex.ARTICLES | lex.words(
     "as on new unused dev development runtime optional peer direct explicit test build missing"

@@ -1,6 +1,5 @@
 """Weighs each mention by its neighbours, now that we know which of them are changed paths."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -12,9 +11,10 @@ from pullproof.claims.reading.lexicon import VERBS
 from pullproof.claims.reading.roles import Force, Mention
 from pullproof.claims.reading.statements import Statement
 from pullproof.claims.settle.files import changed_by, is_path
+from pullproof.model.patterns import regex
 
-_COVERING = re.compile(r"cover\w*|un(?:tested|covered)|exercis\w+")
-_NUMBER = re.compile(r"#\d+|https?://\S+/(?:pulls?|merge_requests)/\d+")
+_COVERING = regex(r"cover\w*|un(?:tested|covered)|exercis\w+")
+_NUMBER = regex(r"#\d+|https?://\S+/(?:pulls?|merge_requests)/\d+")
 _LEAD = 20
 _STAYING = lex.UNTOUCHED | lex.words("kept keep left no not already still remains stays")
 

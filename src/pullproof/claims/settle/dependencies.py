@@ -1,6 +1,5 @@
 """A dependency added, removed or bumped."""
 
-import re
 from collections.abc import Sequence
 
 from pullproof.claims.facts import Facts
@@ -8,10 +7,11 @@ from pullproof.claims.lines import Hit, Lines
 from pullproof.claims.purpose import Purpose, purpose_of
 from pullproof.claims.reading.transitions import DependencyClaim
 from pullproof.claims.settle.outcome import Fault, Met, Outcome
+from pullproof.model.patterns import regex
 from pullproof.model.report import Evidence
 from pullproof.model.rules.description import CLAIM_DEPENDENCY_UNMET
 
-_IMPORT = re.compile(r"\b(?:import|require|use|using|from)\b")
+_IMPORT = regex(r"\b(?:import|require|use|using|from)\b")
 _DECLARING: tuple[Purpose, ...] = ("manifest", "lock")
 
 

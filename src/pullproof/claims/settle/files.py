@@ -13,14 +13,15 @@ from pullproof.claims.reading.roles import Force, Mention
 from pullproof.claims.settle.outcome import Fault, Met, Open, Outcome, Sought
 from pullproof.languages import is_source
 from pullproof.model.change import FileChange
+from pullproof.model.patterns import regex
 from pullproof.model.report import Evidence
 from pullproof.model.rules.description import CLAIM_PATH_UNMET
 from pullproof.model.text import count
 
-_ELSEWHERE = re.compile(r"^[~@$%#!-]|^/|^\.\./|://|[\s=|^?()]|^[A-Za-z]:")
-_PRODUCT = re.compile(r"[A-Z]\w+\.(?:js|NET)|(?:node|next|vue|three|d3)\.js")
-_FOLDER_BEFORE = re.compile(r"[\w./-]+/$")
-_RELATIVE = re.compile(r"^(?:\.{0,2}/)+")
+_ELSEWHERE = regex(r"^[~@$%#!-]|^/|^\.\./|://|[\s=|^?()]|^[A-Za-z]:")
+_PRODUCT = regex(r"[A-Z]\w+\.(?:js|NET)|(?:node|next|vue|three|d3)\.js")
+_FOLDER_BEFORE = regex(r"[\w./-]+/$")
+_RELATIVE = regex(r"^(?:\.{0,2}/)+")
 _MOST_SHOWN = 3
 _MOST_ECHOES = 10
 _STATUSES = {
@@ -52,7 +53,7 @@ def _is_path(text: str, facts: Facts) -> bool:
     ):
         return True
     stem = name_of(written).rpartition(".")[0]
-    is_file = bool(stem) and extension_of(written) in facts.extensions
+    is_file = bool(stem) and facts.is_extension(extension_of(written))
     return is_file and not _PRODUCT.fullmatch(written)
 
 

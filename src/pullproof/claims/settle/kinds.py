@@ -8,17 +8,18 @@ from pullproof.claims.purpose import Purpose, may_be_test, ships
 from pullproof.claims.reading.assertions import Assertion
 from pullproof.claims.settle.outcome import Fault, Met, Open, Outcome
 from pullproof.model.change import FileChange
+from pullproof.model.patterns import regex
 from pullproof.model.report import Evidence
 from pullproof.model.rules.description import CLAIM_KIND_UNMET
 from pullproof.model.text import count
 
 # Tests that live beside the code they test.
-_TEST_CODE = re.compile(r"(?im)#\[[\w:]*test|@test\b|^\s*test\s+\"|^\W*>>> |\bassert_\w+!\(")
-_TEST_TALK = re.compile(r"(?i)test|assert|expect\(")
-_COMMENT = re.compile(r"\s*(?:#(?!\w|\[|!)|//|/\*|\*|--\s|<!--|\"\"\"|'''|;;)")
-_DOC_TALK = re.compile(r"(?i)\"\"\"|'''|//|/\*|# |help|usage|description|\bdoc|brief")
+_TEST_CODE = regex(r"(?im)#\[[\w:]*test|@test\b|^\s*test\s+\"|^\W*>>> |\bassert_\w+!\(")
+_TEST_TALK = regex(r"(?i)test|assert|expect\(")
+_COMMENT = regex(r"\s*(?:#(?!\w|\[|!)|//|/\*|\*|--\s|<!--|\"\"\"|'''|;;)")
+_DOC_TALK = regex(r"(?i)\"\"\"|'''|//|/\*|# |help|usage|description|\bdoc|brief")
 # A string that stands alone at the top of a file or a block, where the grammar sees no comment.
-_DOCSTRING = re.compile(r"(?s)(\A|:[ \t\r]*\n)[ \t]*[ru]?(\"{3}|'{3}).*?\2")
+_DOCSTRING = regex(r"(?s)(\A|:[ \t\r]*\n)[ \t]*[ru]?(\"{3}|'{3}).*?\2")
 _TOPICS = ("format", "comment", "whitespace")
 _MOST_SHOWN = 3
 _ALLOWED: dict[str, tuple[Purpose, ...]] = {

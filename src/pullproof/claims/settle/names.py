@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
 
 from msgspec.structs import replace
 
@@ -13,19 +12,20 @@ from pullproof.claims.purpose import purpose_of
 from pullproof.claims.reading import lexicon as lex
 from pullproof.claims.reading.roles import Force, Mention
 from pullproof.claims.settle.outcome import Fault, Met, Open, Outcome
+from pullproof.model.patterns import regex
 from pullproof.model.report import Evidence
 from pullproof.model.rules.description import CLAIM_NAME_UNMET
 from pullproof.model.text import count
 
-_FLAG = re.compile(r"(--?[A-Za-z][\w-]*)(?:[= ]\S+)?")
-_SYMBOL = re.compile(
+_FLAG = regex(r"(--?[A-Za-z][\w-]*)(?:[= ]\S+)?")
+_SYMBOL = regex(
     r"[@$#.:*&]{0,2}(?:[\w$-]+(?:\.|::|#|->))*(?P<name>[A-Za-z_][\w-]*)[?!]?"
     r"(?:\(.*|<.*>|\[.*\]|\s*[:=]\s.*|=.*)?"
 )
-_COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9][_-][A-Za-z]|^--|^_")
-_ONLY_IN_CODE = re.compile(r"\w_\w|^[a-z]{2,}[A-Z][a-z]")
-_PRODUCT = re.compile(r"[A-Z]+[a-z]+[A-Z]+[a-z]*\d*|[a-z]{1,3}[A-Z]{2,}")
-_TEST = re.compile(r"test_\w|[Tt]est[A-Z]")
+_COMPOUND = regex(r"[a-z0-9][A-Z]|[A-Za-z0-9][_-][A-Za-z]|^--|^_")
+_ONLY_IN_CODE = regex(r"\w_\w|^[a-z]{2,}[A-Z][a-z]")
+_PRODUCT = regex(r"[A-Z]+[a-z]+[A-Z]+[a-z]*\d*|[a-z]{1,3}[A-Z]{2,}")
+_TEST = regex(r"test_\w|[Tt]est[A-Z]")
 _SHORTEST = 3
 _NEAR = 0.93
 _MOST_COMPARED = 2000
@@ -192,6 +192,8 @@ def _not_changed(mention: Mention, name: str, facts: Facts) -> Fault | None:
 
 def _near(name: str, lines: Lines) -> str | None:
     """A changed name so like `name` that this is a slip of the pen."""
+    from difflib import get_close_matches
+
     alike = sorted(w for w in lines.words if abs(len(w) - len(name)) <= 1 and w[0] == name[0])
     cutoff = min(_NEAR, 1 - 1.01 / len(name)) if len(name) > 7 else _NEAR
     return next(iter(get_close_matches(name, alike[:_MOST_COMPARED], 1, cutoff)), None)

@@ -9,12 +9,13 @@ from pullproof.claims.reading.tokens import Token
 from pullproof.claims.reading.transitions import Transition
 from pullproof.claims.settle.names import name_in
 from pullproof.claims.settle.outcome import Fault, Met, Open, Outcome
+from pullproof.model.patterns import regex
 from pullproof.model.report import Evidence
 from pullproof.model.rules.description import CLAIM_VALUE_UNMET
 
-_QUANTITY = re.compile(r"v?(\d[\d.]*)(?:%|[a-zA-Z]{1,3})?")
+_QUANTITY = regex(r"v?(\d[\d.]*)(?:%|[a-zA-Z]{1,3})?")
 _MOST_FILES = 20
-_ONE_VALUE = re.compile(r"[\w.+-]+")
+_ONE_VALUE = regex(r"[\w.+-]+")
 
 
 def settle(transition: Transition, facts: Facts) -> Outcome:
