@@ -40,6 +40,12 @@ def schema_of(answer: type) -> dict[str, Any]:
     return flat(whole)
 
 
+def schema_text(answer: type) -> str:
+    """Some servers ignore the schema of a request, so the prompt repeats it."""
+    schema = json.dumps(schema_of(answer), separators=(",", ":"))
+    return f"\n\nAnswer with one JSON object that fits this schema, and nothing else:\n{schema}"
+
+
 def parse(text: str, answer: type[T]) -> T:
     """Raises `ValueError`, which says what is wrong in words that a model can act on."""
     try:

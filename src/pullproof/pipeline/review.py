@@ -69,6 +69,8 @@ def review(
         checks = (*report.checks, _NO_MODEL)
         return replace(report, checks=checks, findings=numbered(report.findings))
     from pullproof.llm import connect
+    from pullproof.llm.budget import Budget
+    from pullproof.llm.cache import AnswerCache
     from pullproof.llm.client import Client
     from pullproof.review.conduct import conduct
 
@@ -78,7 +80,8 @@ def review(
         backend = connect(model.name, model.environ, model.timeout)
     except Error as error:
         return _with(report, CheckStatus("review", "incomplete", error.message), [], (), error)
-    client = Client(backend, model.budget, model.window, cache_folder(model.environ) / "answers")
+    cache = AnswerCache(cache_folder(model.environ) / "answers")
+    client = Client(backend, Budget(model.budget), model.window, cache)
     briefing = replace(_briefing(subject, model, forge, description_edited), earlier=tuple(earlier))
     outcome = conduct(context, report, client, briefing)
     context.save()

@@ -7,8 +7,10 @@ from importlib.resources import files
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
 
+from pullproof.llm.answers import schema_text
 from pullproof.llm.backend import ModelError
-from pullproof.llm.client import Client, schema_text, tokens
+from pullproof.llm.budget import BYTES_PER_TOKEN, tokens
+from pullproof.llm.client import Client
 from pullproof.review.forms import Challenge, Remarks, Rulings
 from pullproof.review.sources import Sources
 
@@ -53,7 +55,8 @@ def ask(client: Client, sources: Sources, system: str, user: str, answer: type[A
             break
         found = "\n\n".join(sources.look_up(wanted) for wanted in given.read[:_MAX_LOOKUPS])
         if tokens(found) > room:
-            found, remaining = found.encode()[: max(0, room) * 3].decode(errors="ignore"), 0
+            found = found.encode()[: max(0, room) * BYTES_PER_TOKEN].decode(errors="ignore")
+            remaining = 0
         user += "\n\n" + as_data({"What you asked to read": found})
         given = client.ask(system, user + ("" if remaining else _LAST_ROUND), answer)
         if not remaining:

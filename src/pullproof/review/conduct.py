@@ -7,7 +7,8 @@ from msgspec import Struct
 
 from pullproof.checks.context import Context
 from pullproof.llm.backend import ModelError, OverBudget
-from pullproof.llm.client import Client, tokens
+from pullproof.llm.budget import tokens
+from pullproof.llm.client import Client
 from pullproof.model.report import Finding, Report, Truncation
 from pullproof.model.review import AuditedPromise, Reviewer, ReviewSection
 from pullproof.model.text import count
@@ -58,7 +59,7 @@ class _Review:
         self._dropped = 0
 
     def run(self) -> Outcome:
-        allowance = int(self._client.usage.budget * _FIRST_QUESTIONS)
+        allowance = int(self._client.budget.usage.budget * _FIRST_QUESTIONS)
         batches = self._batches()
         allowance -= sum(self._overhead + batch.size for batch in batches if batch.pieces)
         assignments, gaps = team.assign(
@@ -82,7 +83,7 @@ class _Review:
             promises=tuple(audit),
             positives=positives,
             dropped=self._dropped,
-            usage=self._client.usage,
+            usage=self._client.budget.usage,
         )
         gaps = list(dict.fromkeys((*self._briefing.gaps, *self._gaps)))
         failure = self._failure(answers)
@@ -131,7 +132,7 @@ class _Review:
 
     @cached_property
     def _pieces(self) -> dict[str, list[Piece]]:
-        size = min(self._room // 2, max(300, self._client.usage.budget // 16))
+        size = min(self._room // 2, max(300, self._client.budget.usage.budget // 16))
         material = Material(self._context, self._sources, size)
         return {file.path: list(material.pieces(file)) for file in self._files}
 
@@ -182,7 +183,7 @@ class _Review:
 
     def _batches(self) -> list[promises.Batch]:
         """One that the budget cannot pay for is left without code, and is not asked."""
-        left = int(self._client.usage.budget * _PROMISES)
+        left = int(self._client.budget.usage.budget * _PROMISES)
         asked = promises.open_promises(self._digest, self._report)
         room = min(self._room, left - self._overhead)
         made = []

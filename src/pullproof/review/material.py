@@ -11,7 +11,7 @@ from pullproof.checks.context import Context
 from pullproof.claims.purpose import Purpose, is_migration, purpose_of
 from pullproof.languages import is_source, paths
 from pullproof.languages.values import Symbols
-from pullproof.llm.client import tokens
+from pullproof.llm.budget import tokens
 from pullproof.model.change import SUBMODULE_MODE, SYMLINK_MODE, FileChange
 from pullproof.model.report import Report, Truncation
 from pullproof.model.secrets import mask

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pullproof.llm.client import tokens
+from pullproof.llm.budget import tokens
 from pullproof.model.report import Finding, Report
 from pullproof.model.review import AuditedPromise, Digest, Sourced
 from pullproof.model.rules.review import CLAIM_PARTLY_DELIVERED, CLAIM_UNFULFILLED

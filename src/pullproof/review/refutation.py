@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from pullproof.llm.client import Client, tokens
+from pullproof.llm.budget import tokens
+from pullproof.llm.client import Client
 from pullproof.model.report import Evidence, Finding
 from pullproof.review.asking import as_data, ask, fixed_cost, instructions
 from pullproof.review.forms import Challenge
