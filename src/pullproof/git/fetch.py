@@ -1,11 +1,10 @@
 """Brings a pull request's commits into private refs. No branch, tag or file is touched."""
 
 import hashlib
-import shutil
-import tempfile
+import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from pullproof.git.repository import Repository, failure, text
 from pullproof.model.errors import Error
@@ -15,6 +14,14 @@ _OPTIONS = (
     *("--no-write-fetch-head", "--no-auto-gc"),
 )
 _DEEPER = ("--depth=50", "--depth=1000", "--unshallow")
+_SIDES = ("base", "head")
+_LOCKED = re.compile(
+    rb"cannot lock ref|\.lock': File exists|reference already exists|incorrect old"
+)
+
+
+class _LockedError(Error):
+    pass
 
 
 @dataclass(frozen=True)
@@ -30,38 +37,26 @@ class Source:
         return hashlib.sha256(self.url.casefold().encode()).hexdigest()[:16]
 
 
-def cached_clone(source: Source, cache: Path, environ: Mapping[str, str]) -> Repository:
-    """A bare repository to fetch into when there is no checkout of `source`."""
-    path = cache / "repositories" / f"{source.key}.git"
-    try:
-        if not all((path / part).exists() for part in ("HEAD", "objects", "refs")):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            shutil.rmtree(path, ignore_errors=True)
-            _create(path, environ)
-    except OSError as error:
-        message = f"cannot keep a clone in {cache} ({error.strerror}); set XDG_CACHE_HOME"
-        raise Error("IO_ERROR", message) from None
-    return Repository.discover(path, environ)
-
-
-def _create(path: Path, environ: Mapping[str, str]) -> None:
-    # Made aside and moved, so that a second process never sees half of it. Only we may read it.
-    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        fresh = Path(scratch) / "clone"
-        fresh.mkdir(mode=0o700)
-        Repository(fresh, environ).run("init", "--quiet", "--bare", "--template=")
-        try:
-            fresh.rename(path)
-        except OSError:
-            if not path.exists():
-                raise
-
-
 def fetch_range(
     repository: Repository, source: Source, name: str, base: str, head: str
 ) -> tuple[str, str]:
     """Fetches two refs or commits, with history enough to compare them; returns their commits."""
-    refs = [f"refs/pullproof/{source.key}/{name}/{side}" for side in ("base", "head")]
+    prefix = f"refs/pullproof/{source.key}/{name}"
+    try:
+        return _fetch_into(repository, source, prefix, base, head)
+    except _LockedError:  # by another run, or for good by one that was killed
+        prefix += f"-{os.urandom(4).hex()}"
+    try:
+        return _fetch_into(repository, source, prefix, base, head)
+    finally:
+        for side in _SIDES:
+            repository.attempt("update-ref", "-d", f"{prefix}/{side}")
+
+
+def _fetch_into(
+    repository: Repository, source: Source, prefix: str, base: str, head: str
+) -> tuple[str, str]:
+    refs = [f"{prefix}/{side}" for side in _SIDES]
     refspecs = [f"+{wanted}:{ref}" for wanted, ref in zip((base, head), refs, strict=True)]
     for depth in _DEEPER if repository.shallow else (None,):
         _fetch(repository, source, [depth] if depth else [], refspecs)
@@ -90,8 +85,9 @@ def _fetch(
     trusted = Repository(repository.path, _environment(repository.environ, source))
     command = ("fetch", *_OPTIONS, *options, "--")
     done = trusted.attempt(*command, source.url, *refspecs)
-    if done.returncode and b"lock" in done.stderr:  # another run is fetching the same refs
-        done = trusted.attempt(*command, source.url, *refspecs)
+    if done.returncode and _LOCKED.search(done.stderr):
+        cause = failure("fetch", done.stderr).message
+        raise _LockedError("FETCH_FAILED", f"{cause}; if no git is running, delete the .lock file")
     if done.returncode == 0:
         return
     if source.remote and repository.attempt(*command, source.remote, *refspecs).returncode == 0:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,7 +13,7 @@ from pullproof.forges import errors, locate
 from pullproof.forges.ci import current_job
 from pullproof.forges.forge import ATTEMPTS, Forge, head_keeps_moving
 from pullproof.forges.locate import Place
-from pullproof.git import fetch, remotes
+from pullproof.git import clones, fetch, remotes
 from pullproof.git.repository import NOT_A_REPOSITORY, Repository
 from pullproof.model.errors import Error
 from pullproof.model.pull import Pull, PullFiles
@@ -109,26 +109,16 @@ class Surroundings:
 
     def subject(self, forge: Forge, pull: Pull) -> tuple[Pull, Subject]:
         """The pull request's change and description, read again if it has moved since `pull`."""
-        repository, source = self._store(forge, pull)
-        for attempt in range(ATTEMPTS):
-            base, head = _commits(repository, source, forge, pull)
-            if head == pull.head:
-                return pull, _described(commit_range(repository, base, head), pull)
-            forge.patience.sleep(attempt)  # a forge moves its ref a little after a push
-            pull = forge.pull(pull.number)
-        raise head_keeps_moving(pull)
-
-    def _store(self, forge: Forge, pull: Pull) -> tuple[Repository, fetch.Source]:
-        """The checkout, if it is of this repository or of the fork; else a clone of our own."""
         names = {p.url.casefold(): name for name, p in reversed(self.remotes.items())}
         base, asked, fork = (
             names.get(f"{forge.site.url}/{repository}".casefold())
             for repository in (pull.repository, forge.repository, pull.head_repository)
         )
         source = fetch.Source(forge.clone_url(pull), forge.git_authorization(), base or asked)
+        read = partial(_read, forge, pull, source)
         if self.checkout and (base or asked or fork):
-            return self.checkout, source
-        return fetch.cached_clone(source, cache_folder(self.environ), self.environ), source
+            return read(self.checkout)
+        return clones.with_clone(source.key, cache_folder(self.environ), self.environ, read)
 
 
 @contextmanager
@@ -157,6 +147,18 @@ def pull_subject(given: str, root: Path, environ: Mapping[str, str]) -> Subject:
                 return subject
             raise
         return here.subject(forge, pull)[1]
+
+
+def _read(
+    forge: Forge, pull: Pull, source: fetch.Source, repository: Repository
+) -> tuple[Pull, Subject]:
+    for attempt in range(ATTEMPTS):
+        base, head = _commits(repository, source, forge, pull)
+        if head == pull.head:
+            return pull, _described(commit_range(repository, base, head), pull)
+        forge.patience.sleep(attempt)  # a forge moves its ref a little after a push
+        pull = forge.pull(pull.number)
+    raise head_keeps_moving(pull)
 
 
 def _commits(
