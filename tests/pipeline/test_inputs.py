@@ -120,6 +120,7 @@ def test_one_commit_speaks_for_the_change_until_something_follows_it(forked):
     assert description() == ("Edit a", "Because.", "commit")
     assert description(title="Mine") == ("Mine", "", "given")
     forked.write({"b.txt": "2\n"})
+    forked.git("add", "--all")
     assert description()[2] == "commits"
     forked.commit(message="Edit b")
     assert description() == ("", "Edit a\n\nBecause.\n\nEdit b", "commits")

@@ -5,7 +5,7 @@ import subprocess
 
 import jsonschema
 import pytest
-from support.shop import BREAKING, FALSE, branch, fetched, program
+from support.shop import BREAKING, FALSE, HARMLESS, branch, fetched, program
 
 
 @pytest.fixture
@@ -89,3 +89,12 @@ def test_a_bad_output_is_refused_before_any_work(run):
         outcome = run(*(f"--output={each}" for each in outputs))
         assert (outcome.code, outcome.stdout) == (2, "")
         assert words in outcome.stderr
+
+
+@pytest.mark.parametrize(("body", "code"), [(FALSE, 1), ("Only `fees.py` is changed.", 0)])
+def test_a_report_left_in_the_repository_changes_no_claim(repo, cli, body, code):
+    branch(repo, HARMLESS, f"Raise the fee\n\n{body}")
+    first, again = (cli("check", "--json", "-ohtml=report.html", cwd=repo.path) for _ in "12")
+    assert (first.code, again.code) == (code, code)
+    assert again.json["claims"] == first.json["claims"]
+    assert again.json["findings"] == first.json["findings"]

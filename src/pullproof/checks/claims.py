@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from pullproof.checks.context import Context
 from pullproof.claims.audit import Settled, settle_all
 from pullproof.claims.axes import scope, summary, title
@@ -26,6 +28,17 @@ def run(context: Context) -> CheckResult:
     description = context.subject.description
     if description is None or not (description.title + description.body).strip():
         return CheckResult(findings=(), gaps=(), skipped="no claims to check: no description")
+    if not (description.origin == "commit" and context.subject.committed):
+        return _audit(description, context)
+    # A commit's message does not speak of untracked files.
+    committed = replace(context.subject.committed(), description=description)
+    alone = Context(committed, context.policy, context.strict)
+    result = _audit(description, alone)
+    alone.save()
+    return result
+
+
+def _audit(description: Description, context: Context) -> CheckResult:
     facts = facts_of(context)
     statements = read(description, context, facts)
     settled = settle_all(statements, facts)

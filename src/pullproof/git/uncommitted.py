@@ -34,6 +34,7 @@ class Uncommitted(Struct, frozen=True):
     untracked: frozenset[str] = frozenset()
     gaps: tuple[Truncation, ...] = ()
     same_as_head: bool = False
+    only_untracked: bool = False  # whether nothing else sets it apart from HEAD
 
 
 class _Moment(Struct, frozen=True):
@@ -125,7 +126,8 @@ def _read_working(repository: Repository, commit: str, base: Tree, moment: _Mome
     gaps = _add_untracked(repository.path, base, untracked, files, written)
     change = Change(tuple(files[path] for path in sorted(files)), complete=not gaps)
     tree = base.edited(change.paths, written)
-    return Uncommitted(change, tree, frozenset(untracked), tuple(gaps), not moment.rows)
+    kinds = {row[0] for row in moment.rows}
+    return Uncommitted(change, tree, frozenset(untracked), tuple(gaps), not kinds, kinds == {"?"})
 
 
 def _add_untracked(

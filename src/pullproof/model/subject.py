@@ -1,5 +1,6 @@
 """Everything that checks may look at, gathered once and at one head."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
@@ -31,3 +32,4 @@ class Subject(Struct, frozen=True):
     truncations: tuple[Truncation, ...] = ()
     top: Path | None = None  # the folder that paths are relative to, if the change is local
     untracked: frozenset[str] = frozenset()
+    committed: "Callable[[], Subject] | None" = None  # if only untracked files came after HEAD

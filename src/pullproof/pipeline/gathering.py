@@ -32,19 +32,20 @@ def _description(request: Request, subject: Subject) -> Description | None:
     if request.title is None and request.body is None:
         if own or not subject.history:
             return own
-        return _from_commits(subject.history, subject.head_commit)
+        return _from_commits(subject.history, subject)
     kept = own if own and own.origin == "pull" else Description("", "", "given")
     title = kept.title if request.title is None else request.title
     return Description(title, kept.body if request.body is None else request.body, "given")
 
 
-def _from_commits(history: History, head: str | None) -> Description | None:
+def _from_commits(history: History, subject: Subject) -> Description | None:
     """One message speaks for the change only if nothing came after it."""
     commits = [commit for commit in history.commits() if len(commit.parents) < 2]
     if not commits:
         return None
     if len(commits) == 1:
         only = commits[0]
+        head = (subject.committed() if subject.committed else subject).head_commit
         return Description(only.title, only.body, "commit" if only.id == head else "commits")
     messages = (f"{commit.title}\n\n{commit.body}".strip() for commit in commits)
     return Description("", "\n\n".join(messages), "commits")

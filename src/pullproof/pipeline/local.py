@@ -1,6 +1,7 @@
 """Subjects that need no forge: commits, the index, the working tree, or a supplied diff."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -75,6 +76,7 @@ def _uncommitted(repository: Repository, base: str, head: str, staged: bool) -> 
     fork = revisions.merge_base(repository, base, head)
     tree = commit_tree(repository, fork, Blobs(repository))
     work = (uncommitted.staged if staged else uncommitted.working)(repository, fork, tree)
+    committed = cache(lambda: commit_range(repository, fork, head))
     return Subject(
         change=work.change,
         base=tree,
@@ -85,6 +87,7 @@ def _uncommitted(repository: Repository, base: str, head: str, staged: bool) -> 
         truncations=work.gaps,
         top=repository.path,
         untracked=work.untracked,
+        committed=committed if work.only_untracked else None,
     )
 
 
