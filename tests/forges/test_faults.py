@@ -111,7 +111,7 @@ def test_a_token_follows_a_redirect_only_within_its_host(github, elsewhere, tmp_
     with pytest.raises(errors.ForgeError, match="no request or token is sent"):
         forge.pull_files(number)
     away = {"Location": f"{elsewhere.url}/x.git/info/refs?service=git-upload-pack"}
-    github.server.fault("info/refs", Response(302, headers=away))
+    github.server.fault("info/refs", Response(302, headers=away), times=9)
     with pytest.raises(Error, match="git fetch failed"):
         gather(Request(root=tmp_path, pull=github.pull_url(number)))
     assert elsewhere.requests == []
