@@ -15,9 +15,12 @@ from pathlib import Path
 
 TOOLS = Path(__file__).resolve().parent.parent / ".tools"
 GITEA = "gitea=1.25.5"
-TYPESCRIPT = "typescript@5.9.3"
 ACTIONLINT = "actionlint=1.7.12"
 REVIEWDOG = "github.com/reviewdog/reviewdog/cmd/reviewdog@v0.20.3"
+NODE_PACKAGES = {
+    "typescript": {"typescript": "5.9.3"},
+    "formats": {"@actions/core": "3.0.1", "codeclimate-types": "0.3.1"},
+}
 FROM_NPM = {
     "sarif.json": (
         "@microsoft/jest-sarif@1.0.0-beta.0",
@@ -76,10 +79,13 @@ def find_chromium() -> None:
         raise FileNotFoundError("install it with your system's package manager")
 
 
-def fetch_typescript() -> None:
-    if not (TOOLS / "typescript/node_modules/typescript").exists():
-        (TOOLS / "typescript").mkdir(exist_ok=True)
-        run("npm", "install", "--silent", "--prefix", ".", TYPESCRIPT, folder=TOOLS / "typescript")
+def fetch_node_packages() -> None:
+    for name, versions in NODE_PACKAGES.items():
+        folder = TOOLS / name
+        if not all((folder / "node_modules" / package).exists() for package in versions):
+            folder.mkdir(exist_ok=True)
+            wanted = (f"{package}@{version}" for package, version in versions.items())
+            run("npm", "install", "--silent", "--prefix", ".", *wanted, folder=folder)
 
 
 def attempt(*wanted: tuple[str, Callable[[], None]]) -> None:
@@ -98,7 +104,7 @@ def main() -> None:
             ("the schemas and Mermaid", fetch_files),
             ("Gitea", lambda: fetch_from_conda(GITEA)),
             ("actionlint", lambda: fetch_from_conda(ACTIONLINT)),
-            ("TypeScript", fetch_typescript),
+            ("TypeScript and the Actions toolkit", fetch_node_packages),
             ("Chromium", find_chromium),
         )
         compiling.result()

@@ -1,6 +1,7 @@
 """The MCP server, through the SDK's own client."""
 
 import os
+import subprocess
 import sys
 
 import anyio.from_thread
@@ -43,3 +44,9 @@ def test_every_tool_answers_and_none_leaves_the_root(github, tmp_path):
     # Its own thread, because the browser tests may hold this one's event loop.
     with anyio.from_thread.start_blocking_portal() as portal:
         portal.call(talk)
+
+
+def test_the_server_collects_garbage_as_python_does(tmp_path):
+    state = "(gc.isenabled(), gc.get_threshold(), gc.get_freeze_count())"
+    script = f"import gc, pullproof.cli as c; was = {state}; c.main(['mcp']); assert was == {state}"
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, input=b"", check=True)

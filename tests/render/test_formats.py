@@ -11,7 +11,7 @@ from support.shop import BREAKING, FALSE, HARMLESS, branch, fetched, program
 @pytest.fixture
 def run(repo, cli):
     branch(repo, BREAKING | {"odd, 100%.lua": "x = 1\n"})
-    return lambda *args: cli("check", "--body", "-", *args, stdin=FALSE, cwd=repo.path)
+    return lambda *args, body=FALSE: cli("check", "--body", "-", *args, stdin=body, cwd=repo.path)
 
 
 def test_sarif_fits_its_schema_and_stands_a_caller_on_a_changed_line(run):
@@ -43,19 +43,46 @@ def test_reviewdog_shows_every_finding(run, repo):
         assert words in done.stdout
 
 
-def test_code_quality_has_what_gitlab_requires(run):
-    issues = run("--format", "gitlab").json
-    assert len({issue["fingerprint"] for issue in issues}) == len(issues) >= 3
-    assert issues[0]["location"] == {"path": "bill.py", "lines": {"begin": 5}}
-    for issue in issues:
-        assert issue["severity"] in ("info", "minor", "major", "critical", "blocker")
-        assert issue["description"] and issue["check_name"] and issue["location"]["path"]
+def test_code_quality_compiles_as_code_climate_issues(run, tmp_path):
+    outcome = run("--format", "gitlab")
+    assert len({issue["fingerprint"] for issue in outcome.json}) == len(outcome.json) >= 3
+    assert outcome.json[0]["location"] == {"path": "bill.py", "lines": {"begin": 5, "end": 5}}
+    types = json.dumps(str(fetched("formats/node_modules/codeclimate-types") / "index"))
+    (tmp_path / "issues.ts").write_text(
+        f"import type {{ Issue }} from {types}\n"
+        # GitLab demands two fields that Code Climate leaves optional.
+        "type Demanded = Issue & Required<Pick<Issue, 'fingerprint' | 'severity'>>\n"
+        f"export const issues: Demanded[] = {outcome.stdout}"
+    )
+    compiler = fetched("typescript/node_modules/typescript/bin/tsc")
+    options = ["--strict", "--noEmit", "--lib", "es5", "--skipLibCheck", "issues.ts"]
+    done = subprocess.run([program("node"), compiler, *options], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0, done.stdout
 
 
-def test_annotations_escape_their_properties(run):
-    lines = run("--format", "github").stdout.splitlines()
-    assert lines[0].startswith("::error file=bill.py,line=5,title=pullproof caller-left-behind::")
-    assert any(line.startswith("::notice file=odd%2C 100%25.lua,") for line in lines)
+def test_annotations_are_written_as_githubs_toolkit_writes_them(run, repo):
+    repo.commit({"a::b%0A,line=9.pl": "1;\n"})
+    body = FALSE + "- Update `docs/5%25::error.md`\n"
+    ours, listed = (run(f"--format={name}", body=body).stdout for name in ("github", "rdjson"))
+    script = """
+        import * as core from "@actions/core"
+        const commands = { ERROR: core.error, WARNING: core.warning, INFO: core.notice }
+        const { diagnostics } = JSON.parse(process.argv[1])
+        for (const { message, severity, code, location } of diagnostics) {
+          const file = location.path == "PULL_REQUEST_DESCRIPTION" ? undefined : location.path
+          const startLine = file?.endsWith(".py") ? location.range.start.line : undefined
+          commands[severity](message, { file, startLine, title: `pullproof ${code.value}` })
+        }"""
+    command = [program("node"), "--input-type=module", "--eval", script, listed]
+    theirs = subprocess.check_output(command, cwd=fetched("formats/node_modules").parent, text=True)
+
+    def parts(commands):
+        lines = (line.split("::", 2) for line in commands.splitlines())
+        return [(sorted(head.replace(" ", ",", 1).split(",")), text) for _, head, text in lines]
+
+    assert parts(ours) == parts(theirs)
+    for escaped in ("file=a%3A%3Ab%250A%2Cline=9.pl", "5%2525::error.md"):
+        assert escaped in ours
 
 
 def test_annotations_past_the_runners_limit_are_counted(repo, cli):

@@ -1,6 +1,7 @@
 """The command line. A command returns its exit code, or raises `Error` for exit 2."""
 
 import gc
+import os
 import sys
 
 from pullproof._version import __version__
@@ -37,9 +38,14 @@ def main(argv: list[str] | None = None) -> int:
     if args == ["--version"]:
         print(f"pullproof {__version__}")
         return 0
+    if argv is None and sys.getfilesystemencoding() != "utf-8" and os.name == "posix":
+        from pullproof.cli.utf8 import restart_in_utf8
+
+        restart_in_utf8()
     try:
         # A run makes many long-lived objects and few cycles, so frequent collections only cost.
-        gc.set_threshold(200_000, 20, 20)
+        if args[:1] != ["mcp"]:  # which serves for hours
+            gc.set_threshold(200_000, 20, 20)
         if args[:2] in _AGENT_HOOKS and args[2:] in ([], ["--strict"]):
             from pullproof.integrations.hooks import answer  # click would double its cost
 

@@ -9,7 +9,6 @@ from typing import TextIO
 from pullproof.model.report import Report
 from pullproof.model.subject import Subject
 from pullproof.render import render
-from pullproof.render.json import dumps
 from pullproof.render.terminal import inert, paint
 from pullproof.render.view import View
 
@@ -37,6 +36,8 @@ def write(text: str, stream: TextIO | None = None, *, encoding: str | None = Non
 
 
 def print_json(value: object) -> None:
+    from pullproof.render.json import dumps
+
     write(dumps(value), encoding="utf-8")
 
 

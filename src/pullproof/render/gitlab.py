@@ -1,4 +1,4 @@
-"""The report as a Code Quality artifact."""
+"""The report as a Code Quality artifact: a list of Code Climate issues."""
 
 from pullproof.model.report import Report
 from pullproof.render.json import dumps
@@ -14,9 +14,13 @@ def render(report: Report, view: View) -> str:
             "type": "issue",
             "description": remark.text,
             "check_name": remark.rule,
+            "categories": ["Bug Risk" if remark.path else "Clarity"],
             "fingerprint": remark.id,
             "severity": _SEVERITIES[remark.level],
-            "location": {"path": remark.path or DESCRIPTION, "lines": {"begin": remark.line or 1}},
+            "location": {
+                "path": remark.path or DESCRIPTION,
+                "lines": dict.fromkeys(("begin", "end"), remark.line or 1),
+            },
         }
         for remark in remarks(report, view)
     ]

@@ -4,8 +4,12 @@ from typing import Any
 
 import msgspec
 
+from pullproof.model.patterns import regex
 from pullproof.model.report import Report
 from pullproof.render.view import View
+
+# What JSON allows in a string, but a terminal or a CI runner would act on.
+_ACTIVE = regex(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|#(?=#(vso)?\[)")
 
 
 def render(report: Report, view: View) -> str:
@@ -18,7 +22,10 @@ def dumps(value: object, *, indent: int = 2) -> str:
         data = msgspec.json.encode(value)
     except UnicodeEncodeError:
         data = msgspec.json.encode(_valid(value))
-    return (msgspec.json.format(data, indent=indent) if indent else data).decode()
+    text = (msgspec.json.format(data, indent=indent) if indent else data).decode()
+    if text.isascii() and "##" not in text and "\x7f" not in text:
+        return text
+    return _ACTIVE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def _valid(value: Any) -> Any:

@@ -3,9 +3,11 @@
 import re
 import unicodedata
 
+from pullproof.model.patterns import regex
+
 # Controls, line and paragraph separators, direction overrides, and bytes that were not UTF-8.
-_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_LOG_COMMAND = re.compile(r"##(?=(vso)?\[)|^(\s*):(?=:)")
+_ACTIVE = regex("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_LOG_COMMAND = regex(r"##(?=(vso)?\[)|^(\s*):(?=:)")
 _STYLES = {
     "bold": "1",
     "dim": "2",
@@ -23,7 +25,7 @@ def inert(text: str) -> str:
 
 def spelt_out(text: str) -> str:
     """`text` with its control characters made visible."""
-    return _ACTIVE.sub(_spell, text.replace("\t", "    "))
+    return text if text.isprintable() else _ACTIVE.sub(_spell, text.replace("\t", "    "))
 
 
 def _spell(match: re.Match[str]) -> str:
