@@ -60,6 +60,17 @@ def test_a_bare_check_reads_the_live_body_in_a_shallow_clone(
     assert "## pullproof" in (tmp_path / "summary.md").read_text("utf-8")
 
 
+def test_in_a_merge_queue_the_action_checks_the_queued_pull_request(job, github, tmp_path):
+    number = job(github, BREAKING, TRUE)
+    group = {
+        "head_sha": "b" * 40,
+        "head_ref": f"refs/heads/gh-readonly-queue/main/pr-{number}-{'a' * 40}",
+    }
+    (tmp_path / "event.json").write_text(json.dumps({"merge_group": group}))
+    done, outputs = run_action(tmp_path, comment="false")
+    assert (done.returncode, outputs["verdict"]) == (1, "fail"), done.stderr
+
+
 def run_action(folder, *, install=False, **inputs):
     """Runs the shell steps as a runner does, in an empty workspace."""
     values = {

@@ -4,11 +4,13 @@ import json
 import os
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
 import yaml
-from support.shop import BEFORE, program
+from support.repo import Repo
+from support.shop import BEFORE, CHECKOUT, program
 
 from pullproof.integrations.setup.targets import TARGETS
 
@@ -42,11 +44,21 @@ def test_settings_are_merged_and_saved_as_they_were(repo, cli, encoding):
     assert "pullproof hook stop" in saved
 
 
-@pytest.mark.parametrize("text", ["{,}", "[]", '{"hooks": []}', '{"a": 1, "a": 2}'])
-def test_a_file_that_cannot_be_merged_stops_every_write(repo, cli, text):
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("\n{,}", "not JSON at line 2"),
+        ("[]", "a JSON object"),
+        ('{"hooks": []}', "not an object"),
+        ('{"a": 1, "a": 2}', "twice"),
+        ('{\n  // ours\n  "a": "http://b"\n}', "line 2 has a comment"),
+        ("{}\n\n/* ours */", "line 3 has a comment"),
+    ],
+)
+def test_a_file_that_cannot_be_merged_stops_every_write(repo, cli, text, cause):
     repo.commit({SETTINGS: text})
     outcome = cli("init", "config", "claude", cwd=repo.path)
-    assert (outcome.code, "was left alone" in outcome.stderr) == (2, True)
+    assert (outcome.code, cause in outcome.stderr) == (2, True)
     assert repo.git("status", "--porcelain") == ""
 
 
@@ -72,6 +84,47 @@ def test_the_gitlab_job_takes_a_stage_that_exists(repo, cli):
     assert (
         yaml.safe_load((repo.path / ".gitlab-ci.yml").read_text())["pullproof"]["stage"] == "verify"
     )
+
+
+def test_a_wheel_knows_where_ci_can_get_it(repo, tmp_path):
+    ours = Repo(tmp_path / "pullproof")
+    for name in ("pyproject.toml", "README.md", "scripts/record_origin.py"):
+        ours.write({name: (CHECKOUT / name).read_bytes()})
+    ours.write({"src/pullproof/__init__.py": ""})
+    commit = ours.commit({"src/pullproof/_version.py": '__version__ = "1"\n'})
+    ours.git("remote", "add", "origin", "https://me:secret@github.com/acme/pullproof.git")
+    build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ours.path]
+    subprocess.run(build, check=True, capture_output=True)  # by way of the source package
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert not any(b"secret" in wheel.read(name) for name in wheel.namelist())
+        wheel.extractall(repo.path, [name for name in wheel.namelist() if "dist-info" in name])
+    command = [sys.executable, "-m", "pullproof", "init", "github", "--yes"]  # -m looks here first
+    done = subprocess.run(command, cwd=repo.path, capture_output=True, text=True)
+    assert (f"uses: acme/pullproof@{commit}" in done.stdout, done.stderr) == (True, "")
+
+
+def test_an_action_from_another_server_is_pointed_out(repo, cli):
+    assert "from its own server" in cli("init", "github", *SOURCE, cwd=repo.path).stderr
+
+
+@pytest.mark.parametrize(
+    ("marker", "absent", "command"),
+    [
+        ("pipx_metadata.json", (), "pipx inject tool 'mcp"),
+        ("", (), "-m pip install 'mcp"),
+        ("", ("pip",), "uv pip install --python "),
+    ],
+)
+def test_a_missing_extra_names_the_command_that_adds_it(
+    repo, cli, tmp_path, monkeypatch, marker, absent, command
+):
+    (tmp_path / "tool" / marker).mkdir(parents=True)
+    monkeypatch.setattr(sys, "prefix", str(tmp_path / "tool"))
+    for name in ("mcp", "pullproof.integrations.mcp_server", *absent):
+        monkeypatch.setitem(sys.modules, name, None)
+    for words in (["init", "mcp"], ["mcp"], ["doctor"]):
+        outcome = cli(*words, cwd=repo.path)
+        assert command in outcome.stdout + outcome.stderr
 
 
 def test_a_policy_in_pyproject_is_not_hidden_by_a_new_file(repo, cli):

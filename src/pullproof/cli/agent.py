@@ -18,6 +18,7 @@ from pullproof.agent.log import to_stderr
 from pullproof.agent.loop import Loop
 from pullproof.cli import options
 from pullproof.cli.gate import Duration, timeout_option
+from pullproof.config.extras import install_command
 from pullproof.llm.program import Program
 from pullproof.model.errors import Error
 from pullproof.pipeline import Settings
@@ -159,7 +160,7 @@ def _doorbell(address: str, loop: Loop) -> contextlib.AbstractContextManager[str
     try:
         from pullproof.agent.doorbell import listening
     except ImportError:
-        message = "--listen needs the `agent` extra: install pullproof with [agent]"
+        message = f"--listen needs the `agent` extra: {install_command('agent')}"
         raise Error("INVALID_REQUEST", message) from None
     return listening(address, {f.forge.site.kind for f in loop.followers}, secret, loop.ring)
 

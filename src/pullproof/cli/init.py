@@ -1,7 +1,6 @@
 """`pullproof init`."""
 
 import os
-import shutil
 import sys
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import click
 from pullproof.cli import output
 from pullproof.git.repository import Repository
 from pullproof.integrations.setup.edits import Edit
-from pullproof.integrations.setup.targets import TARGETS, plan_target
+from pullproof.integrations.setup.targets import TARGETS, cautions, plan_target
 from pullproof.model.errors import Error
 from pullproof.render.terminal import inert, paint
 
@@ -53,8 +52,8 @@ def init(targets: tuple[str, ...], dry_run: bool, yes: bool, source: str | None,
     for name, edit in edits.items():
         edit.apply()
         output.write(f"{name}: wrote {edit.name}; {TARGETS[name].afterwards}")
-    if not shutil.which("pullproof"):
-        output.print_note("hooks need `pullproof` on PATH, and it is not; install it with pipx")
+    for caution in cautions(edits, source):
+        output.print_note(caution)
     return 0
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from pullproof.config.extras import install_command
 from pullproof.git.repository import Repository
 from pullproof.model.errors import Error
 
@@ -21,7 +22,7 @@ def mcp(root: Path | None) -> int:
     try:
         from pullproof.integrations.mcp_server import serve
     except ImportError:
-        message = "the MCP server needs an extra package: pip install 'pullproof[mcp]'"
+        message = f"the MCP server needs an extra package: {install_command('mcp')}"
         raise Error("INVALID_REQUEST", message) from None
     if root is None:
         with contextlib.suppress(Error):

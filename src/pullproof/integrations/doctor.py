@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from pullproof import llm
 from pullproof.config import loading
+from pullproof.config.extras import install_command
 from pullproof.config.folders import cache_folder
 from pullproof.git import revisions
 from pullproof.git.repository import Repository, text
@@ -124,7 +125,7 @@ def _model(here: Surroundings) -> Answer:
 
 def _mcp(_: Surroundings) -> Answer:
     if find_spec("mcp") is None:
-        return "off", "`pullproof mcp` needs an extra package: pip install 'pullproof[mcp]'"
+        return "off", f"`pullproof mcp` needs an extra package: {install_command('mcp')}"
     return "ok", "`pullproof init mcp` registers the server"
 
 

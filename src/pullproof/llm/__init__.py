@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from importlib import import_module
 
+from pullproof.config.extras import install_command
 from pullproof.llm.backend import Backend
 from pullproof.model.errors import Error
 
@@ -23,7 +24,7 @@ def connect(model: str, environ: Mapping[str, str], timeout: float) -> Backend:
     try:
         module = import_module(_KINDS[kind])
     except ImportError:
-        message = f"{kind} models need an extra package: pip install 'pullproof[llm]'"
+        message = f"{kind} models need an extra package: {install_command('llm')}"
         raise Error("MODEL_UNAVAILABLE", message) from None
     backend: Backend = module.connect(name.strip(), environ, timeout)
     return backend

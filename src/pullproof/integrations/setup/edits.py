@@ -65,7 +65,7 @@ def plan(top: Path, name: str, merge: Callable[[str], str]) -> Edit:
 
 def in_json(change: Callable[[Json], None]) -> Callable[[str], str]:
     def merge(text: str) -> str:
-        document = json.loads(text.strip() or "{}", object_pairs_hook=_without_twins)
+        document = _parsed(text) if text.strip() else {}
         if not isinstance(document, dict):
             raise ValueError("it does not hold a JSON object")
         original = json.dumps(document)
@@ -76,6 +76,17 @@ def in_json(change: Callable[[Json], None]) -> Callable[[str], str]:
         return json.dumps(document, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
 
     return merge
+
+
+def _parsed(text: str) -> object:
+    try:
+        return json.loads(text, object_pairs_hook=_without_twins)
+    except json.JSONDecodeError as error:
+        if text.startswith(("//", "/*"), error.pos):
+            # Claude Code drops such a file without a word, so hooks merged into it would not run.
+            why = "which JSON does not allow, so an agent may ignore the whole file"
+            raise ValueError(f"line {error.lineno} has a comment, {why}") from None
+        raise ValueError(f"it is not JSON at line {error.lineno}, column {error.colno}") from None
 
 
 def _without_twins(pairs: list[tuple[str, Any]]) -> Json:

@@ -18,6 +18,7 @@ _ADDRESS = re.compile(
     r"|(?:ssh://)?git@(?P<ssh>[\w.-]+)(?::\d+/|[:/]))"
     r"(?P<name>[\w./-]+?)(?:\.git)?/?@(?P<revision>[\w./-]+)"
 )
+_NO_ORIGIN = "CI must install pullproof, and this copy came from no hosted repository"
 
 
 class Source(Struct, frozen=True):
@@ -27,22 +28,32 @@ class Source(Struct, frozen=True):
 
 
 def find_source(given: str | None) -> Source:
-    """`given`, or else the repository and commit that this copy was installed from."""
+    """`given`, or else the repository and commit that this copy came from."""
     if not (match := _ADDRESS.fullmatch((given or _installed_from()).strip())):
-        wanted = "pass --from URL@REVISION, naming a git repository that holds pullproof"
-        raise Error("INVALID_REQUEST", f"cannot tell where CI should get pullproof; {wanted}")
+        why = "--from is not an address with a revision" if given else _NO_ORIGIN
+        example = "--from https://HOST/OWNER/pullproof@REVISION"
+        raise Error("INVALID_REQUEST", f"{why}; name a repository that CI can reach: {example}")
     site = f"{match['scheme'] or 'https'}://{match['host'] or match['ssh']}"
     return Source(f"{site}/{match['name']}", match["name"], match["revision"])
 
 
 def _installed_from() -> str:
     try:
-        record = json.loads(metadata.distribution("pullproof").read_text("direct_url.json") or "{}")
-        url = record.get("url", "")
-        if not url.startswith("file:"):
-            return f"{url}@{record.get('vcs_info', {}).get('commit_id', '')}"
-        clone = Repository.discover(Path(url2pathname(urlsplit(url).path)), os.environ)
-        origin = text(clone.run("remote", "get-url", "origin")).strip()
-        return f"{origin}@{text(clone.run('rev-parse', 'HEAD')).strip()}"
+        package = metadata.distribution("pullproof")
+        record = json.loads(package.read_text("direct_url.json") or "{}")
+        url, commit = record.get("url", ""), record.get("vcs_info", {}).get("commit_id")
+        if commit and not url.startswith("file:"):
+            return f"{url}@{commit}"
+        built_from = package.read_text("extra_metadata/ORIGIN")  # see scripts/record_origin.py
+        return built_from or (_origin_of(url, commit) if url.startswith("file:") else "")
     except (metadata.PackageNotFoundError, Error):
         return ""
+
+
+def _origin_of(url: str, commit: str | None) -> str:
+    folder = Path(url2pathname(urlsplit(url).path)).resolve()
+    clone = Repository.discover(folder, os.environ)
+    if clone.path != folder:  # a copy inside some other project
+        return ""
+    origin = text(clone.run("config", "remote.origin.url")).strip()
+    return f"{origin}@{commit or text(clone.run('rev-parse', 'HEAD')).strip()}"

@@ -2,18 +2,22 @@
 
 import json
 import re
-from collections.abc import Callable
+import shutil
+from collections.abc import Callable, Collection, Iterator
 from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 from textwrap import indent
 
 from msgspec import Struct
 
+from pullproof.config.extras import install_command
 from pullproof.config.loading import POLICY_FILE, PROJECT_FILE, table_in
 from pullproof.integrations.setup.edits import Edit, Json, in_json, member, plan
 from pullproof.integrations.setup.source import find_source
 
 _STOP, _PRE_TOOL = "pullproof hook stop", "pullproof hook pre-tool"
+_GITHUB = "https://github.com/"
 _REPOS = re.compile(r"^repos:[ \t]*(?P<empty>\[\])?[ \t]*(#.*)?(\n|\Z)", re.MULTILINE)
 _IN_USE = re.compile(r"^[^#\n]*pullproof", re.MULTILINE)
 
@@ -79,13 +83,14 @@ def _pre_commit(text: str, _: str | None) -> str:
     return before + indent(_template("pre-commit.yaml"), margin) + after
 
 
-def _workflow(*, by_url: bool) -> Callable[[str, str | None], str]:
+def _workflow(*, on_gitea: bool) -> Callable[[str, str | None], str]:
     def merge(text: str, given: str | None) -> str:
         if text.strip():
             return text
         source = find_source(given)
-        action = f"{source.url if by_url else source.name}@{source.revision}"
-        return _template("workflow.yml").replace("OWNER/pullproof@REVISION", action)
+        action = f"{source.url if on_gitea else source.name}@{source.revision}"
+        workflow = _template("workflow.yml").replace("OWNER/pullproof@REVISION", action)
+        return workflow.replace("  merge_group:\n", "") if on_gitea else workflow
 
     return merge
 
@@ -114,7 +119,7 @@ TARGETS = {
         ".codex/hooks.json", "Codex's hooks", _json(_nested_hooks), "trust them with /hooks"
     ),
     "cursor": Target(".cursor/hooks.json", "Cursor's hooks", _json(_flat_hooks), "restart Cursor"),
-    "mcp": Target(".mcp.json", "The MCP server", _json(_mcp), "it needs the `mcp` extra"),
+    "mcp": Target(".mcp.json", "The MCP server", _json(_mcp), "restart the agent"),
     "pre-commit": Target(
         ".pre-commit-config.yaml",
         "Hooks for pre-commit",
@@ -122,10 +127,10 @@ TARGETS = {
         "run `pre-commit install -t pre-commit -t commit-msg`",
     ),
     "github": Target(
-        ".github/workflows/pullproof.yml", "A GitHub workflow", _workflow(by_url=False), _COMMIT
+        ".github/workflows/pullproof.yml", "A GitHub workflow", _workflow(on_gitea=False), _COMMIT
     ),
     "gitea": Target(
-        ".gitea/workflows/pullproof.yml", "A Gitea workflow", _workflow(by_url=True), _COMMIT
+        ".gitea/workflows/pullproof.yml", "A Gitea workflow", _workflow(on_gitea=True), _COMMIT
     ),
     "gitlab": Target(
         ".gitlab-ci.yml",
@@ -134,6 +139,20 @@ TARGETS = {
         "commit the file; a private project needs a GITLAB_TOKEN variable",
     ),
 }
+
+
+def cautions(names: Collection[str], given: str | None) -> Iterator[str]:
+    """What would keep these targets from working once they are written."""
+    runs_here = not {"claude", "codex", "cursor", "mcp", "pre-commit"}.isdisjoint(names)
+    if runs_here and not shutil.which("pullproof"):
+        yield "this needs `pullproof` on PATH, and it is not; install it with pipx"
+    if "mcp" in names and not find_spec("mcp"):
+        yield f"the server needs an extra package: {install_command('mcp')}"
+    if "github" in names and not (source := find_source(given)).url.startswith(_GITHUB):
+        yield (
+            f"GitHub takes the action {source.name} from its own server; "
+            f"unless that is {source.url}, push a copy there and name it under `uses`"
+        )
 
 
 def plan_target(name: str, top: Path, source: str | None) -> Edit:

@@ -3,11 +3,12 @@ name: pullproof
 on:
   pull_request:
     types: [opened, edited, synchronize, reopened, ready_for_review]
+  merge_group:
 
 permissions: {}
 
 concurrency:
-  group: pullproof-${{ github.event.pull_request.number }}
+  group: pullproof-${{ github.event.pull_request.number || github.ref }}
   cancel-in-progress: true
 
 jobs:
