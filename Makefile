@@ -38,8 +38,7 @@ soundness: .venv/.dev tools
 
 # A whole review by a small real model, served on this machine. It is not part of CI.
 test-model: .venv/.installed
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[llm]' \
-		gguf huggingface-hub safetensors
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[llm]' huggingface-hub
 	$(BIN)/python scripts/local_model/run.py
 
 # Times whole processes. For example: make bench ARGS='--repo ../some/repo --peer other-tool'

@@ -39,6 +39,7 @@ def test_an_answer_survives_a_limit_and_an_outage_and_is_then_free(review, model
     [
         (Response(401, {"error": "bad key-for-the-model"}), "MODEL_DENIED"),
         (Response(429, {"error": "slow, key-for-the-model"}, SOON), "MODEL_FAILED"),
+        (Response(400, {"error": "too long"}), "MODEL_FAILED"),
         (Response(500, b"oops", SOON), "MODEL_FAILED"),
         (Response(200, b"<html>Sign in</html>"), "MODEL_FAILED"),
         ("", "MODEL_ANSWER_INVALID"),
@@ -89,10 +90,12 @@ def test_the_schema_suits_every_provider(review, model, using):
             yield from nodes(child)
 
     review(using=using)
-    findings = model.asked("findings")[0].schema["properties"]["findings"]
-    assert ("maxItems" in findings) == (using == "openai:m")
+    assert len(model.questions) == 2
     for node in (node for question in model.questions for node in nodes(question.schema)):
-        assert set(node) - {"maxItems"} <= {
+        bounds = {"maxItems", "maxLength"} & set(node)
+        is_open = node["type"] in ("array", "string") and "enum" not in node
+        assert bool(bounds) == (is_open and using == "openai:m")
+        assert set(node) - bounds <= {
             "type",
             "enum",
             "items",
@@ -101,6 +104,15 @@ def test_the_schema_suits_every_provider(review, model, using):
             "additionalProperties",
         }
         assert node.get("required", []) == list(node.get("properties", {}))
+
+
+@pytest.mark.parametrize("said", ["'maxLength' is not permitted", "use 'max_completion_tokens'"])
+def test_a_server_that_refuses_an_optional_part_is_asked_without_it(review, model, said):
+    model.server.fault("POST", Response(400, {"error": said}))
+    assert review("--only", "impact", body="").json["error"] is None
+    refused, taken = (str(request.json["response_format"]) for request in model.server.requests[:2])
+    assert "maxLength" in refused and ("maxLength" in taken) == ("maxLength" not in said)
+    assert ("max_tokens" in model.server.requests[1].json) == ("maxLength" in said)
 
 
 def test_a_command_runs_in_an_empty_folder_without_forge_tokens(review, tmp_path, monkeypatch):

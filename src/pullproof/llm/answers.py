@@ -9,6 +9,8 @@ import msgspec
 
 T = TypeVar("T")
 
+_BOUNDS = ("maxItems", "maxLength")
+
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _OBJECT_START = re.compile(r"(?m)(?:^|```json)[ \t]*(?=\{)")
 _ENVELOPES = ("structured_output", "result", "response")  # as coding agents wrap their answer
@@ -24,11 +26,11 @@ def schema_of(answer: type) -> dict[str, Any]:
             return flat(whole["$defs"][node["$ref"].rpartition("/")[2]])
         if "enum" in node:
             return {"type": "string", "enum": node["enum"]}
+        plain = {key: node[key] for key in ("type", *_BOUNDS) if key in node}
         if "items" in node:
-            limit = {"maxItems": node["maxItems"]} if "maxItems" in node else {}
-            return {"type": "array", "items": flat(node["items"]), **limit}
+            return plain | {"items": flat(node["items"])}
         if "properties" not in node:
-            return {"type": node["type"]}
+            return plain
         properties = {name: flat(child) for name, child in node["properties"].items()}
         return {
             "type": "object",
@@ -38,6 +40,13 @@ def schema_of(answer: type) -> dict[str, Any]:
         }
 
     return flat(whole)
+
+
+def unbounded(schema: Any) -> Any:
+    """For a provider that refuses a schema which limits a length."""
+    if not isinstance(schema, dict):
+        return schema
+    return {key: unbounded(value) for key, value in schema.items() if key not in _BOUNDS}
 
 
 def schema_text(answer: type) -> str:

@@ -1,23 +1,16 @@
 """Anthropic's Messages API."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import anthropic
 import msgspec
 from msgspec import Struct
 
 from pullproof.llm import backend
+from pullproof.llm.answers import unbounded
 from pullproof.llm.backend import ModelError, Prompt, Reply
 
 _KEY, _TOKEN, _URL = "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"
-
-
-def _unbounded(schema: Any) -> Any:
-    """Anthropic refuses a schema that limits a list's length."""
-    if not isinstance(schema, dict):
-        return schema
-    return {key: _unbounded(value) for key, value in schema.items() if key != "maxItems"}
 
 
 class _Block(Struct):
@@ -52,7 +45,7 @@ class _Messages:
                 system=prompt.system,
                 messages=[{"role": "user", "content": prompt.user}],
                 output_config={
-                    "format": {"type": "json_schema", "schema": _unbounded(prompt.schema)}
+                    "format": {"type": "json_schema", "schema": unbounded(prompt.schema)}
                 },
             )
             message = msgspec.json.decode(raw.http_response.read(), type=_Message)

@@ -6,8 +6,10 @@ from typing import Any
 import msgspec
 import openai
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pullproof.llm import backend
+from pullproof.llm.answers import unbounded
 from pullproof.llm.backend import ModelError, Prompt, Reply
 
 _KEY, _URL = "OPENAI_API_KEY", "OPENAI_BASE_URL"
@@ -65,7 +67,8 @@ class _Chat:
         )
 
     def _send(self, prompt: Prompt) -> bytes:
-        limit = self._limit
+        """A server that refuses the request gets it again, without what servers differ on."""
+        limit, bare = self._limit, unbounded(prompt.schema)
         schema = {"name": "answer", "strict": True, "schema": prompt.schema}
         request: dict[str, Any] = {
             "model": self._model,
@@ -78,10 +81,13 @@ class _Chat:
         }
         try:
             return self._sdk.chat.completions.with_raw_response.create(**request).content
-        except openai.BadRequestError as error:
-            if limit != "max_tokens" or "max_completion_tokens" not in error.response.text:
+        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+            if limit == "max_tokens" and "max_completion_tokens" in error.response.text:
+                self._limit = "max_completion_tokens"
+            elif prompt.schema != bare:
+                prompt = replace(prompt, schema=bare)
+            else:
                 raise
-        self._limit = "max_completion_tokens"
         return self._send(prompt)
 
 

@@ -18,39 +18,48 @@ Gate = Literal[
 ]  # fmt: skip
 Owasp = Literal["none", "A01", "A02", "A03", "A04", "A05", "A06", "A07", "A08", "A09", "A10"]
 
-# A small model repeats an item until its tokens run out, unless the server's grammar stops it.
-_FEW, _SOME = (Meta(extra_json_schema={"maxItems": count}) for count in (5, 12))
+MAX_RULINGS = 10
+LONGEST_TITLE = 200
+LONGEST_TEXT = 500
+
+# A small model goes on until its tokens run out, unless the server's grammar stops it. Not every
+# server does, so an answer that is longer is still valid.
+_FEW = Meta(extra_json_schema={"maxItems": 5})
+_ONE = Meta(extra_json_schema={"maxItems": 1})
+_PER_PROMISE = Meta(extra_json_schema={"maxItems": MAX_RULINGS})
+_Short = Annotated[str, Meta(extra_json_schema={"maxLength": LONGEST_TITLE})]
+_Text = Annotated[str, Meta(extra_json_schema={"maxLength": LONGEST_TEXT})]
 
 LIKELIHOODS = {"normal_use": 1.0, "common": 0.7, "edge_case": 0.4, "unrealistic": 0.1}
 IMPACTS = {"irreversible": 1.0, "serious": 0.7, "task_fails": 0.4, "cosmetic": 0.1}
 
 
 class Cited(Struct, frozen=True):
-    path: str
+    path: _Short
     line: int
-    quote: str
+    quote: _Short
 
 
 class Lookup(Struct, frozen=True):
     """A request to see a file around `line`, or else the places that hold `name`."""
 
-    path: str = ""
+    path: _Short = ""
     line: int = 1
     side: Literal["head", "base"] = "head"
-    name: str = ""
+    name: _Short = ""
 
 
 class Remark(Cited, frozen=True):
-    title: str
-    explanation: str
-    fix: str
+    title: _Short
+    explanation: _Text
+    fix: _Short
     category: Category
     likelihood: Likelihood
     impact: Impact
     caused_by_change: bool
     gate: Gate = "none"
     owasp: Owasp = "none"
-    replacement: str = ""
+    replacement: _Text = ""
 
     def __post_init__(self) -> None:
         if self.category == "security" and self.owasp == "none":
@@ -58,27 +67,27 @@ class Remark(Cited, frozen=True):
 
 
 class Praise(Cited, frozen=True):
-    note: str
+    note: _Short
 
 
 class Remarks(Struct, frozen=True):
-    findings: Annotated[tuple[Remark, ...], _SOME]
-    good: Annotated[tuple[Praise, ...], _FEW] = ()
+    findings: Annotated[tuple[Remark, ...], _FEW]
+    good: Annotated[tuple[Praise, ...], _ONE] = ()
     read: Annotated[tuple[Lookup, ...], _FEW] = ()
 
 
 class Ruling(Cited, frozen=True):
     promise: int
-    explanation: str
+    explanation: _Text
     state: Delivery
 
 
 class Rulings(Struct, frozen=True):
-    rulings: tuple[Ruling, ...]
+    rulings: Annotated[tuple[Ruling, ...], _PER_PROMISE]
     read: Annotated[tuple[Lookup, ...], _FEW] = ()
 
 
 class Challenge(Cited, frozen=True):
-    explanation: str
+    explanation: _Text
     outcome: Literal["upheld", "refuted", "unsure"]
     read: Annotated[tuple[Lookup, ...], _FEW] = ()

@@ -11,7 +11,7 @@ from pullproof.model.numbering import REVIEWER_RULES, category
 from pullproof.model.report import Evidence, Finding
 from pullproof.model.secrets import MASK, mask
 from pullproof.model.severity import MergeClass
-from pullproof.review.forms import IMPACTS, LIKELIHOODS, Remark
+from pullproof.review.forms import IMPACTS, LIKELIHOODS, LONGEST_TEXT, Remark
 from pullproof.review.sources import Citation, Sources
 
 _NEARBY_LINES = 10
@@ -88,7 +88,8 @@ def _enclosing(at: Citation, analysis: Analysis) -> str | None:
 
 def _suggestion(replacement: str, at: Citation) -> str | None:
     text = replacement.strip("\n")
-    if not (text.strip() and at.is_whole_line) or MASK in text + at.text:
+    may_be_cut = len(replacement) >= LONGEST_TEXT
+    if not (text.strip() and at.is_whole_line) or may_be_cut or MASK in text + at.text:
         return None
     if "\n" not in text:
         text = at.text[: len(at.text) - len(at.text.lstrip())] + text.strip()

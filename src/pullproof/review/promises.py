@@ -12,12 +12,10 @@ from pullproof.model.rules.review import CLAIM_PARTLY_DELIVERED, CLAIM_UNFULFILL
 from pullproof.model.secrets import mask
 from pullproof.model.text import excerpt
 from pullproof.review.digest import words
-from pullproof.review.forms import Ruling
+from pullproof.review.forms import MAX_RULINGS, Ruling
 from pullproof.review.material import Piece
 from pullproof.review.opinions import Opinion, sentence
 from pullproof.review.sources import Citation
-
-_PER_QUESTION = 10
 
 
 class Batch(Struct, frozen=True):
@@ -45,8 +43,8 @@ def open_promises(digest: Digest, report: Report) -> list[Sourced]:
 def batches(promises: Sequence[Sourced], pieces: Sequence[Piece], room: int) -> list[Batch]:
     vocabularies = [words(piece.text) for piece in pieces]
     made = []
-    for start in range(0, len(promises), _PER_QUESTION):
-        batch = Batch(promises[start : start + _PER_QUESTION], (), False)
+    for start in range(0, len(promises), MAX_RULINGS):
+        batch = Batch(promises[start : start + MAX_RULINGS], (), False)
         topic, left, chosen = words(batch.listed), room - batch.size, []
         for index in sorted(range(len(pieces)), key=lambda i: -len(topic & vocabularies[i])):
             if pieces[index].size <= left:
