@@ -7,7 +7,7 @@ from support.forges.server import Response
 from pullproof.model.marker import Marker, read_marker
 from pullproof.model.rules import RULES
 from pullproof.pipeline import Request, gather, run
-from pullproof.publish import publish
+from pullproof.publish.posting import publish
 
 REVIEW = r"POST \S+/(reviews|draft_notes) "
 WRITE = r"(POST|PATCH|PUT) \S+/(comments|notes|reviews|draft_notes)"

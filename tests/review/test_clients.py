@@ -1,7 +1,11 @@
 """Each kind of model, when all goes well and when it does not."""
 
+import os
 import shlex
+import signal
+import subprocess
 import sys
+from functools import partial
 
 import pytest
 from support.forges.server import Response
@@ -129,6 +133,30 @@ def test_a_command_runs_in_an_empty_folder_without_forge_tokens(review, tmp_path
     outcome = review(using=f"command:{shlex.quote(sys.executable)} agent.py --key hidden")
     assert outcome.json["error"] is None and "review-quality" in rules(outcome)
     assert "hidden" not in outcome.stdout
+
+
+def test_ctrl_c_ends_the_command_too(repo, files, tmp_path):
+    repo.commit(files[0])
+    repo.commit(files[1])
+    os.mkfifo(pipe := tmp_path / "pipe")
+    agent = f"command:sh -c 'exec > {pipe}; echo started; sleep 20; echo outlived'"
+    command = [sys.executable, "-m", "pullproof", "review", "--root", repo.path, "--base", "HEAD~"]
+    command += ["--only", "lints", "--model", agent]
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    with subprocess.Popen(command, preexec_fn=heed) as reviewing, pipe.open() as said:
+        assert said.readline() == "started\n"
+        reviewing.send_signal(signal.SIGINT)
+        assert (reviewing.wait(), said.read()) == (130, "")
+
+
+def test_without_a_model_nothing_of_models_or_forges_is_loaded(repo, files):
+    repo.commit(files[0])
+    repo.commit(files[1])
+    code = "import sys, pullproof.cli as c; c.main(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", code, "review", "--root", repo.path, "--base", "HEAD~"]
+    loaded = set(subprocess.check_output(command, text=True).splitlines()[-1].split())
+    unused = {f"pullproof.{name}" for name in ("llm", "review", "publish", "forges")}
+    assert "pullproof.analysis" in loaded and not loaded & (unused | {"httpx"})
 
 
 @pytest.mark.parametrize(

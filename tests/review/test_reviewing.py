@@ -189,6 +189,70 @@ def test_the_digest_names_its_sources_and_takes_guidelines_from_the_base(review,
     }
 
 
+WISHES = """\
+# Why we show means
+
+## Background
+- Carts were summed once
+
+## Requirements
+### Display
+- Prices:
+  - are rounded
+- Show the mean
+  - unless the cart is empty
+
+| Case | Shown |
+|---|---|
+| One item | its price |
+
+### Notes
+The old page had none.
+
+## Non-goals
+### Statistics
+- Medians
+
+## Other
+- It is quick
+"""
+
+
+def test_a_requirement_is_read_with_what_it_stands_under(review, tmp_path):
+    (tmp_path / "wishes.md").write_text(WISHES)
+    outcome = review("--context", tmp_path / "wishes.md", body="")
+    section = outcome.json["review"]
+    assert [promise["text"] for promise in section["promises"]] == [
+        "Prices: are rounded",
+        "Show the mean",
+        "Show the mean: unless the cart is empty",
+        "| One item | its price |",
+        "It is quick",
+    ]
+    assert [entry["text"] for entry in section["digest"]["non_goals"]] == ["Medians"]
+    assert "5 promises audited (5 undecided)" in outcome.json["checks"][-1]["summary"]
+
+
+def test_an_empty_file_of_requirements_is_refused(review, tmp_path):
+    (tmp_path / "wishes.md").write_text("\n")
+    outcome = review("--context", tmp_path / "wishes.md")
+    assert outcome.code == 2 and "is empty" in outcome.stdout + outcome.stderr
+
+
+def test_a_promise_does_not_block_when_a_file_was_withheld(review, model):
+    ruling = CITED | {"promise": 1, "explanation": "See", "state": "unfulfilled"}
+    model.answers["rulings"] = {"rulings": [ruling]}
+    challenge(model, "upheld")
+    [finding] = opinions(review(head={"prod.tfvars": "mean = true\n"}))
+    assert (finding["rule"], finding["merge_class"]) == ("claim-unfulfilled", "non_blocking")
+
+
+@pytest.mark.parametrize(("length", "is_offered"), [(499, True), (500, False)])
+def test_a_fix_that_the_schema_may_have_cut_is_not_offered(review, model, length, is_offered):
+    say(model, remark(*LINE, replacement="x" * length))
+    assert [bool(f["suggestion"]) for f in opinions(review())] == [is_offered]
+
+
 def test_a_reviewer_may_read_the_snapshots_and_nothing_else(review, model, tmp_path):
     (tmp_path / "outside.txt").write_text("beyond the tree\n")
     wanted = [{"path": p} for p in ("notes.txt", "../outside.txt", ".env")] + [{"name": "ZEBRA"}]

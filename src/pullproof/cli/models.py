@@ -56,6 +56,8 @@ def _model(values: options.Values) -> Model | None:
             raise Error("INVALID_REQUEST", "only a model reads --context; set one with --model")
         return None
     text = decode(options.read_input(file, "--context"), f"--context {file}") if file else ""
+    if file and not text.strip():
+        raise Error("INVALID_REQUEST", f"--context {file} is empty; write your requirements in it")
     if len(text) > _MAX_REQUIREMENTS:
         message = f"--context is over {_MAX_REQUIREMENTS:,} characters; shorten it"
         raise Error("INVALID_REQUEST", message)

@@ -86,23 +86,27 @@ def description_was_edited(forge: "Forge", subject: Subject) -> bool:
         return False  # `post` meets the same failure, and reports it with the findings
 
 
-def post(forge: "Forge", subject: Subject, report: Report, posting: Posting | None) -> Report:
-    """The report as the pull request's waivers leave it. A failure to post does not lose it."""
-    from pullproof.publish import publish
+def with_waivers(forge: "Forge", subject: Subject, report: Report) -> Report:
     from pullproof.publish.posted import read_posted
     from pullproof.publish.waivers import honour_waivers
 
     assert subject.pull
     try:
-        if not posting:
-            return honour_waivers(report, forge, read_posted(forge, subject.pull.number))
+        return honour_waivers(report, forge, read_posted(forge, subject.pull.number))
+    except Error as error:
+        output.print_note(f"waivers in comments were not read: {error.message}")
+        return report
+
+
+def post(forge: "Forge", subject: Subject, report: Report, posting: Posting) -> Report:
+    """The report as the pull request's waivers leave it. A failure to post does not lose it."""
+    from pullproof.publish.posting import publish
+
+    try:
         done = publish(
             forge, subject, report, submit=posting.submit, approve=lambda p: _approve(p, posting)
         )
     except Error as error:
-        if not posting:
-            output.print_note(f"waivers in comments were not read: {error.message}")
-            return report
         return replace(report, verdict="error", error=Failure(error.code, error.message))
     for note in done.notes:
         output.print_note(note)

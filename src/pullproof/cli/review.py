@@ -18,6 +18,7 @@ from pullproof.cli.posting import (
     of_a_pull,
     post,
     posting_options,
+    with_waivers,
 )
 from pullproof.model.errors import Error
 from pullproof.model.report import CheckStatus, Failure, Report, SubjectSummary
@@ -118,7 +119,11 @@ def _report(
             )
         if report.review:
             print_usage(report.review.usage)
-        return post(forge, subject, report, posting) if forge else report
+        if not forge:
+            return report
+        if not posting:
+            return with_waivers(forge, subject, report)
+        return post(forge, subject, report, posting)
 
 
 def _context(

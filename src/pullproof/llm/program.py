@@ -1,5 +1,6 @@
 """Runs a program that the user named: in an empty folder, without forge tokens, within limits."""
 
+import atexit
 import contextlib
 import os
 import re
@@ -11,6 +12,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -63,10 +65,13 @@ class Program:
                 )
             except OSError as error:
                 raise ModelError(f"{self.name} could not be run: {error.strerror}") from None
+            # Ctrl-C reaches neither its session nor a thread that waits for it.
+            end = atexit.register(partial(_end, process))
             try:
                 code = self._wait(process, stdout, stderr)
             finally:
-                _end(process)
+                end()
+                atexit.unregister(end)
             if code:
                 stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - 2000))
                 last = stderr.read().decode("utf-8", "replace").strip().rpartition("\n")[2]

@@ -22,7 +22,6 @@ from pullproof.pipeline.waivers import Waivers
 if TYPE_CHECKING:
     from pullproof.forges.forge import Forge
     from pullproof.review.conduct import Outcome
-    from pullproof.review.digest import Briefing
 
 DEFAULT_BUDGET = 300_000
 DEFAULT_WINDOW = 64_000
@@ -72,6 +71,7 @@ def review(
     from pullproof.llm.budget import Budget
     from pullproof.llm.cache import AnswerCache
     from pullproof.llm.client import Client
+    from pullproof.review.briefing import Briefing
     from pullproof.review.conduct import conduct
 
     context.analysis.walk_budget = _WALK_BUDGET
@@ -82,33 +82,16 @@ def review(
         return _with(report, CheckStatus("review", "incomplete", error.message), [], (), error)
     cache = AnswerCache(cache_folder(model.environ) / "answers")
     client = Client(backend, Budget(model.budget), model.window, cache)
-    briefing = replace(_briefing(subject, model, forge, description_edited), earlier=tuple(earlier))
+    briefing = Briefing(
+        requirements=model.requirements,
+        description_edited=description_edited,
+        earlier=tuple(earlier),
+    ).with_forge(forge, subject)
     outcome = conduct(context, report, client, briefing)
     context.save()
     found = judge(outcome.findings, context, Waivers(subject, context.policy, settings))
     report = replace(report, review=outcome.section)
     return _with(report, _status(outcome, found), found, outcome.gaps, outcome.failure)
-
-
-def _briefing(subject: Subject, model: Model, forge: "Forge | None", edited: bool) -> "Briefing":
-    from pullproof.review.digest import Briefing
-
-    briefing = Briefing(requirements=model.requirements, description_edited=edited)
-    if not (forge and subject.pull and subject.head_commit):
-        return briefing
-    gaps = []
-    try:
-        issues = forge.linked_issues(forge.pull(subject.pull.number))
-        briefing = replace(briefing, issues=tuple(issues))
-    except Error as error:
-        gaps.append(f"the linked issues could not be read: {error}")
-    try:
-        runs = forge.runs(subject.head_commit)
-        failed = (r for r in runs if r.state == "failed" and "pullproof" not in r.name.lower())
-        briefing = replace(briefing, failed_runs=tuple(sorted(failed, key=lambda r: r.name)))
-    except Error as error:
-        gaps.append(f"the results of CI could not be read: {error}")
-    return replace(briefing, gaps=tuple(Truncation(reason="not_reviewed", message=m) for m in gaps))
 
 
 def _status(outcome: "Outcome", found: list[Finding]) -> CheckStatus:
@@ -117,9 +100,11 @@ def _status(outcome: "Outcome", found: list[Finding]) -> CheckStatus:
         return CheckStatus("review", "incomplete", outcome.failure.message)
     if not (section.reviewers or outcome.gaps):
         return CheckStatus("review", "skipped", "the change has no text for a model to read")
+    undecided = sum(promise.state == "cannot_tell" for promise in section.promises)
     summary = (
         f"{count(len(section.reviewers), 'reviewer')}, "
-        f"{count(len(section.promises), 'promise')} audited, "
+        f"{count(len(section.promises), 'promise')} audited"
+        f"{f' ({undecided} undecided)' if undecided else ''}, "
         f"{count(section.dropped, 'remark')} dropped for a false quote"
     )
     if any(finding.blocks for finding in found):

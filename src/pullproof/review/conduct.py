@@ -14,7 +14,8 @@ from pullproof.model.review import AuditedPromise, Reviewer, ReviewSection
 from pullproof.model.text import count
 from pullproof.review import digest, opinions, promises, refutation, team
 from pullproof.review.asking import as_data, ask, each, fixed_cost, instructions
-from pullproof.review.digest import Briefing, within
+from pullproof.review.background import background
+from pullproof.review.briefing import Briefing
 from pullproof.review.forms import Cited, Remarks, Rulings
 from pullproof.review.material import Material, Piece, joined, reviewable, unread
 from pullproof.review.opinions import Opinion
@@ -27,10 +28,6 @@ _LARGEST_GROUP = 24_000  # tokens; attention thins out well before a large windo
 _TYPICAL_ANSWER = 600
 _MAX_REMARKS = 20  # of one answer
 _MAX_POSITIVES = 3
-_EDITED = (
-    "An earlier round reviewed this same commit. The description has changed since, and the "
-    "code has not. Judge by the description as it is now."
-)
 _PARTIAL = "You see only part of the change. What you do not see may be in another part."
 
 
@@ -51,10 +48,15 @@ class _Review:
         self, context: Context, report: Report, client: Client, briefing: Briefing
     ) -> None:
         self._context, self._report, self._client = context, report, client
-        self._briefing = briefing
         self._sources = Sources(context.subject, context.policy.excludes)
         self._digest = digest.build(context, report, briefing, self._sources)
-        self._files, self._gaps = reviewable(context, report)
+        self._background = background(
+            self._digest, report, context.subject.change, briefing, client.prompt_room
+        )
+        self._files, self._withheld = reviewable(context, report)
+        self._gaps = list(self._withheld)
+        for message in briefing.gaps:
+            self._gap(message)
         self._errors: list[ModelError] = []
         self._dropped = 0
 
@@ -64,7 +66,7 @@ class _Review:
         allowance -= sum(self._overhead + batch.size for batch in batches if batch.pieces)
         assignments, gaps = team.assign(
             self._files,
-            lambda file: self._pieces[file.path],
+            self._pieces,
             room=self._room,
             overhead=self._overhead,
             allowance=allowance,
@@ -85,9 +87,12 @@ class _Review:
             dropped=self._dropped,
             usage=self._client.budget.usage,
         )
-        gaps = list(dict.fromkeys((*self._briefing.gaps, *self._gaps)))
-        failure = self._failure(answers)
-        return Outcome(findings=tuple(findings), gaps=tuple(gaps), section=section, failure=failure)
+        return Outcome(
+            findings=tuple(findings),
+            gaps=tuple(dict.fromkeys(self._gaps)),
+            section=section,
+            failure=self._failure(answers),
+        )
 
     def _failure(self, answers: Sequence[Remarks | ModelError]) -> ModelError | None:
         """A budget that runs short leaves gaps, unless it let nothing at all be reviewed."""
@@ -98,26 +103,6 @@ class _Review:
         return None
 
     # What each question holds
-
-    @cached_property
-    def _background(self) -> str:
-        share = min(self._client.prompt_room // 8, 4000)  # characters for the lesser parts
-        settled = (
-            f"- {finding.path or finding.source}:{finding.line}: {finding.message}"
-            for finding in self._report.findings
-            if finding.merge_class
-        )
-        failed = (f"- {run.name}: {run.description}" for run in self._briefing.failed_runs)
-        earlier = (line for text in self._briefing.earlier[::-1] for line in text.splitlines())
-        changed = (f"{file.path} ({file.status})" for file in self._context.subject.change.files)
-        parts = {
-            "Digest": digest.spelt_out(self._digest, share * 3),
-            "Already reported by tools": within(settled, share),
-            "Your earlier reviews, latest first": within(earlier, share),
-            "Failed checks": within(failed, share // 2),
-            "All changed files": within(changed, share // 2),
-        }
-        return as_data(parts) + f"\n\n{_EDITED}" * self._briefing.description_edited
 
     @cached_property
     def _overhead(self) -> int:
@@ -189,7 +174,8 @@ class _Review:
         made = []
         for batch in promises.batches(asked, self._all_pieces, room):
             left -= self._overhead + batch.size
-            made.append(batch if left >= 0 else promises.Batch(batch.promises, (), False))
+            is_whole = batch.is_whole and not self._withheld
+            made.append(promises.Batch(batch.promises, batch.pieces if left >= 0 else (), is_whole))
         return made
 
     def _rule(self, batch: promises.Batch) -> Rulings:

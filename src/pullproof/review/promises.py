@@ -79,7 +79,9 @@ def opinion_of(
         line=line,
         excerpt=excerpt(promise.text) if line else None,
         evidence=(at.evidence(promise.note),),
-        fix="deliver it, or say in the description that it is left out",
+        fix="deliver it, or say in the description that it is left out"
+        if promise.source.startswith("PR-")
+        else f"deliver it, or change the requirement ({promise.source})",
     )
     if may_block and not is_partial:
         basis = f'G-INTENT: "{said}"'

@@ -1,6 +1,6 @@
 """Who reviews which files, by the size and kind of the change and within the budget."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -50,7 +50,7 @@ def _language(path: str) -> str:
 
 def assign(
     files: Sequence[FileChange],
-    pieces_of: Callable[[FileChange], Iterable[Piece]],
+    pieces: Mapping[str, Sequence[Piece]],
     *,
     room: int,
     overhead: int,
@@ -68,7 +68,7 @@ def assign(
 
     for file in files:
         roles = roles_of(file)
-        for index, piece in enumerate(pieces_of(file)):
+        for index, piece in enumerate(pieces[file.path]):
             cost = sum(piece.size + overhead * is_full(role, piece) for role in roles)
             if cost > allowance:
                 part = "the rest of it" if index else "it"

@@ -1,0 +1,91 @@
+"""What an issue or a file of requirements says of a change's intent."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from pullproof.checks.claims import MAX_BODY
+from pullproof.claims.reading.blocks import Block, Source, normalise, read_blocks
+from pullproof.claims.reading.sections import classify
+
+Field = Literal["promises", "goal", "non_goals", "operational_profile", "rationale"]
+
+LONGEST_ENTRY = 500
+
+_HEADINGS: dict[Field, re.Pattern[str]] = {
+    "non_goals": re.compile(r"(?i)^\W*(?:future (?:work|ideas|plans)|follow.?ups?)\W*$"),
+    "promises": re.compile(
+        r"(?i)acceptance|definition of done|done when|requirements?\b|^\W*expected"
+    ),
+    "rationale": re.compile(
+        r"(?i)rationale|decision|motivation|^\W*why\b|trade.?off|architecture"
+        r"|^\W*(?:background|alternatives(?: considered)?)\W*$"
+    ),
+}
+_CHECKBOX = re.compile(r"^\[[ xX]\]\s*")
+_OF_THE_REPORTER = re.compile(r"I(?:'\w+)? ")  # an issue form's "I searched for duplicates"
+_CAPTION_LEVEL = 8  # below every heading
+_LONGEST_CAPTION = 40
+_LONGEST_PARENT = 150
+
+
+class Entry(NamedTuple):
+    field: Field
+    source: str
+    text: str
+
+
+def entries(text: str, name: str, *, binding: bool) -> Iterator[Entry]:
+    """In a `binding` text every list item is a requirement; elsewhere only stated criteria are."""
+    source = Source(normalise(text[:MAX_BODY]))
+    for block, gist, field in _statements(source):
+        where = f"{name}:line-{source.line_of(block.start)}"
+        is_task = block.ticked is False and not _OF_THE_REPORTER.match(gist)
+        if field:
+            yield Entry(field, where, gist)
+        elif is_task or (binding and block.kind == "item"):
+            yield Entry("promises", where, gist)
+        elif binding:
+            yield from (Entry("goal", where, gist), Entry("rationale", where, gist))
+
+
+def _statements(source: Source) -> Iterator[tuple[Block, str, Field | None]]:
+    """Each with the field that its headings name."""
+    fields: dict[int, Field | None] = {}  # of the open sections, by level
+    field: Field | None = None
+    parents: list[str] = []
+    blocks = [block for block in read_blocks(source) if block.kind != "header"]
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+        gist = _CHECKBOX.sub("", " ".join(source.text[block.start : block.end].split()))
+        if level := _level(block, gist):
+            fields = {above: field for above, field in fields.items() if above < level}
+            field, parents = _field_under(gist, next(reversed(fields.values()), None)), []
+            is_title = level == 1 and block is blocks[0]  # it does not speak for every section
+            fields[level] = None if is_title else field
+            continue
+        if block.kind == "item":
+            # "unless it is an island" means nothing without the item that it stands under.
+            parents = parents[: block.depth - 1]
+            whole = ": ".join((*parents, gist))
+            parents.append(gist.rstrip(":.")[:_LONGEST_PARENT])
+            if gist.endswith(":") and following and following.depth > block.depth:
+                continue
+            gist = whole
+        yield block, gist[:LONGEST_ENTRY], field
+
+
+def _level(block: Block, gist: str) -> int | None:
+    """None for a block that neither opens nor closes a section."""
+    if block.kind in ("heading", "close"):
+        return block.depth
+    is_caption = len(gist) < _LONGEST_CAPTION and gist.endswith((":", "**"))
+    return _CAPTION_LEVEL if block.kind == "prose" and is_caption else None
+
+
+def _field_under(heading: str, outer: Field | None) -> Field | None:
+    section = classify(heading, {})
+    if section in ("out_of_scope", "operational"):
+        return "non_goals" if section == "out_of_scope" else "operational_profile"
+    if outer == "promises" and section in ("background", "testing", "ignored"):
+        outer = None
+    return next((field for field, words in _HEADINGS.items() if words.search(heading)), outer)
