@@ -81,9 +81,20 @@ def test_a_malformed_answer_gets_one_repair(review, model):
     assert len(model.asked("findings")) == 2
 
 
-def test_a_server_that_drops_most_of_the_prompt_is_noticed(review, model):
-    model.input_tokens = 50
+@pytest.mark.parametrize("read", [50, 2048])
+def test_a_server_that_drops_some_of_the_prompt_is_noticed(review, model, read):
+    model.input_tokens = read
     assert "context length" in review().json["error"]["message"]
+
+
+def test_a_count_of_tokens_may_be_round_by_chance(review, model):
+    def answer(asked):
+        model.input_tokens = 2047 + len(model.questions)
+        return {"findings": []}
+
+    model.answers["findings"] = answer
+    assert review("--only", "impact").json["error"] is None
+    assert len(model.asked("findings")) == 2
 
 
 @kinds

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from pullproof.llm import answers
-from pullproof.llm.backend import Backend, ModelError, OverBudget, Prompt
+from pullproof.llm.backend import Backend, ModelError, OverBudget, Prompt, Reply
 from pullproof.llm.budget import Budget, tokens
 from pullproof.llm.cache import AnswerCache
 from pullproof.model.secrets import mask
@@ -66,18 +66,10 @@ class Client:
             raise ModelError(message, "MODEL_ANSWER_INVALID") from None
 
     def _exchange(self, prompt: Prompt, answer: type[T]) -> T:
-        if self._denied:
-            raise self._denied
-        try:
-            reply = self.budget.spend(prompt, self._backend.complete)
-        except ModelError as error:
-            if error.code == "MODEL_DENIED":
-                self._denied = error
-            raise
+        reply = self._reply(prompt)
         if reply.refused:
             raise ModelError(f"{self.name} refused to answer; try another model", "MODEL_REFUSED")
-        letters = sum(map(len, (prompt.system + prompt.user).split()))
-        if 0 < reply.input_tokens < letters // _MOST_LETTERS_PER_TOKEN:
+        if self._was_shortened(prompt, reply.input_tokens):
             raise ModelError(
                 f"{self.name} read only {reply.input_tokens} tokens of the prompt; "
                 "raise the server's context length, or lower --model-window"
@@ -85,3 +77,24 @@ class Client:
         if reply.cut_off:
             raise ValueError("it was cut off for being too long")
         return answers.parse(reply.text, answer)
+
+    def _was_shortened(self, prompt: Prompt, read: int) -> bool:
+        """Ollama cuts a prompt to its context length, and only its count of tokens tells."""
+        text = prompt.system + prompt.user
+        if not 0 < read < tokens(text):
+            return False
+        if read < sum(map(len, text.split())) // _MOST_LETTERS_PER_TOKEN:
+            return True
+        # A round count may be chance, but then a longer prompt counts more.
+        longer = replace(prompt, user=f"{prompt.user}\n\nThat is all. Give your answer.")
+        return 0 in (read % 1024, read % 1000) and self._reply(longer).input_tokens == read
+
+    def _reply(self, prompt: Prompt) -> Reply:
+        if self._denied:
+            raise self._denied
+        try:
+            return self.budget.spend(prompt, self._backend.complete)
+        except ModelError as error:
+            if error.code == "MODEL_DENIED":
+                self._denied = error
+            raise
