@@ -137,6 +137,7 @@ def test_duplicates_merge_and_are_numbered_once(review, model):
         4,
         "shop/cart.py:5",
     )
+    assert entries["SEC-001"]["code_snippets"][0]["language"] == "python"
     assert "mean" in entries["CALL-001"]["title"] and "merge_class" not in entries["CALL-001"]
     assert audit["summary_statistics"]["total_findings"] == len(entries)
     high = audit["summary_statistics"]["severity_category_matrix"][1]

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote
 
+from pullproof.languages import language_of
 from pullproof.model.numbering import PREFIXES, category, numbered
 from pullproof.model.report import Evidence, Finding, Report
 from pullproof.model.rules import RULES
@@ -138,6 +139,11 @@ def _permalink(finding: Finding, report: Report) -> str | None:
     return f"{home[1]}/blob/{head}/{quote(finding.path, errors='replace')}#L{finding.line}"
 
 
+def _language(path: str | None) -> str:
+    language = language_of(path or "")
+    return language.name if language else "text"
+
+
 def _entry(finding: Finding) -> Json:
     is_waived = bool(finding.waived and finding.merge_class)
     notes = [f"{e.note} ({_location(e)})" if e.path else e.note for e in finding.evidence]
@@ -164,7 +170,7 @@ def _entry(finding: Finding) -> Json:
         intent_basis=finding.intent_basis if finding.blocks else None,
         ai_verdict="false_positive" if is_disputed else None,
         code_snippets=[
-            {"content": excerpt.text, "language": "text", "caption": _location(at)}
+            {"content": excerpt.text, "language": _language(at.path), "caption": _location(at)}
             for at, excerpt in quoted
         ],
     )
