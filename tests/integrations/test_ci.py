@@ -105,6 +105,8 @@ def test_the_action_installs_itself_and_comments_on_gitea(job, gitea, tmp_path):
     done, outputs = run_action(tmp_path, install=True)
     assert (done.returncode, outputs.get("verdict")) == (1, "fail"), done.stderr
     assert json.loads(Path(outputs["report"]).read_bytes())["subject"]["head"] == gitea.head(number)
+    assert "::error" not in done.stdout
+    assert "bill.py" in (tmp_path / "summary.md").read_text("utf-8")
     assert (
         "pullproof: ❌ blocked" in gitea.api("bot", "GET", f"/issues/{number}/comments")[0]["body"]
     )

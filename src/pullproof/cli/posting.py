@@ -98,8 +98,8 @@ def with_waivers(forge: "Forge", subject: Subject, report: Report) -> Report:
         return report
 
 
-def post(forge: "Forge", subject: Subject, report: Report, posting: Posting) -> Report:
-    """The report as the pull request's waivers leave it. A failure to post does not lose it."""
+def post(forge: "Forge", subject: Subject, report: Report, posting: Posting) -> tuple[Report, bool]:
+    """The report as waivers leave it, even if posting fails; and whether it is on the page."""
     from pullproof.publish.posting import publish
 
     try:
@@ -107,14 +107,14 @@ def post(forge: "Forge", subject: Subject, report: Report, posting: Posting) -> 
             forge, subject, report, submit=posting.submit, approve=lambda p: _approve(p, posting)
         )
     except Error as error:
-        return replace(report, verdict="error", error=Failure(error.code, error.message))
+        return replace(report, verdict="error", error=Failure(error.code, error.message)), False
     for note in done.notes:
         output.print_note(note)
     if done.written:
         output.print_note(f"done: {', '.join(done.plan.steps())} ({done.url})")
     elif not done.plan.steps():
         output.print_note(f"nothing new to post ({done.url})")
-    return done.report
+    return done.report, done.written or not done.plan.steps()
 
 
 def _approve(plan: "Plan", posting: Posting) -> bool:

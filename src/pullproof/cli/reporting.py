@@ -72,11 +72,14 @@ def deliver(
     format_name: str,
     outputs: tuple[Output, ...],
     everything: bool,
+    *,
+    posted: bool = False,
 ) -> None:
+    """What is `posted` as comments is not repeated as annotations."""
     view = View(everything=everything, subject=subject)
     output.print_report(report, format_name, everything=everything, subject=subject)
     if report.subject.pull and format_name in ("text", "github") and (job := _job()):
-        _show_in_job(report, view, job, annotate=format_name == "text")
+        _show_in_job(report, view, job, annotate=format_name == "text" and not posted)
     _write(report, view, outputs)
 
 

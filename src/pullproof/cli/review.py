@@ -82,7 +82,7 @@ def review(
         format_name = "json"
     if hook:
         settings = replace(settings, strict=True, only=settings.only or _HOOK_CHECKS)
-    shown = None
+    shown, posted = None, False
     try:
         request = of_a_pull(request) if posting else request
         subject = shared.gather_or_skip(request)
@@ -90,7 +90,7 @@ def review(
             return 0 if hook else _print_skip(subject, format_name)
         shown = subject
         context = _context(subject, settings, **tuning)
-        report = _report(request, context, settings, None if hook else model, posting)
+        report, posted = _report(request, context, settings, None if hook else model, posting)
     except Error as error:
         if format_name != "json" and not hook:
             reporting.deliver_failure(error, outputs)
@@ -99,7 +99,7 @@ def review(
         report = Report(subject=SubjectSummary(), verdict="error", error=failure)
     if hook:
         return _print_for_hook(report)
-    reporting.deliver(report, shown, format_name, outputs, everything)
+    reporting.deliver(report, shown, format_name, outputs, everything, posted=posted)
     return output.exit_code(report, fail_on)
 
 
@@ -109,7 +109,7 @@ def _report(
     settings: Settings,
     model: Model | None,
     posting: Posting | None,
-) -> Report:
+) -> tuple[Report, bool]:
     subject = context.subject
     with forge_of(request, subject) as forge:
         edited = bool(model and forge and description_was_edited(forge, subject))
@@ -120,9 +120,9 @@ def _report(
         if report.review:
             print_usage(report.review.usage)
         if not forge:
-            return report
+            return report, False
         if not posting:
-            return with_waivers(forge, subject, report)
+            return with_waivers(forge, subject, report), False
         return post(forge, subject, report, posting)
 
 
