@@ -1,6 +1,8 @@
 """Diffs that come from outside: their forms, their faults, and the trees they are laid on."""
 
+import email.policy
 import subprocess
+from email.message import EmailMessage
 
 import pytest
 
@@ -93,6 +95,7 @@ def test_a_diff_that_fits_nowhere_is_a_gap(repo, cli, planted):
         (b"diff --cc x\n", "PARSE_ERROR"),
         (b"@@ -1 +1 @@\n-a\n+b\n", "PARSE_ERROR"),
         (PATCH.replace(b" soup\n", b" soup\n\\ No newline at end of file\n"), "PARSE_ERROR"),
+        (b"diff --git a/x b/x  \nindex 11..22 100644  \n" + PATCH, "PARSE_ERROR"),
         (b"a shopping list\n", "PARSE_ERROR"),
         (PATCH.replace(b"/menu", b"/../menu"), "PATH_OUT_OF_BOUNDS"),
         (PATCH.replace(b"a/menu", b"/menu").replace(b"b/menu", b"/menu"), "PATH_OUT_OF_BOUNDS"),
@@ -150,3 +153,18 @@ def test_lines_are_not_added_to_the_end_of_a_line(tmp_path):
     (tmp_path / "f").write_bytes(b"a")
     subject = gather(Request(root=tmp_path, diff=b"--- f\n+++ f\n@@ -1,0 +2 @@\n+b\n"))
     assert [gap.reason for gap in subject.truncations] == ["diff_base_mismatch"]
+
+
+@pytest.mark.parametrize("attached", [False, True])
+@pytest.mark.parametrize("encoding", ["quoted-printable", "base64"])
+@pytest.mark.parametrize("policy", [email.policy.default, email.policy.SMTP], ids=["LF", "CRLF"])
+def test_a_mail_as_a_client_saves_it(tmp_path, policy, encoding, attached):
+    dear = ("café = " + "9" * 90).encode()
+    patch = PATCH.replace(b"coffee", dear).decode()
+    mail = EmailMessage(policy)
+    mail["Subject"] = "[PATCH] Serve coffee"
+    mail.set_content("See the patch." if attached else f"Why.\n---\n{patch}", cte=encoding)
+    if attached:
+        mail.add_attachment(patch, subtype="x-patch", cte=encoding)
+    (tmp_path / "menu.txt").write_bytes(BEFORE)
+    assert sides(tmp_path, mail.as_bytes()) == (BEFORE, AFTER.replace(b"coffee", dear))

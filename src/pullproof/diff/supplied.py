@@ -16,6 +16,11 @@ _COLOUR = regex(rb"\x1b\[[0-9;]*m")
 _COLOURED_HEADER = regex(rb"^\x1b\[[0-9;]*m(diff |--- )", re.MULTILINE)
 _CRLF_HEADER = regex(rb"^(diff --git |index [0-9a-f]+\.\.|@@ -)[^\n]*\r\n", re.MULTILINE)
 _MAIL = regex(rb"^From [0-9a-f]{40,64} Mon Sep 17 00:00:00 2001\n", re.MULTILINE)
+_NEXT_MAIL = regex(rb"^(?=From \S+ \w{3} \w{3} [ \d]?\d )", re.MULTILINE)
+_MAIL_HEADER = regex(rb"From |[\w-]+:")
+_ENCODED = regex(rb"(?i)\nContent-Transfer-Encoding: *(quoted-printable|base64)")
+_WRAPPING = regex(rb"(?i)\nContent-(Type|Transfer-Encoding):.*(\n[ \t].*)*")
+_PADDED = regex(rb"\nindex [0-9a-f]+\.\.[0-9a-f]+( \d+)? +\n")
 _END_OF_MESSAGE = regex(r"^(---$|diff --git )", re.MULTILINE)
 _OUTSIDE = regex(r"^([/\\]|[A-Za-z]:[/\\])|(^|[/\\])\.\.([/\\]|$)")
 
@@ -23,6 +28,9 @@ _OUTSIDE = regex(r"^([/\\]|[A-Za-z]:[/\\])|(^|[/\\])\.\.([/\\]|$)")
 def read(data: bytes) -> tuple[Change, Description | None]:
     """The change in a supplied diff, and the commit messages if it came as mail."""
     data = _restore(data)
+    if _PADDED.search(data):
+        message = "spaces were added to the ends of the diff's lines; save it with `git diff >FILE`"
+        raise Error("PARSE_ERROR", message)
     change = parse(data)
     if not change.files and change.complete and data.strip():
         raise Error("PARSE_ERROR", "this is not a unified diff; use `git diff` or `diff -u`")
@@ -49,7 +57,24 @@ def _restore(data: bytes) -> bytes:
     # Git ends its own lines with LF, even among CRLF content.
     if _CRLF_HEADER.search(data):
         data = data.replace(b"\r\n", b"\n")
-    return data
+    return b"".join(map(_unwrapped, _NEXT_MAIL.split(data))) if _ENCODED.search(data) else data
+
+
+def _unwrapped(mail: bytes) -> bytes:
+    """A mail as a client saves it, without its transfer encoding and the bounds of its parts."""
+    from email import message_from_bytes
+
+    mail = mail.replace(b"\r\n", b"\n") if mail.partition(b"\n")[0].endswith(b"\r") else mail
+    try:
+        parts = [part.get_payload(decode=True) for part in message_from_bytes(mail).walk()]
+    except RecursionError:
+        raise Error("PARSE_ERROR", "the mail has too many layers; save the patch alone") from None
+    texts = [part for part in parts if isinstance(part, bytes) and part]
+    head, _, _ = mail.partition(b"\n\n")
+    if not (_ENCODED.search(mail) and _MAIL_HEADER.match(head)):
+        return mail
+    texts = [text.replace(b"\r\n", b"\n") if _CRLF_HEADER.search(text) else text for text in texts]
+    return b"\n".join((_WRAPPING.sub(b"", head), b"", *texts))
 
 
 def _message(mail: bytes) -> Description:

@@ -34,7 +34,10 @@ def overlay(change: Change, trees: Iterable[Tree]) -> Overlay:
     """Lay `change` on the first of `trees` that it fits, else on the one that it fits best."""
     best = _best_fit(change.files, trees)
     base, head = (best.tree, best.other) if best.forward else (best.other, best.tree)
-    message = "the diff matches this file neither before nor after; pass the --base it was made on"
+    message = (
+        "the diff matches this file neither before nor after; pass the --base it was made on, "
+        "and see that no editor or mailer has changed its spaces"
+    )
     paths = dict.fromkeys(file.path for file in best.misfits)
     gaps = tuple(Truncation(path=p, reason="diff_base_mismatch", message=message) for p in paths)
     files = change.files if gaps else _squash(change.files, base, head)
