@@ -1,13 +1,14 @@
-"""Times the claims check on awkward descriptions of 16,384 and 65,536 characters.
+"""Measures the claims check on awkward descriptions of 6,500 and 65,000 characters.
 
 Run it from a checkout: `python benchmarks/long_descriptions.py`. It checks each description
-against the checkout's last three commits, and exits 1 if four times the text takes over eight times
-as long.
+against the checkout's last three commits, and exits 1 if ten times the text takes over twelve times
+the time or the memory.
 """
 
 import itertools
 import sys
 import time
+import tracemalloc
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,8 +16,9 @@ from msgspec.structs import replace
 from pullproof.model.subject import Description, Subject
 from pullproof.pipeline import Request, Settings, gather, run
 
-SIZES = (16_384, 65_536)
-NOISE_SECONDS = 0.05
+SIZES = (6_500, 65_000)
+MOST = 12
+NOISE = (0.05, 500_000)  # seconds and bytes
 # Each is repeated to the size, with N replaced by a counter.
 UNITS = (
     *("`", "(", "[", "{", "*", "_", '"', "<", "a", ".", "|", ">", "#", "\n", " ", "a.", "a/", "-"),
@@ -40,25 +42,32 @@ UNITS = (
 )
 
 
-def seconds(subject: Subject, unit: str, size: int) -> float:
+def cost(subject: Subject, unit: str, size: int) -> tuple[float, int]:
+    """CPU seconds, and the most bytes held at once."""
     pieces = (unit.replace("N", str(number)) for number in itertools.count())
     body = "".join(itertools.islice(pieces, size // len(unit) + 1))[:size]
     described = replace(subject, description=Description("Add things", body, "given"))
     started = time.process_time()
     run(described, Settings(only=("claims",)))
-    return time.process_time() - started
+    seconds = time.process_time() - started
+    tracemalloc.start()
+    run(described, Settings(only=("claims",)))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return seconds, peak
 
 
 def main() -> int:
     subject = gather(Request(root=Path.cwd(), base="HEAD~3", head="HEAD"))
-    seconds(subject, "Add `a_b`. Docs only. No breaking changes. ", 50)
-    steep = 0
+    cost(subject, "> Warm up.\n\nAdd `a_b`. Docs only. No breaking changes. ", 60)
+    worst = 0.0
     for unit in UNITS:
-        small, large = (seconds(subject, unit, size) for size in SIZES)
-        is_steep = large > 8 * max(small, NOISE_SECONDS)
-        steep += is_steep
-        print(f"{small:6.2f} {large:6.2f}  {unit!r}{'  NOT LINEAR' * is_steep}", flush=True)
-    return int(steep > 0)
+        small, large = (cost(subject, unit, size) for size in SIZES)
+        slower, larger = (b / max(a, c) for a, b, c in zip(small, large, NOISE, strict=True))
+        worst = max(worst, slower, larger)
+        times = f"{small[0]:5.2f} {large[0]:5.2f} s {slower:4.1f}x"
+        print(f"{times} {large[1] / 1e6:5.1f} MB {larger:4.1f}x  {unit!r}", flush=True)
+    return int(worst > MOST)
 
 
 if __name__ == "__main__":
