@@ -49,7 +49,7 @@ class FactsCache:
         self._pending: dict[bytes, bytes] = {}
 
     def get(self, key: str) -> bytes | None:
-        encoded = os.fsencode(key)
+        encoded = key.encode("utf-8", "surrogatepass")
         if encoded in self._pending:
             return self._pending[encoded]
         try:
@@ -62,7 +62,7 @@ class FactsCache:
         return _verified(encoded, row[0]) if row else None
 
     def put(self, key: str, value: bytes) -> None:
-        self._pending[os.fsencode(key)] = value
+        self._pending[key.encode("utf-8", "surrogatepass")] = value
 
     def close(self) -> None:
         try:

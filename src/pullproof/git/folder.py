@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from pullproof.git.blobs import Blobs
+from pullproof.git.repository import text
 from pullproof.git.snapshots import Listing, Tree
 from pullproof.git.uncommitted import read_regular
 from pullproof.model.errors import Error
@@ -31,7 +32,8 @@ def folder_tree(root: Path) -> Tree:
         size += len(data or b"")
         if size > _MAX_BYTES:
             raise _too_large(root, "512 MiB")
-        listing[path.relative_to(root).as_posix()] = None if data is None else blobs.add(data)
+        name = text(os.fsencode(path.relative_to(root).as_posix()))
+        listing[name] = None if data is None else blobs.add(data)
     return Tree(blobs, lambda: listing)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -42,6 +43,13 @@ def text(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
+def native(path: str) -> str:
+    """A path of git's as the system's calls want it, where the locale is not UTF-8."""
+    if sys.getfilesystemencoding() == "utf-8":
+        return path
+    return os.fsdecode(path.encode("utf-8", "surrogateescape"))
+
+
 class Repository:
     """A work tree's top, or a bare repository, at `path`. Use `discover` to get one."""
 
@@ -80,7 +88,7 @@ class Repository:
         try:
             # `-C`, not `cwd`: Windows would look for git itself in the repository.
             return subprocess.Popen(
-                ["git", "-C", str(self.path), *settings, *args],
+                ["git", "-C", str(self.path), *settings, *map(native, args)],
                 env=self.environ,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,

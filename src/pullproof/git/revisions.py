@@ -1,5 +1,7 @@
 """From the names that users give to the commits that are compared."""
 
+import os
+
 from pullproof.git.repository import UNBORN_HEAD, Repository, failure, text
 from pullproof.model.errors import Error
 
@@ -20,6 +22,7 @@ def validate(name: str, option: str) -> None:
 
 
 def _commit(repository: Repository, name: str) -> str | None:
+    name = name if name.isascii() else text(os.fsencode(name))  # it came in the locale's encoding
     done = repository.attempt("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
     found = text(done.stdout).strip()
     return found if done.returncode == 0 and found.isalnum() else None

@@ -13,7 +13,7 @@ from msgspec import Struct
 from pullproof.diff.apply import apply, compare
 from pullproof.git import changes
 from pullproof.git.blobs import MAX_FILE_BYTES
-from pullproof.git.repository import Repository, text
+from pullproof.git.repository import Repository, native, text
 from pullproof.git.snapshots import Listing, Tree
 from pullproof.model.change import SUBMODULE_MODE, SYMLINK_MODE, Change, FileChange
 from pullproof.model.errors import Error
@@ -49,7 +49,7 @@ class _Moment(Struct, frozen=True):
         output = text(repository.run("status", *options))
         rows = tuple(row for row in output.split("\0") if row[:1] in ("1", "u", "?"))
         paths = (row.split(" ", {"1": 8, "u": 10, "?": 1}[row[0]])[-1] for row in rows)
-        return cls(rows, tuple(_stamp(repository.path / path) for path in paths))
+        return cls(rows, tuple(_stamp(repository.path / native(path)) for path in paths))
 
 
 def _stamp(path: Path) -> tuple[int, ...]:
@@ -106,7 +106,7 @@ def read_regular(path: Path) -> bytes | None:
 
 def _read_working(repository: Repository, commit: str, base: Tree, moment: _Moment) -> Uncommitted:
     def on_disk(file: FileChange) -> bytes | None:
-        return read_regular(repository.path / file.path)
+        return read_regular(repository.path / native(file.path))
 
     tracked = changes.diff(repository, base.blobs, "diff-index", commit, read_new=on_disk)
     written: Listing = {}
@@ -139,8 +139,8 @@ def _add_untracked(
     for path in paths:
         if path in files:  # `git rm --cached`: the next commit deletes it
             continue
-        if (top / path).is_symlink():
-            hunks = compare(b"", os.fsencode(os.readlink(top / path)))
+        if (top / native(path)).is_symlink():
+            hunks = compare(b"", os.fsencode(os.readlink(top / native(path))))
             files[path] = FileChange(None, path, "added", hunks, new_mode=SYMLINK_MODE)
             written[path] = None
             continue
@@ -156,7 +156,7 @@ def _add_untracked(
             files[path] = FileChange(files.pop(deleted.pop(blob)).path, path, "renamed")
             continue
         binary = is_binary(data)
-        mode = "100755" if _mode(top / path) & stat.S_IXUSR else "100644"
+        mode = "100755" if _mode(top / native(path)) & stat.S_IXUSR else "100644"
         hunks = () if binary else compare(b"", data)
         files[path] = FileChange(None, path, "added", hunks, None, mode, binary, None, blob)
     return gaps
@@ -171,7 +171,7 @@ def _mode(path: Path) -> int:
 
 def _read_untracked(top: Path, path: str) -> bytes | Truncation:
     try:
-        with (top / path).open("rb") as stream:
+        with (top / native(path)).open("rb") as stream:
             data = stream.read(MAX_UNTRACKED_BYTES + 1)
     except OSError as error:
         message = f"cannot read this untracked file ({error.strerror})"

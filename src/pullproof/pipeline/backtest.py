@@ -152,6 +152,7 @@ def _trials(history: History, settings: Settings, jobs: int) -> Iterator[Trial]:
     if jobs == 1:
         yield from (_try(history.root, merge, settings) for merge in history.merges)
         return
+    os.environ["PYTHONSAFEPATH"] = "1"  # or a spawned worker imports from the checkout
     # Ctrl-C is the parent's to handle.
     pool = ProcessPoolExecutor(
         jobs, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
