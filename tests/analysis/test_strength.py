@@ -4,11 +4,11 @@ import json
 import sqlite3
 import subprocess
 import sys
+from collections import deque
 
 import pytest
 
-from pullproof.analysis import cache, search
-from pullproof.languages import parsing
+from pullproof.analysis import cache, search, workers
 from pullproof.languages.python.outline import PythonReader
 
 BASE = {
@@ -79,7 +79,7 @@ def test_a_locked_cache_changes_nothing(cli, arguments, store):
 
 def test_a_warm_run_parses_nothing(cli, arguments, store, monkeypatch):
     cold = cli(*arguments, "--skip", "claims")
-    monkeypatch.delattr(parsing.TimedParser, "parse")
+    monkeypatch.delattr(workers._Worker, "job")
     assert cli(*arguments, "--skip", "claims") == cold
 
 
@@ -117,12 +117,69 @@ def with_awkward_file(repo, cli, content, name="odd.py"):
     return [(gap["path"], gap["reason"]) for gap in report["truncations"]]
 
 
-def test_a_grammar_that_hangs_costs_one_file(repo, cli, monkeypatch):
-    monkeypatch.setattr(parsing, "MAX_SECONDS", 0)
-    assert with_awkward_file(repo, cli, "x = 1\n" * 5000) == [("odd.py", "source_analysis_failed")]
+@pytest.fixture
+def new_workers(monkeypatch):
+    monkeypatch.setattr(workers, "_IDLE", deque())
 
 
-def test_a_bug_in_a_reader_costs_one_file(repo, cli, monkeypatch):
+@pytest.mark.parametrize(
+    ("native_fault", "why"),
+    [
+        ("ctypes.string_at(0)", "its parser crashed"),
+        ("os.abort()", "its parser crashed"),
+        ("re.match('(a+)+b', 'a' * 99)", "it took too long to parse"),
+    ],
+)
+def test_a_grammar_that_crashes_or_hangs_costs_one_file(
+    repo, cli, monkeypatch, tmp_path, new_workers, native_fault, why
+):
+    (tmp_path / "grammars").mkdir()
+    grammar = f"import ctypes, os, re\ndef language(): {native_fault}\n"
+    (tmp_path / "grammars/tree_sitter_zig.py").write_text(grammar)
+    monkeypatch.syspath_prepend(tmp_path / "grammars")
+    monkeypatch.setattr(workers, "MAX_SECONDS", 4 if "long" in why else 60)
+    base, head = repo.commit(BASE), repo.commit(HEAD | {"first.zig": "pub fn one() void {}\n"})
+    report = cli("check", "--root", repo.path, "--base", base, "--head", head, "--json").json
+    assert [gap["message"] for gap in report["truncations"]] == [
+        f"first.zig was not analysed: {why}"
+    ]
+    blocking = [f["subject"] for f in report["findings"] if f["merge_class"] == "blocking"]
+    assert blocking == ["rate", "Till.open"]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"MAX_WORKERS": 1},
+        {"MAX_WORKERS": 4, "BYTES_PER_WORKER": 0},
+        {"PARSED_BYTES_KEPT": 0},
+        {"_SERVE": "raise SystemExit(3)"},
+        {"_start": lambda: None},
+    ],
+    ids=["one worker", "four workers", "no tree kept", "workers that do not start", "no workers"],
+)
+def test_cold_warm_and_parallel_runs_are_identical(
+    cli, arguments, store, monkeypatch, new_workers, setting
+):
+    usual = cli(*arguments)
+    store.unlink()
+    workers._IDLE.clear()
+    for name, value in setting.items():
+        monkeypatch.setattr(workers, name, value)
+    assert cli(*arguments) == cli(*arguments) == usual
+    assert (len(workers._IDLE) > 1) == ("BYTES_PER_WORKER" in setting)
+
+
+def test_a_worker_runs_nothing_of_the_folder_under_review(repo, cli, new_workers, tmp_path):
+    planted = f"open({str(tmp_path / 'ran')!r}, 'w')\n"
+    repo.commit(BASE | {"msgspec.py": planted, "tree_sitter.py": planted})
+    repo.write(HEAD)
+    assert cli("impact", cwd=repo.path).code == 1
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_bug_in_a_reader_costs_one_file(repo, cli, monkeypatch, new_workers):
+    monkeypatch.setattr(workers, "_start", lambda: None)
     read = PythonReader.read_outline
     monkeypatch.setattr(
         PythonReader, "read_outline", lambda self: read(self) if self.path != "odd.py" else [][0]
@@ -154,6 +211,27 @@ def test_a_name_in_too_many_files_is_a_listed_gap(repo, cli, monkeypatch):
         "needs_review",
         "too_many_references",
     )
+
+
+def test_an_alias_is_followed_only_to_the_files_that_can_import_it(repo, cli, monkeypatch):
+    monkeypatch.setattr(search, "MAX_FILES", 10)
+    strangers = {f"other{n}.py": "from os import getenv as levy\nlevy(1)\n" for n in range(30)}
+    relays = {
+        "coins.py": "from tax import rate as levy\n",
+        "named.py": "from coins import levy\n",
+        "starred.py": "from named import *\n",
+        "whole.py": "import coins as purse\n",
+    }
+    users = {
+        "use_coins.py": "import coins\ncoins.levy(1)\n",
+        "use_starred.py": "from starred import levy\nlevy(1)\n",
+        "use_whole.py": "from whole import purse\npurse.levy(1)\n",
+    }
+    repo.commit({"tax.py": "def rate(a): ...\n"} | strangers | relays | users)
+    repo.write({"tax.py": "def rate(a, b): ...\n"})
+    report = cli("impact", "--dir", repo.path, "--json").json
+    assert [f["path"] for f in report["findings"] if f["merge_class"] == "blocking"] == [*users]
+    assert not report["truncations"]
 
 
 def test_symlinks_are_never_followed_and_odd_names_are_read(repo, cli, tmp_path):

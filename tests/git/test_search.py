@@ -1,5 +1,7 @@
+import os
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -28,3 +30,18 @@ def test_find_is_the_same_with_nothing_kept_in_memory(repo):
     tree = commit_tree(repository, head, Blobs(repository, kept_bytes=0))
     assert tree.find(["name1"], among=["f1", "f2", "absent"]) == {"name1": {"f1"}}
     assert tree.find(["name1"])["name1"] == {f"f{n}" for n in range(1, 150, 2)} | {"wide"}
+
+
+@pytest.mark.parametrize("checkout", ["same", "edited", "gone", "pipes"])
+def test_a_commit_reads_the_same_whatever_is_checked_out(repo, checkout):
+    files = {f"f{n}": f"name{n % 2} {n}" for n in range(700)}
+    head = repo.commit(files)
+    for path in [] if checkout == "same" else [repo.path / name for name in files]:
+        path.unlink()
+        if checkout == "edited":
+            path.write_text(files[path.name].replace("name", "mane"))
+        elif checkout == "pipes":
+            os.mkfifo(path)
+    repository = Repository.discover(repo.path, {})
+    tree = commit_tree(repository, head, Blobs(repository))
+    assert {path: data.decode() for path, data in tree.read_many(files)} == files

@@ -24,7 +24,13 @@ class Comparison:
 
     @cached_property
     def changes(self) -> Sequence[SymbolChange]:
+        self.expect_outlines()
         return symbol_changes(self.change, self.base, self.head)
+
+    def expect_outlines(self) -> None:
+        files = [f for f in self.change.files if self.head.is_searched(f.path)]
+        self.base.expect((f.old_path, None) for f in files if f.old_path)
+        self.head.expect((f.new_path, None) for f in files if f.new_path)
 
     @cached_property
     def haunted(self) -> Haunted:

@@ -10,7 +10,7 @@ from pullproof.analysis.shelf import FileFacts
 from pullproof.languages import Language, paths
 from pullproof.languages.facts import WILDCARD, Definition, Import, Outline
 from pullproof.languages.sites import SymbolChange
-from pullproof.languages.values import Module, Scope, Symbols
+from pullproof.languages.values import Module, Scope, Symbol, Symbols
 from pullproof.model.change import Change
 
 
@@ -58,11 +58,11 @@ class Haunted(Project):
         return self.remember(("sources", family), lambda: [*self._head.sources(like), *lost])
 
     def skim(
-        self, topic: str, like: str, read: Callable[[bytes], Iterable[str]]
+        self, topic: str, files: Collection[str], read: Callable[[bytes], Iterable[str]]
     ) -> Mapping[str, Sequence[str]]:
-        lost = [path for path in self.sources(like) if path in self.deleted]
-        gone = self.shelf.skim(self._base.snapshot, lost, topic, read)
-        return {**self._head.skim(topic, like, read), **gone}
+        live = [path for path in files if path not in self.deleted]
+        gone = self._base.skim(topic, sorted(self.deleted.intersection(files)), read)
+        return {**self._head.skim(topic, live, read), **gone}
 
     def search(self, names: Iterable[str], like: str) -> None:
         self._head.search(names, like)
@@ -74,6 +74,9 @@ class Haunted(Project):
     def holding(self, name: str, like: str, among: Collection[str]) -> Collection[str]:
         homes = self._homes.get(name, set()).intersection(among)
         return homes.union(self._head.holding(name, like, among))
+
+    def _extenders(self, owner: Symbol) -> Collection[str]:
+        return {*super()._extenders(owner), *self._homes.get(owner.definition.name, ())}
 
     def _files_of(self, namespace: str, like: str) -> Collection[str] | None:
         files = super()._files_of(namespace, like)

@@ -128,7 +128,7 @@ class Hierarchy:
         namespace = owner.definition.namespace
         if self._project.pack(owner.path).folder_of(namespace) is not None:
             return self._project.definitions(name, owner.path, namespace)
-        return self._project.definitions(name, owner.path, beside=owner.definition.name)
+        return self._project.definitions(name, owner.path, beside=owner)
 
     def _in_parts(self, owner: Symbol, name: str) -> list[Symbol]:
         files = dict.fromkeys(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from pullproof.analysis.resolver import Resolver
 from pullproof.analysis.shelf import FileFacts, Shelf, language_at
-from pullproof.languages import Language, language_of, paths, suffix_of
+from pullproof.languages import Language, family_of, paths, suffix_of
 from pullproof.languages.facts import TYPE_KINDS, Chain, Outline, Reference
 from pullproof.languages.pack import Pack
 from pullproof.languages.values import Scope, Symbol, Value
@@ -64,7 +64,7 @@ class Project:
         return cast(Language, self.language(path)).load()
 
     def is_searched(self, path: str) -> bool:
-        return not (paths.is_vendored(path) or paths.is_build_output(path) or self.excluded(path))
+        return not (paths.is_brought_in(path) or self.excluded(path))
 
     def sources(self, like: str) -> Sequence[str]:
         family = self._family(like)
@@ -82,10 +82,8 @@ class Project:
         """Files without a suffix come under the empty name: only their content tells."""
         families = defaultdict(list)
         for path in self.snapshot.paths():
-            if not suffix_of(path):
-                families[""].append(path)
-            elif language := language_of(path):
-                families[language.family].append(path)
+            if (family := family_of(path)) is not None:
+                families[family].append(path)
         return families
 
     def _family(self, path: str) -> str:
@@ -97,14 +95,19 @@ class Project:
         """Look for several names in one pass, ahead of `holders`."""
         family = self._family(like)
         if wanted := {name for name in names if (family, name) not in self._holders}:
-            scripts = self.remember("scripts", lambda: self._searched(self._by_family[""]))
-            found = self.snapshot.find(wanted, [*self.sources(like), *scripts])
+            found = self.snapshot.find(wanted, self._candidates(like))
             for name in wanted:
                 self._holders[family, name] = {
                     path
                     for path in found.get(name, ())
                     if (language := self.language(path)) and language.family == family
                 }
+
+    def _candidates(self, like: str) -> tuple[str, ...]:
+        def listed() -> tuple[str, ...]:
+            return (*self.sources(like), *self._searched(self._by_family[""]))
+
+        return self.remember(("candidates", self._family(like)), listed)
 
     def holders(self, name: str, like: str) -> Collection[str]:
         self.search((name,), like)
@@ -127,24 +130,24 @@ class Project:
         return self.remember(("by folder", self._family(like)), group)
 
     def definitions(
-        self, name: str, like: str, namespace: str | None = None, *, beside: str = ""
+        self, name: str, like: str, namespace: str | None = None, *, beside: Symbol | None = None
     ) -> list[Symbol]:
         """Every definition of the name in this family of languages, or in one namespace.
 
-        With `beside`, only those in files that could add to the type of that name.
+        With `beside`, only those in files that could add to that type.
         """
-        key = ("definitions", name, self._family(like), namespace, beside)
+        near = beside and (beside.path, beside.definition.name)
+        key = ("definitions", name, self._family(like), namespace, near)
         return self.remember(key, lambda: self._definitions(name, like, namespace, beside))
 
     def _definitions(
-        self, name: str, like: str, namespace: str | None, beside: str
+        self, name: str, like: str, namespace: str | None, beside: Symbol | None
     ) -> list[Symbol]:
         homes = None if namespace is None else self._files_of(namespace, like)
         if homes is not None:
             files = self.holding(name, like, homes)
         elif beside:
-            both = self.holding(name, like, self.holders(beside, like))
-            files = [path for path in both if self.pack(path).may_extend(path, self, beside)]
+            files = self.holding(name, like, self._extenders(beside))
         else:
             files = self.holders(name, like)
         return [
@@ -154,6 +157,14 @@ class Project:
             for definition in self.facts(path).definitions.get(name, ())
             if namespace is None or definition.namespace == namespace
         ]
+
+    def _extenders(self, owner: Symbol) -> Collection[str]:
+        path, name = owner.path, owner.definition.name
+
+        def find() -> Collection[str]:
+            return {path, *self.pack(path).extenders(name, self.holders(name, path), self)}
+
+        return self.remember(("extenders", path, name), find)
 
     def _files_of(self, namespace: str, like: str) -> Collection[str] | None:
         folder = self.pack(like).folder_of(namespace)
@@ -166,6 +177,10 @@ class Project:
 
     # Facts
 
+    def expect(self, wanted: Iterable[tuple[str, str | None]]) -> None:
+        """Has these read ahead: of each file, the references to a name, or else the outline."""
+        self.shelf.expect(self.snapshot, wanted)
+
     def facts(self, path: str) -> FileFacts:
         if path not in self._facts:
             facts = self._facts[path] = self.shelf.facts(self.snapshot, path)
@@ -173,9 +188,9 @@ class Project:
         return self._facts[path]
 
     def skim(
-        self, topic: str, like: str, read: Callable[[bytes], Iterable[str]]
+        self, topic: str, files: Collection[str], read: Callable[[bytes], Iterable[str]]
     ) -> Mapping[str, Sequence[str]]:
-        return self.shelf.skim(self.snapshot, self.sources(like), topic, read)
+        return self.shelf.skim(self.snapshot, files, topic, read)
 
     def outline(self, path: str) -> Outline:
         return self.facts(path).outline

@@ -41,7 +41,11 @@ class Analysis:
 
     def close(self) -> None:
         """Save what was read for later runs. The analysis stays usable."""
-        self._cache.close()
+        self._shelf.close()
+
+    def start(self) -> None:
+        """Have the changed files read while other work goes on."""
+        self.comparison.expect_outlines()
 
     def definitions(self, side: Side, path: str) -> Sequence[Definition] | None:
         """What a file declares, or None if we cannot read its language."""

@@ -3,17 +3,17 @@
 import os
 from bisect import bisect_right
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from msgspec import DecodeError, msgpack
 
 from pullproof.analysis.cache import FactsCache, pack_version
+from pullproof.analysis.extraction import Reply
+from pullproof.analysis.workers import PARSED_BYTES_KEPT, Question, Source, Workers
 from pullproof.languages import Language, language_of, suffix_of
 from pullproof.languages.facts import Definition, Import, Outline, Reference
-from pullproof.model.errors import Error
 from pullproof.model.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 MAX_SOURCE_BYTES = 8 * 2**20
-_PARSED_BYTES_KEPT = 2 * 2**20  # a tree takes some twenty times its source
 _NAMES_KEPT = 200  # of one file; past that, parsing it again is cheaper than the look-ups
 _OUTLINE = msgpack.Decoder(Outline)
 _REFERENCES = msgpack.Decoder(tuple[Reference, ...])
@@ -80,36 +79,67 @@ class Shelf:
     def __init__(self, cache: FactsCache, base_commit: str | None) -> None:
         self._base_commit = base_commit
         self._skimmed: dict[str, dict[str, list[str]]] = {}
+        self._newly_skimmed: set[str] = set()
         self._cache = cache
         self._readers: OrderedDict[str, Reader] = OrderedDict()
         self._parsed_bytes = 0
         self._facts: dict[str, FileFacts] = {}
-        self._references: dict[str, Sequence[Reference]] = {}
-        self._given_up: set[str] = set()
+        self._references: dict[Question, Sequence[Reference]] = {}
+        self._workers = Workers()
+        self._recalled: dict[Question, bytes] = {}
+        self._given_up: dict[str, str] = {}
         self._asked: Counter[str] = Counter()
         self.scripts: dict[str, Language] = {}  # known by shebang, on either side
         self.failures: dict[str, str] = {}  # the files that could not be read, and why
 
+    def close(self) -> None:
+        while self._newly_skimmed:
+            key = self._newly_skimmed.pop()
+            self._cache.put(key, msgpack.encode(self._skimmed[key]))
+        self._workers.release()
+        self._cache.close()
+
+    def expect(self, snapshot: Snapshot, wanted: Iterable[tuple[str, str | None]]) -> None:
+        """Starts on the facts that will be asked for: of a file, its outline or a name's uses.
+
+        Only asking makes a failure count, so this changes no answer.
+        """
+        missing = {}
+        for path, name in wanted:
+            question = Question(self._key(snapshot, path), name)
+            known = question.file in self._facts if name is None else question in self._references
+            if known or not question.file or question.file in self._given_up:
+                continue
+            if self._workers.knows(question):
+                continue
+            if stored := self._recall(question):
+                self._recalled[question] = stored
+            else:
+                missing[question] = path
+        contents = dict(snapshot.read_many(dict.fromkeys(missing.values())))
+        sources = {path: _source(path, content) for path, content in contents.items()}
+        self._workers.ask(
+            [(q, found) for q, path in missing.items() if (found := sources.get(path))]
+        )
+
     def facts(self, snapshot: Snapshot, path: str) -> FileFacts:
         key = self._key(snapshot, path)
         if key not in self._facts:
-            outline = self._cached(snapshot, path, key, _OUTLINE, lambda reader: reader.outline)
+            outline = self._answer(snapshot, path, Question(key, None), _OUTLINE)
             self._facts[key] = FileFacts(outline or (_UNREADABLE if key else Outline()))
         return self._facts[key]
 
     def references(self, snapshot: Snapshot, path: str, name: str) -> Sequence[Reference]:
-        key = f"{self._key(snapshot, path)}\0{name}"
-        if key not in self._references:
-            self._asked[path] += 1
-            kept = key if self._asked[path] <= _NAMES_KEPT else ""
-            found = self._cached(snapshot, path, kept, _REFERENCES, lambda r: r.references(name))
-            self._references[key] = found or ()
-        return self._references[key]
+        question = Question(self._key(snapshot, path), name)
+        if question not in self._references:
+            self._asked[question.file] += 1
+            self._references[question] = self._answer(snapshot, path, question, _REFERENCES) or ()
+        return self._references[question]
 
     def skim(
         self,
         snapshot: Snapshot,
-        files: Sequence[str],
+        files: Collection[str],
         topic: str,
         read: Callable[[bytes], Iterable[str]],
     ) -> dict[str, list[str]]:
@@ -126,7 +156,7 @@ class Shelf:
             known.update(
                 (blobs[p], list(read(_as_utf8(data)))) for p, data in snapshot.read_many(unread)
             )
-            self._cache.put(key, msgpack.encode(known))
+            self._newly_skimmed.add(key)
         return {path: known.get(blob, []) for path, blob in blobs.items()}
 
     def reader(self, snapshot: Snapshot, path: str) -> "Reader | None":
@@ -134,56 +164,63 @@ class Shelf:
         if key in self._readers:
             self._readers.move_to_end(key)
             return self._readers[key]
-        language, content = language_at(snapshot, path), snapshot.read(path)
-        if language is None or content is None or key in self._given_up:
+        # Only a file that a worker has survived is parsed in this process.
+        source = self.facts(snapshot, path).readable and _source(path, snapshot.read(path))
+        if key in self._given_up or not (source and (language := language_at(snapshot, path))):
             return None
-        if len(content) > MAX_SOURCE_BYTES:
-            self.failures[path] = f"it is larger than {MAX_SOURCE_BYTES // 2**20} MiB"
-            return None
-        try:
-            reader = self._readers[key] = language.load().read(path, _as_utf8(content))
-        except TimeoutError:
-            self._given_up.add(key)
-            self.failures[path] = "it took too long to parse"
-            return None
+        reader = self._readers[key] = language.load().read(path, source.content)
         self._parsed_bytes += len(reader.source)
-        while self._parsed_bytes > _PARSED_BYTES_KEPT and len(self._readers) > 2:
+        while self._parsed_bytes > 2 * PARSED_BYTES_KEPT and len(self._readers) > 2:
             self._parsed_bytes -= len(self._readers.popitem(last=False)[1].source)
         return reader
 
-    def _cached(
-        self,
-        snapshot: Snapshot,
-        path: str,
-        key: str,
-        decoder: "msgpack.Decoder[T]",
-        extract: "Callable[[Reader], T]",
+    def _answer(
+        self, snapshot: Snapshot, path: str, question: Question, decoder: "msgpack.Decoder[T]"
     ) -> T | None:
-        if stored := key and self._cache.get(key):
+        if not question.file:
+            return None
+        if stored := self._recall(question):
             try:
                 return decoder.decode(stored)
             except DecodeError:
                 pass  # read again, and overwritten
-        try:
-            reader = self.reader(snapshot, path)
-            if reader is None:
+        if (reply := self._extracted(snapshot, path, question)) is None:
+            return None
+        if reply.traceback and os.environ.get("PULLPROOF_DEBUG"):
+            raise RuntimeError(f"reading {path} failed:\n{reply.traceback}")
+        if reply.failure:
+            self.failures[path] = reply.failure
+            if reply.fatal:
+                self._given_up[question.file] = reply.failure
+            return None
+        if reply.pickled:
+            import pickle
+
+            return cast(T, pickle.loads(reply.facts))
+        if key := self._cache_key(question):
+            self._cache.put(key, reply.facts)
+        return decoder.decode(reply.facts)
+
+    def _extracted(self, snapshot: Snapshot, path: str, question: Question) -> Reply | None:
+        if question.file in self._given_up:
+            return Reply(failure=self._given_up[question.file])
+        while (reply := self._workers.collect(question)) is None:
+            if (content := snapshot.read(path)) is None:
                 return None
-            facts = extract(reader)
-        except RecursionError:
-            self.failures[path] = "it is nested too deeply"
-            return None
-        except Error:
-            raise
-        except Exception as bug:  # a reader's bug costs this file, not the run
-            if os.environ.get("PULLPROOF_DEBUG"):
-                raise
-            self.failures[path] = f"pullproof hit a bug in it ({bug!r}); please report that"
-            return None
-        if not key:
-            return facts
-        with suppress(UnicodeEncodeError):  # facts that quote a path which is not UTF-8
-            self._cache.put(key, msgpack.encode(facts))
-        return facts
+            if (source := _source(path, content)) is None:
+                return Reply(failure=f"it is larger than {MAX_SOURCE_BYTES // 2**20} MiB")
+            self._workers.ask([(question, source)])
+        return reply
+
+    def _recall(self, question: Question) -> bytes | None:
+        key = self._cache_key(question)
+        return self._recalled.pop(question, None) or (self._cache.get(key) if key else None)
+
+    def _cache_key(self, question: Question) -> str | None:
+        if question.name is None:
+            return question.file
+        kept = self._asked[question.file] <= _NAMES_KEPT
+        return f"{question.file}\0{question.name}" if kept else None
 
     def _key(self, snapshot: Snapshot, path: str) -> str:
         language, blob = language_at(snapshot, path), snapshot.blob_id(path)
@@ -192,6 +229,13 @@ class Shelf:
 
 def language_at(snapshot: Snapshot, path: str) -> Language | None:
     return language_of(path, None if suffix_of(path) else snapshot.read(path))
+
+
+def _source(path: str, content: bytes | None) -> Source | None:
+    language = language_of(path, content)
+    if language is None or content is None or len(content) > MAX_SOURCE_BYTES:
+        return None
+    return Source(language.name, path, _as_utf8(content))
 
 
 def _as_utf8(content: bytes) -> bytes:

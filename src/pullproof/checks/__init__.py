@@ -16,6 +16,8 @@ CHECKS: dict[str, str] = {
 }
 # These mostly wait for git and use none of the analysis, so they run alongside the others.
 WAIT_ON_GIT = ("cochange",)
+# These always need the changed files parsed, so that starts before any check does.
+READ_SOURCE = frozenset({"impact", "api", "dead-code"})
 
 
 def run_check(name: str, context: Context) -> CheckResult:

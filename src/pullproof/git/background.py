@@ -1,10 +1,31 @@
-"""Lets a wait for git overlap with other work."""
+"""Lets a wait for another process overlap with our own work."""
 
+import contextlib
+import subprocess
+import sys
 import threading
 from collections.abc import Callable
 from typing import TypeVar
 
 T = TypeVar("T")
+
+_PIPE_BYTES = 2**20
+
+
+def widen_pipes(process: "subprocess.Popen[bytes]") -> None:
+    """Lets the process get further ahead of its reader, where the system allows that."""
+    if sys.platform == "linux":
+        import fcntl
+
+        for pipe in filter(None, (process.stdin, process.stdout)):
+            with contextlib.suppress(OSError):
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+
+
+def stop(process: "subprocess.Popen[bytes]") -> None:
+    process.kill()
+    with contextlib.suppress(OSError, ValueError), process:
+        pass
 
 
 def in_background(work: Callable[[], T]) -> Callable[[], T]:

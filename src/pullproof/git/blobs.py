@@ -7,18 +7,20 @@ import threading
 import weakref
 from collections.abc import Iterable, Iterator
 
-from pullproof.git.holders import Holders
+from pullproof.git import bulk
+from pullproof.git.background import stop
+from pullproof.git.holders import Holders, Places
 from pullproof.git.repository import Repository
-from pullproof.model.errors import Error
 
-MAX_FILE_BYTES = 100 << 20
-_KEPT_BYTES = 256 << 20
+_KEPT_BYTES = 64 << 20
 # One round of requests fits the smallest pipe, so writing it never waits on our own reading.
 _ROUND = 60
+_BULK = 300  # blobs; for fewer, more processes do not pay
+_STRAYS = 300  # a checkout is given up once that many more of its files differ than match
 
 
 class Blobs:
-    """Reads through one long-lived `git cat-file`, and keeps what it read up to a cap."""
+    """Reads from the checkout or through `git cat-file`, and keeps what it read up to a cap."""
 
     def __init__(self, repository: Repository | None, kept_bytes: int = _KEPT_BYTES) -> None:
         self.unreadable: set[str] = set()  # asked for, but absent or too large
@@ -27,64 +29,76 @@ class Blobs:
         self._lock = threading.Lock()
         self._kept: dict[str, bytes] = {}
         self._room = kept_bytes
+        self._top = str(repository.path) if repository and repository.has_work_tree else ""
+        self._strays = 0
         self.holders = Holders(self.read_many)
 
     def add(self, data: bytes) -> str:
         """Hold content that is not in the repository, under the id that git would give it."""
-        name = self._repository.hash_name if self._repository else "sha1"
-        blob = hashlib.new(name, b"blob %d\0%b" % (len(data), data), usedforsecurity=False)
-        self._kept[blob.hexdigest()] = data
-        return blob.hexdigest()
+        blob = self._id_of(data)
+        self._kept[blob] = data
+        return blob
 
-    def read(self, blob: str) -> bytes | None:
-        return next((data for _, data in self.read_many([blob])), None)
+    def read(self, blob: str, path: str = "") -> bytes | None:
+        if blob in self._kept:
+            return self._kept[blob]
+        return next((data for _, data in self.read_many([blob], {blob: [path]})), None)
 
-    def read_many(self, blobs: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    def read_many(
+        self, blobs: Iterable[str], places: Places | None = None
+    ) -> Iterator[tuple[str, bytes]]:
         wanted = []
         for blob in blobs:
             if blob in self._kept:
                 yield blob, self._kept[blob]
+            elif places and (data := self._checked_out(blob, places[blob][0])) is not None:
+                yield blob, self._keep(blob, data)
             elif blob not in self.unreadable:
                 wanted.append(blob)
-        for start in range(0, len(wanted), _ROUND):
-            with self._lock:
-                fetched = self._fetch(wanted[start : start + _ROUND])
-            yield from fetched
+        for blob, data in self._unpacked(wanted):
+            if data is None:
+                self.unreadable.add(blob)
+            else:
+                yield blob, self._keep(blob, data)
 
-    def _fetch(self, blobs: list[str]) -> list[tuple[str, bytes]]:
-        if self._repository is None:
-            self.unreadable.update(blobs)
-            return []
-        if self._process is None:
-            self._process = self._repository.start("cat-file", "--batch", stderr=subprocess.DEVNULL)
-            weakref.finalize(self, _stop, self._process)
-        assert self._process.stdin
-        with contextlib.suppress(BrokenPipeError):  # the reply that is missing says so
-            self._process.stdin.write("".join(f"{blob}\n" for blob in blobs).encode())
-            self._process.stdin.flush()
-        return [(blob, data) for blob in blobs if (data := self._receive(blob)) is not None]
+    def _id_of(self, data: bytes) -> str:
+        name = self._repository.hash_name if self._repository else "sha1"
+        digest = hashlib.new(name, b"blob %d\0" % len(data), usedforsecurity=False)
+        digest.update(data)
+        return digest.hexdigest()
 
-    def _receive(self, blob: str) -> bytes | None:
-        assert self._process and self._process.stdout
-        stream = self._process.stdout
-        header = stream.readline().split()
-        size = int(header[2]) if len(header) == 3 else -1
-        if size > MAX_FILE_BYTES:
-            for left in range(size + 1, 0, -(1 << 20)):
-                stream.read(min(left, 1 << 20))
-        if header and not 0 <= size <= MAX_FILE_BYTES:
-            self.unreadable.add(blob)
+    def _checked_out(self, blob: str, path: str) -> bytes | None:
+        """Its id proves a file's content, whatever has been done to the checkout."""
+        if not (self._top and path) or self._strays > _STRAYS:
             return None
-        data = stream.read(max(size, 0))
-        if stream.read(1) != b"\n":
-            raise Error("IO_ERROR", f"git could not read object {blob}; run `git fsck`")
-        if size <= self._room:
-            self._room -= size
+        data = bulk.checked_out(f"{self._top}/{path}")
+        matches = data is not None and self._id_of(data) == blob
+        self._strays += -1 if matches else 1
+        return data if matches else None
+
+    def _keep(self, blob: str, data: bytes) -> bytes:
+        if len(data) <= self._room:
+            self._room -= len(data)
             self._kept[blob] = data
         return data
 
+    def _unpacked(self, blobs: list[str]) -> Iterator[tuple[str, bytes | None]]:
+        if self._repository is None:
+            yield from ((blob, None) for blob in blobs)
+        elif len(blobs) >= _BULK:
+            yield from bulk.unpacked(self._repository, blobs)
+        else:
+            for start in range(0, len(blobs), _ROUND):
+                with self._lock:
+                    fetched = self._fetch(self._repository, blobs[start : start + _ROUND])
+                yield from fetched
 
-def _stop(process: "subprocess.Popen[bytes]") -> None:
-    process.kill()
-    with contextlib.suppress(OSError), process:
-        pass
+    def _fetch(self, repository: Repository, blobs: list[str]) -> list[tuple[str, bytes | None]]:
+        if self._process is None:
+            self._process = repository.start("cat-file", "--batch", stderr=subprocess.DEVNULL)
+            weakref.finalize(self, stop, self._process)
+        assert self._process.stdin and self._process.stdout
+        with contextlib.suppress(BrokenPipeError):  # the reply that is missing says so
+            self._process.stdin.write("".join(f"{blob}\n" for blob in blobs).encode())
+            self._process.stdin.flush()
+        return [(blob, bulk.receive(self._process.stdout, blob)) for blob in blobs]

@@ -2,11 +2,15 @@
 
 import hashlib
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Protocol
 
 from msgspec import DecodeError, msgpack
 
+Places = Mapping[str, Sequence[str]]  # blob -> the paths that have it
+ReadMany = Callable[[Iterable[str], Places], Iterator[tuple[str, bytes]]]
+
+_FEW_BLOBS = 64
 _ENTRY = msgpack.Decoder(tuple[bytes, list[int]])
 
 
@@ -19,13 +23,14 @@ class Store(Protocol):
 class Holders:
     """Blobs are numbered, so that a set of them is the bits of an integer."""
 
-    def __init__(self, read_many: Callable[[Iterable[str]], Iterator[tuple[str, bytes]]]) -> None:
+    def __init__(self, read_many: ReadMany) -> None:
         self._read_many = read_many
         self._numbers: dict[str, int] = {}
         self._blobs: list[str] = []
         self._searched: dict[str, int] = {}
         self._found: dict[str, set[int]] = {}
         self._store: Store | None = None
+        self._wanted: dict[int, tuple[Places, int]] = {}
         self._packed: dict[int, bytes] = {}
         self._anchor, self._anchored = "", 0
 
@@ -33,12 +38,19 @@ class Holders:
         """Keep what is learnt of the `anchor` blobs, for any run that has the same ones."""
         self._blobs = list(dict.fromkeys(anchor))
         self._numbers = {blob: number for number, blob in enumerate(self._blobs)}
-        self._searched, self._found = {}, {}
+        self._searched, self._found, self._wanted = {}, {}, {}
         self._store, self._anchored = store, len(self._blobs)
         self._anchor = hashlib.blake2s("".join(self._blobs).encode()).hexdigest()
 
-    def of(self, names: Collection[str], blobs: Collection[str]) -> dict[str, set[str]]:
-        wanted = self._bits(blobs)
+    def of(self, names: Collection[str], blobs: Places) -> dict[str, set[str]]:
+        """Asking again with the very same `blobs` spares a pass over them."""
+        if len(blobs) <= _FEW_BLOBS:
+            wanted = self._bits(blobs)
+        elif id(blobs) in self._wanted:
+            wanted = self._wanted[id(blobs)][1]
+        else:
+            wanted = self._bits(blobs)
+            self._wanted[id(blobs)] = blobs, wanted
         for name in names:
             if name not in self._searched:
                 self._searched[name], self._found[name] = self._recall(name)
@@ -46,21 +58,21 @@ class Holders:
             pending = 0
             for name in new:
                 pending |= wanted & ~self._searched[name]
-            self._search(new, pending)
+            self._search(new, pending, blobs)
         found = ((name, map(self._blobs.__getitem__, self._found[name])) for name in names)
         return {name: {blob for blob in held if blob in blobs} for name, held in found}
 
-    def _search(self, names: list[str], pending: int) -> None:
+    def _search(self, names: list[str], pending: int, blobs: Places) -> None:
         from pullproof.git.search import Search
 
         search, read = Search(names), []
-        # The tree's order is close to the pack's, which keeps git's delta cache warm.
-        flags = zip(self._blobs, reversed(f"{pending:b}"), strict=False)
-        for blob, data in self._read_many(blob for blob, flag in flags if flag == "1"):
+        flags = f"{pending:0{len(self._blobs)}b}"
+        unsearched = [blob for blob in blobs if flags[~self._numbers[blob]] == "1"]
+        for blob, data in self._read_many(unsearched, blobs):
             read.append(blob)
             for name in search.names_in(data):
                 self._found[name].add(self._numbers[blob])
-        done = self._bits(read)
+        done = pending if len(read) == len(unsearched) else self._bits(read)
         for name in names:
             self._searched[name] |= done
             self._keep(name)
@@ -72,6 +84,8 @@ class Holders:
                 number = self._numbers[blob] = len(self._blobs)
                 self._blobs.append(blob)
             numbers.append(number)
+        if len(numbers) <= _FEW_BLOBS:
+            return sum(1 << number for number in set(numbers))
         digits = bytearray(b"0" * (len(self._blobs) + 1))
         for number in numbers:
             digits[~number] = ord("1")

@@ -10,6 +10,8 @@ from pullproof.git.repository import Repository, text
 
 Listing = dict[str, str | None]  # path -> blob id, or None for a symlink or a submodule
 
+_MANY_PATHS = 64
+
 
 class Tree:
     """A `Snapshot` that lists its files on first use."""
@@ -17,6 +19,7 @@ class Tree:
     def __init__(self, blobs: Blobs, list_files: Callable[[], Listing]) -> None:
         self.blobs = blobs
         self._list_files = list_files
+        self._grouped: dict[tuple[str, ...], dict[str, list[str]]] = {}
 
     @cached_property
     def _listing(self) -> Listing:
@@ -30,18 +33,21 @@ class Tree:
 
     def read(self, path: str) -> bytes | None:
         blob = self._listing.get(path)
-        return self.blobs.read(blob) if blob else None
+        return self.blobs.read(blob, path) if blob else None
 
     def read_many(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         by_blob = self._by_blob(paths)
-        for blob, data in self.blobs.read_many(by_blob):
+        for blob, data in self.blobs.read_many(by_blob, by_blob):
             for path in by_blob[blob]:
                 yield path, data
 
     def find(
         self, names: Collection[str], among: Iterable[str] | None = None
     ) -> dict[str, set[str]]:
-        by_blob = self._by_blob(self._listing if among is None else among)
+        paths = tuple(self._listing if among is None else among)
+        by_blob = self._grouped.get(paths) or self._by_blob(paths)
+        if len(paths) > _MANY_PATHS:  # the same few sets are searched again and again
+            self._grouped[paths] = by_blob
         return {
             name: {path for blob in blobs for path in by_blob[blob]}
             for name, blobs in self.blobs.holders.of(names, by_blob).items()

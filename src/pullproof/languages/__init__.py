@@ -51,6 +51,7 @@ _SOURCE_SUFFIXES = frozenset(
 )
 
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes.split()}
+_FAMILIES = {"": ""} | {suffix: language.family for suffix, language in _BY_SUFFIX.items()}
 _BY_INTERPRETER = {name: lang for lang in LANGUAGES for name in lang.interpreters.split()}
 _SHEBANG = re.compile(rb"#! ?\S*/(?:env +(?:-\S+ +)*)?([a-z]+)")
 
@@ -73,6 +74,11 @@ def language_of(path: str, content: bytes | None = None) -> Language | None:
         return _BY_SUFFIX.get(suffix)
     shebang = _SHEBANG.match(content or b"")
     return _BY_INTERPRETER.get(shebang[1].decode()) if shebang else None
+
+
+def family_of(path: str) -> str | None:
+    """By the suffix alone. Empty if there is none, so that only the content can tell."""
+    return _FAMILIES.get(suffix_of(path))
 
 
 def is_source(path: str) -> bool:

@@ -96,7 +96,8 @@ class PackagedPack(SharedPack):
 
         def build() -> dict[str, list[str]]:
             index = defaultdict(list)
-            for path, namespaces in world.skim("namespaces", like, self.namespaces_in).items():
+            found = world.skim("namespaces", world.sources(like), self.namespaces_in)
+            for path, namespaces in found.items():
                 for namespace in namespaces:
                     index[namespace].append(path)
             return {outer: [] for name in index for outer in outwards(name)} | index

@@ -21,7 +21,7 @@ from pullproof.languages.values import Foreign, Missing, Module, Scope, Symbol, 
 from pullproof.model.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from pullproof.languages.parsing import TimedParser
+    from pullproof.languages.parsing import Grammar
     from pullproof.languages.reader import Reader
 
 T = TypeVar("T")
@@ -48,9 +48,9 @@ class World(Protocol):
         """Those of `sources(like)` in which the name stands."""
 
     def skim(
-        self, topic: str, like: str, read: Callable[[bytes], Iterable[str]]
+        self, topic: str, files: Collection[str], read: Callable[[bytes], Iterable[str]]
     ) -> Mapping[str, Sequence[str]]:
-        """What `read` finds in each of `sources(like)`. Kept between runs, by content."""
+        """What `read` finds in each of the files. Kept between runs, by content."""
 
     def outline(self, path: str) -> Outline: ...
 
@@ -128,10 +128,10 @@ class Pack(ABC):
         return self.reader()(path, source, self.parser.parse(source))
 
     @cached_property
-    def parser(self) -> "TimedParser":
-        from pullproof.languages.parsing import TimedParser
+    def parser(self) -> "Grammar":
+        from pullproof.languages.parsing import Grammar
 
-        return TimedParser(self.grammar)
+        return Grammar(self.grammar)
 
     # Finding names
 
@@ -183,9 +183,9 @@ class Pack(ABC):
         """A cheap test that spares parsing a file that holds `name`. Never wrongly false."""
         return True
 
-    def may_extend(self, path: str, world: World, type_name: str) -> bool:
-        """Like `may_define`, for whether a file declares the type or adds members to it."""
-        return True
+    def extenders(self, type_name: str, holders: Collection[str], world: World) -> Collection[str]:
+        """Those of the files that hold a type's name which may add members or bases to it."""
+        return holders
 
     def narrow(self, symbols: Sequence[Symbol], scope: Scope, world: World) -> Sequence[Symbol]:
         """Of the definitions in a shared namespace, those that code in `scope` can mean."""

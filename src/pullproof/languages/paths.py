@@ -85,6 +85,12 @@ def is_build_output(path: str) -> bool:
     return _is_built(path.rpartition("/")[0])
 
 
+def is_brought_in(path: str) -> bool:
+    """Vendored or built: not written here."""
+    folder = path.rpartition("/")[0]
+    return _is_vendored(folder) or _is_built(folder)
+
+
 # Every file of a tree is asked about, and most share their folder with many others.
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from pullproof.checks import CHECKS, WAIT_ON_GIT, run_check
+from pullproof.checks import CHECKS, READ_SOURCE, WAIT_ON_GIT, run_check
 from pullproof.checks.context import Context
 from pullproof.git.background import in_background
 from pullproof.git.snapshots import Tree
@@ -46,6 +46,8 @@ def run(subject: Subject, settings: Settings = _DEFAULTS, context: Context | Non
     unseen = _in_scope(subject.truncations, context)
     gaps = list(unseen)
     started = {n: in_background(partial(run_check, n, context)) for n in names if n in WAIT_ON_GIT}
+    if READ_SOURCE.intersection(names):
+        context.analysis.start()
     for name in names:
         try:
             result = started[name]() if name in started else run_check(name, context)

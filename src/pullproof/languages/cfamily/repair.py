@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tree_sitter import Tree
 
-from pullproof.languages.parsing import TimedParser
+from pullproof.languages.parsing import Grammar
 from pullproof.languages.repair import blank, least_damaged
 
 _FORMAT = re.compile(rb"\b(?:PRI|SCN)[diouxX](?:\d+|MAX|PTR)\b")
@@ -29,7 +29,7 @@ _ANNOTATION = re.compile(
 _CONDITION = re.compile(rb"^[ \t]*#[ \t]*(?:if|el|endif)(?:[^\n]*\\\r?\n)*[^\n]*", re.MULTILINE)
 
 
-def parse(source: bytes, parsers: Sequence[TimedParser]) -> Tree:
+def parse(source: bytes, parsers: Sequence[Grammar]) -> Tree:
     """The tree with the least damage. Offsets in it are those of the source."""
     plain = _LINKAGE.sub(blank, _FORMAT.sub(lambda m: b'"%b"' % m[0][2:], source))
     for pattern in _DECORATORS:
@@ -37,7 +37,7 @@ def parse(source: bytes, parsers: Sequence[TimedParser]) -> Tree:
     return least_damaged(_attempts(plain, parsers))
 
 
-def _attempts(source: bytes, parsers: Sequence[TimedParser]) -> Iterator[Tree]:
+def _attempts(source: bytes, parsers: Sequence[Grammar]) -> Iterator[Tree]:
     yield parsers[0].parse(source)
     if (plain := _ANNOTATION.sub(blank, source)) != source:
         source = plain

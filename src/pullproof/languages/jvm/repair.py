@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Tree
 
-from pullproof.languages.parsing import TimedParser
+from pullproof.languages.parsing import Grammar
 from pullproof.languages.repair import blank, damage, least_damaged
 
 _FLAT = rb'"(?:[^"\\\n]|\\.)*"|[^()"]'
@@ -19,7 +19,7 @@ _LAST_TYPE_COMMA = re.compile(rb",(?=\s*>)")
 _ONE_LINE_BODY = re.compile(rb"(?m)(?<=[^\s;{]) (?=\}[ \t}]*\r?$)")
 
 
-def parse(source: bytes, parser: TimedParser) -> Tree:
+def parse(source: bytes, parser: Grammar) -> Tree:
     return least_damaged(map(parser.parse, _spellings(source)), _misread)
 
 

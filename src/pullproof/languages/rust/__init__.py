@@ -1,7 +1,7 @@
 """Rust."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from pullproof.languages import paths
@@ -15,9 +15,10 @@ if TYPE_CHECKING:
     from pullproof.languages.reader import Reader
 
 # Braces that close on their line may be a const argument, so the header runs on past them.
-_IMPL_HEADER = re.compile(rb"\bimpl\b(?:[^{]++|\{[^\n{}]*+\})*+")
+_IMPL_HEADER = re.compile(rb"impl(?<!\wimpl)\b(?:[^{]++|\{[^\n{}]*+\})*+")
 _DECLARES = re.compile(rb".*\b(?:fn|struct|enum|union|trait|type|const|static|mut|for) +[&\w:]*")
-_INLINE_TESTS = re.compile(rb"(?m)^#\[cfg\(test\)\]\s*(?:pub )?mod \w+ \{.*?^\}", re.DOTALL)
+_WORD = re.compile(r"\w+")
+_INLINE_TESTS = re.compile(rb"#(?<![^\n]#)\[cfg\(test\)\]\s*(?:pub )?mod \w+ \{.*?\n\}", re.DOTALL)
 
 
 class Rust(Pack):
@@ -50,9 +51,9 @@ class Rust(Pack):
     def may_define(self, path: str, world: World, name: str, namespace: str | None) -> bool:
         return stands_after(world.read(path) or b"", name, _DECLARES)
 
-    def may_extend(self, path: str, world: World, type_name: str) -> bool:
-        needle, headers = type_name.encode(), _IMPL_HEADER.findall(world.read(path) or b"")
-        return any(needle in h for h in headers) or self.may_define(path, world, type_name, None)
+    def extenders(self, type_name: str, holders: Collection[str], world: World) -> Collection[str]:
+        headers = world.skim("impl headers", holders, _words_of_impl_headers)
+        return [path for path, words in headers.items() if type_name in " ".join(words)]
 
     def reach(self, symbol: Symbol, files: Iterable[str]) -> Iterable[str]:
         """A private item serves its module and those below, which conventionally lie below it."""
@@ -91,6 +92,11 @@ class Rust(Pack):
 
     def without_tests(self, source: bytes) -> bytes:
         return _INLINE_TESTS.sub(b"", source)
+
+
+def _words_of_impl_headers(source: bytes) -> Iterable[str]:
+    headers = b" ".join(_IMPL_HEADER.findall(source)).decode(errors="replace")
+    return dict.fromkeys(_WORD.findall(headers))
 
 
 PACK = Rust()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from pullproof.languages import language_of
 from pullproof.languages.ecmascript import TYPESCRIPT, conventions
@@ -11,8 +12,14 @@ from pullproof.languages.pack import World
 from pullproof.languages.values import Module, Scope, Symbol, Symbols
 
 _ESCAPE = re.compile(rb"\\u[\da-fA-F{]")
-_LOADER = re.compile(rb"\b(?:import\s*\*\s*as|export\s*\*\s*as|require\s*\(|import\s*\()")
-_DYNAMIC = re.compile(rb"\b(?:eval\(|import\.meta\.glob|require\.context)")
+# Each starts with a literal, which is found many times faster than a choice or a boundary.
+_LOADERS = (
+    re.compile(rb"port(?<=\b(?:im|ex)port)\s*\*\s*as"),
+    re.compile(rb"import(?<=\bimport)\s*\("),
+    re.compile(rb"require(?<=\brequire)\s*\("),
+)
+_DYNAMIC_WORDS = (b"eval(", b"import.meta.glob", b"require.context")
+_DYNAMIC = re.compile(rb"\b(?:%b)" % b"|".join(map(re.escape, _DYNAMIC_WORDS)))
 
 
 def uses(symbol: Symbol, world: World) -> Iterator[tuple[Place, str]]:
@@ -22,9 +29,9 @@ def uses(symbol: Symbol, world: World) -> Iterator[tuple[Place, str]]:
     }
     exported = symbol.definition.visibility != "private"
     for path in sorted({home, *importers} if exported else {home}):
-        source = world.read(path) or b""
-        yield from _obscured(path, source, world)
-        if exported and not symbol.definition.owner and _LOADER.search(source):
+        escapes, dynamic, loads = world.remember(("hiding", path), partial(_scan, path, world))
+        yield from _obscured(path, escapes, dynamic, world)
+        if exported and not symbol.definition.owner and loads:
             yield from _transported(symbol, path, world)
     for path in (
         sorted(world.holders(name, home)) if symbol.definition.kind in ("interface", "type") else ()
@@ -32,13 +39,23 @@ def uses(symbol: Symbol, world: World) -> Iterator[tuple[Place, str]]:
         yield from _unparsed(name, path, world)
 
 
-def _obscured(path: str, source: bytes, world: World) -> Iterator[tuple[Place, str]]:
-    for match in _ESCAPE.finditer(source):
-        place = place_at(world, path, match.start())
+def _scan(path: str, world: World) -> tuple[list[int], list[int], bool]:
+    """Where escapes and dynamic code may stand, and whether a module is loaded whole."""
+    source = world.read(path) or b""
+    dynamic = _DYNAMIC.finditer(source) if any(word in source for word in _DYNAMIC_WORDS) else ()
+    escapes = [match.start() for match in _ESCAPE.finditer(source)]
+    return escapes, [m.start() for m in dynamic], any(each.search(source) for each in _LOADERS)
+
+
+def _obscured(
+    path: str, escapes: list[int], dynamic: list[int], world: World
+) -> Iterator[tuple[Place, str]]:
+    for offset in escapes:
+        place = place_at(world, path, offset)
         if place and "identifier" in place.kind:
             yield place, "a name with an escape in it may be the changed one"
-    for match in _DYNAMIC.finditer(source):
-        place = place_at(world, path, match.start())
+    for offset in dynamic:
+        place = place_at(world, path, offset)
         if place and not (place.reader.is_text(place.node) or place.reader.is_comment(place.node)):
             yield place, "code that is loaded or run dynamically may use it"
 

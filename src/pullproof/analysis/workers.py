@@ -1,0 +1,206 @@
+"""Parses in other processes: beside the rest of a run, and where a crash costs one file."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import threading
+import weakref
+from collections import OrderedDict, deque
+from collections.abc import Sequence
+from pathlib import Path
+from queue import SimpleQueue
+from typing import IO, NamedTuple
+
+from pullproof.analysis.extraction import Extractor, Job, Reply, receive, send
+from pullproof.git.background import stop, widen_pipes
+
+MAX_SECONDS = 10.0  # for one file, and as much again for each 2 MiB of it
+MAX_WORKERS = min(os.cpu_count() or 1, 4)
+BYTES_PER_WORKER = 300_000  # less source is read in the time that a process takes to start
+PARSED_BYTES_KEPT = 2**20  # a tree takes some twenty times its source
+_SERVE = (
+    "import sys; sys.path[:] = sys.argv[1:]; import pullproof.analysis.extraction as e; e.serve()"
+)
+
+
+class Question(NamedTuple):
+    file: str  # names the path and its content
+    name: str | None  # whose references are wanted, or None for the outline
+
+
+class Source(NamedTuple):
+    language: str
+    path: str
+    content: bytes
+
+
+class _Worker:
+    """Answers in the order that it was asked. Without a process, it does the work right here."""
+
+    def __init__(self) -> None:
+        self.waiting: deque[tuple[Question, int]] = deque()
+        self.load = 0  # bytes of source that it has yet to read
+        self.held: OrderedDict[str, int] = OrderedDict()
+        self._held_bytes = 0
+        self._unanswered: deque[Job] = deque()
+        self._extractor = Extractor()
+        self._batches: SimpleQueue[Sequence[Job] | None] = SimpleQueue()
+        self._greeted = False
+        self._process = _start()
+        if self._process:
+            arguments = (self._batches, self._process.stdin)
+            threading.Thread(target=_feed, args=arguments, daemon=True).start()
+            weakref.finalize(self, _stop, self._process, self._batches)
+
+    @property
+    def alive(self) -> bool:
+        return self._process is None or self._process.poll() is None
+
+    def job(self, question: Question, source: Source) -> Job:
+        """Books the question. The job must then be handed over."""
+        file, size, forget = question.file, len(source.content), []
+        new = file not in self.held
+        self.held[file] = size
+        self.held.move_to_end(file)
+        self._held_bytes += size * new
+        while self._held_bytes > PARSED_BYTES_KEPT and len(self.held) > 2:
+            oldest, freed = self.held.popitem(last=False)
+            forget.append(oldest)
+            self._held_bytes -= freed
+        self.waiting.append((question, size * new))
+        self.load += size * new
+        content, seconds = source.content if new else None, MAX_SECONDS * (1 + size / 2**21)
+        return Job(
+            file, source.language, source.path, question.name, content, tuple(forget), seconds
+        )
+
+    def hand_over(self, jobs: Sequence[Job]) -> None:
+        idle = self._greeted and not self._unanswered
+        self._unanswered += jobs
+        if self._process and idle and len(jobs) == 1:  # it is listening, so this cannot block
+            _write(jobs, self._process.stdin)
+        elif self._process:
+            self._batches.put(jobs)
+
+    def next_reply(self) -> tuple[Question, Reply]:
+        question, size = self.waiting.popleft()
+        self.load -= size
+        job = self._unanswered.popleft()
+        if self._process and not self._greeted:
+            assert self._process.stdout
+            self._greeted = receive(self._process.stdout) is not None
+            self._process = self._process if self._greeted else None
+        if self._process is None:
+            return question, self._extractor.answer(job)
+        assert self._process.stdout
+        if (message := receive(self._process.stdout)) is not None:
+            return question, Reply(*message)
+        late = self._process.wait() == (1 if sys.platform == "win32" else -14)  # SIGALRM
+        failure = "it took too long to parse" if late else "its parser crashed"
+        return question, Reply(failure=failure, fatal=True)
+
+
+# Workers outlive a run, so that a server does not start new ones for each request.
+_IDLE: deque[_Worker] = deque(maxlen=4)
+
+
+class Workers:
+    """The workers of one run, and the replies that it has not collected yet."""
+
+    def __init__(self) -> None:
+        self._workers: list[_Worker] = []
+        self._asked: dict[Question, _Worker] = {}
+        self._replies: dict[Question, Reply] = {}
+        self._lock = threading.RLock()
+
+    def knows(self, question: Question) -> bool:
+        return question in self._asked or question in self._replies
+
+    def ask(self, questions: Sequence[tuple[Question, Source]]) -> None:
+        """Starts the work, without waiting for it."""
+        with self._lock:
+            batches: dict[_Worker, list[Job]] = {}
+            for question, source in questions:
+                if not self.knows(question):
+                    worker = self._asked[question] = self._worker_for(question.file)
+                    batches.setdefault(worker, []).append(worker.job(question, source))
+            for worker, jobs in batches.items():
+                worker.hand_over(jobs)
+
+    def collect(self, question: Question) -> Reply | None:
+        """None if it was not asked, or its worker died of another file."""
+        with self._lock:
+            while worker := self._asked.get(question):
+                answered, reply = worker.next_reply()
+                self._replies[answered] = reply
+                del self._asked[answered]
+                if reply.fatal:
+                    self._dismiss(worker)
+            return self._replies.pop(question, None)
+
+    def release(self) -> None:
+        with self._lock:
+            _IDLE.extend(worker for worker in self._workers if not worker.waiting)
+            self._workers, self._asked, self._replies = [], {}, {}
+
+    def _dismiss(self, worker: _Worker) -> None:
+        self._workers.remove(worker)
+        for question, _ in worker.waiting:
+            del self._asked[question]
+
+    def _worker_for(self, file: str) -> _Worker:
+        for worker in self._workers:
+            if file in worker.held:
+                return worker
+        busy = all(worker.load > BYTES_PER_WORKER for worker in self._workers)
+        if busy and len(self._workers) < MAX_WORKERS:
+            self._workers.append(_hire())
+        return min(self._workers, key=lambda worker: worker.load)
+
+
+def _hire() -> _Worker:
+    with contextlib.suppress(IndexError):
+        while True:
+            if (worker := _IDLE.pop()).alive:
+                return worker
+    return _Worker()
+
+
+def _start() -> "subprocess.Popen[bytes] | None":
+    if "python" not in Path(sys.executable or "").name.lower():  # we are embedded in a program
+        return None
+    home = str(Path(__file__).parents[2])
+    places = [os.path.abspath(place) for place in sys.path]
+    try:
+        # `-P` keeps the folder under review off the path; `-S` saves time.
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-S", "-c", _SERVE, *places, home],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            cwd=home,
+            bufsize=2**17,
+        )
+    except OSError:
+        return None
+    widen_pipes(process)
+    return process
+
+
+def _write(jobs: Sequence[Job], stream: IO[bytes] | None) -> None:
+    assert stream
+    with contextlib.suppress(OSError, ValueError):  # the reply that is missing says so
+        for job in jobs:
+            send(stream, job)
+        stream.flush()
+
+
+def _feed(batches: "SimpleQueue[Sequence[Job] | None]", stream: IO[bytes] | None) -> None:
+    while (jobs := batches.get()) is not None:
+        _write(jobs, stream)
+
+
+def _stop(process: "subprocess.Popen[bytes]", batches: "SimpleQueue[Sequence[Job] | None]") -> None:
+    batches.put(None)
+    stop(process)
