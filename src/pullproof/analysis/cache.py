@@ -19,25 +19,28 @@ _DROP_OLDER_HALF = (
 
 
 @cache
+def code_version() -> str:
+    """Differs whenever the code that reads or sums up source does."""
+    return _stamp(Path(languages.__file__).parent, Path(__file__).parent)
+
+
+@cache
 def pack_version(language: languages.Language) -> str:
-    """Differs whenever the code or the grammar that reads this language does."""
-    top = Path(languages.__file__).parent
-    folders = {top, top / language.pack.partition(":")[0]}
-    folders |= {
-        top / other.pack.partition(":")[0]
-        for other in languages.LANGUAGES
-        if other.family == language.family
-    }
+    """Differs with the language's grammar, too."""
     grammar = find_spec(language.load().grammar.partition(":")[0])
-    if grammar and grammar.origin:
-        folders.add(Path(grammar.origin).parent)
-    stamps = [
-        (entry.name, entry.stat().st_size, entry.stat().st_mtime_ns)
-        for folder in folders
-        for entry in os.scandir(folder)
-        if entry.is_file()
-    ]
-    return f"{language.name}{zlib.crc32(repr(sorted(stamps)).encode()):x}"
+    folders = [Path(grammar.origin).parent] if grammar and grammar.origin else []
+    return f"{language.name}{code_version()}{_stamp(*folders)}"
+
+
+def _stamp(*folders: Path) -> str:
+    pending, stamps = [str(folder) for folder in folders], []
+    while pending:
+        for entry in os.scandir(pending.pop()):
+            if entry.is_file():
+                stamps.append((entry.name, entry.stat().st_size, entry.stat().st_mtime_ns))
+            elif entry.is_dir(follow_symlinks=False) and entry.name != "__pycache__":
+                pending.append(entry.path)
+    return f"{zlib.crc32(repr(sorted(stamps)).encode()):x}"
 
 
 class FactsCache:

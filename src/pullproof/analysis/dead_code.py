@@ -7,6 +7,7 @@ anything. Only the few that remain are looked up, and only in the files that hol
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from pullproof.analysis.changes import EditedLines
@@ -18,6 +19,8 @@ from pullproof.languages.facts import Reference, Trait
 from pullproof.languages.values import Foreign, Symbol
 
 _WORD = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*")
+_WORDS_ONLY = bytes(n if _WORD.fullmatch(b"a%c" % n) else ord(" ") for n in range(256))
+_LEADING_DIGITS = re.compile(rb"[0-9](?<= [0-9])[0-9]*")
 # Roughly the comments of any language. Cutting too much only sends more names to be judged.
 _COMMENT = re.compile(rb"(?://|\#[ \t]|/\*|\n[ \t]*\*[ \t])[^\n]*")
 _MAX_HOLDERS = 6  # more files than this do not all merely mention a name in comments
@@ -40,25 +43,32 @@ class Finder:
 
     def in_files(self, files: Collection[str] | None = None) -> list[Suspect]:
         """Among all the symbols of these files, or of the whole tree."""
-        project = self._project
         sources = self._sources()
-        homes: dict[bytes, str] = {}
+        rare = self._project.summary("rare words", sources, lambda: self._rare_words(sources))
+        wanted = {
+            path: set(words) for path, words in rare.items() if files is None or path in files
+        }
+        return [Suspect(symbol, life) for symbol, life in self._judge(self._defined(wanted))]
+
+    def _rare_words(self, sources: list[str]) -> dict[str, list[str]]:
+        """By file, the words that stand in all of them no more often than a declaration needs."""
         totals: Counter[bytes] = Counter()
-        second: dict[bytes, str] = {}
-        for path, content in project.snapshot.read_many(sources):
-            words = _WORD.findall(self._code(path, content))
+        first_seen: dict[str, list[bytes]] = {}
+        last_seen: dict[bytes, str] = {}
+        for path, content in self._project.snapshot.read_many(sources):
+            words, known = _split(self._code(path, content)), len(totals)
             totals.update(words)
-            for word in set(words):
-                if homes.setdefault(word, path) != path:
-                    second[word] = path
-        rare: dict[str, set[str]] = defaultdict(set)
-        for word, total in totals.items():
-            if total <= 2:
-                for path in {homes[word], second.get(word, homes[word])}:
-                    if total <= self._allowance(path) and (files is None or path in files):
-                        rare[path].add(word.decode(errors="replace"))
-        symbols = [s for path in sorted(rare) for s in self._defined_in(path, rare[path])]
-        return [Suspect(symbol, life) for symbol, life in self._judge(symbols)]
+            first_seen[path] = list(islice(reversed(totals), len(totals) - known))
+            if self._allowance(path) > 1:
+                last_seen.update(dict.fromkeys(words, path))
+        rare: dict[str, set[bytes]] = defaultdict(set)
+        for path, words in first_seen.items():
+            allowance = self._allowance(path)
+            rare[path].update(word for word in words if totals[word] <= allowance)
+        for word, path in last_seen.items():
+            if totals[word] <= self._allowance(path):
+                rare[path].add(word)
+        return {path: [w.decode(errors="replace") for w in ws] for path, ws in rare.items() if ws}
 
     def in_change(self, comparison: Comparison) -> list[Suspect]:
         """Among the symbols that the change adds, and those of which it removes a use."""
@@ -71,7 +81,7 @@ class Finder:
         dropped = _dropped_words(comparison)
         names = {word for s in added for word in _words_of(s.definition.name)} | dropped.keys()
         rare = self._rare(names, comparison.change.paths)
-        symbols = [s for path in sorted(rare) for s in self._defined_in(path, rare[path])]
+        symbols = self._defined(rare)
         last_uses = {s: _last_use(s, dropped, comparison) for s in symbols if s not in added}
         caused = [symbol for symbol in symbols if symbol in added or last_uses[symbol]]
         return [Suspect(s, life, s in added, last_uses.get(s)) for s, life in self._judge(caused)]
@@ -123,21 +133,26 @@ class Finder:
     def _counts(self, path: str, names: set[str]) -> Counter[str]:
         code = self._code(path, self._project.read(path) or b"")
         if len(names) > _FEW_NAMES:
-            words = (word.decode(errors="replace") for word in _WORD.findall(code))
+            words = (word.decode(errors="replace") for word in _split(code))
             return Counter(word for word in words if word in names)
-        pattern = b"|".join(re.escape(name.encode()) for name in names)
-        found = re.findall(rb"\b(?:%b)\b" % pattern, code) if names else []
-        return Counter(word.decode() for word in found)
+        wanted = [name for name in names if name.encode() in code]
+        return Counter(name for name in wanted for _ in _whole(name).finditer(code))
+
+    def _defined(self, words: dict[str, set[str]]) -> list[Symbol]:
+        """The candidates that each file defines under one of its words."""
+        files = [path for path in sorted(words) if self._may_define(path, words[path])]
+        self._project.expect((path, None) for path in files)
+        return [symbol for path in files for symbol in self._defined_in(path, words[path])]
+
+    def _may_define(self, path: str, words: set[str]) -> bool:
+        if not (words and self._eligible(path)):
+            return False
+        pack = self._project.pack(path)
+        few = len(words) <= _FEW_NAMES
+        return not few or any(pack.may_define(path, self._project, word, None) for word in words)
 
     def _defined_in(self, path: str, words: set[str]) -> Iterator[Symbol]:
         project = self._project
-        if not (words and self._eligible(path)):
-            return
-        pack = project.pack(path)
-        if len(words) <= _FEW_NAMES and not any(
-            pack.may_define(path, project, w, None) for w in words
-        ):
-            return
         seen = set()
         definitions = project.outline(path).definitions
         for definition in sorted(definitions, key=lambda d: Trait.PROTOTYPE in d.traits):
@@ -149,6 +164,16 @@ class Finder:
             ):
                 seen.add(key)
                 yield Symbol(path, definition)
+
+
+def _whole(name: str) -> re.Pattern[bytes]:
+    """It starts with the literal, which is found many times faster than a boundary."""
+    return re.compile(rb"%b(?<=\b%b)\b" % ((re.escape(name.encode()),) * 2))
+
+
+def _split(code: bytes) -> list[bytes]:
+    """The same as `_WORD.findall`, in a third of the time."""
+    return _LEADING_DIGITS.sub(b" ", b" " + code.translate(_WORDS_ONLY)).split()
 
 
 def _words_of(text: str) -> list[str]:

@@ -33,6 +33,9 @@ class Liveness:
         open_ = [symbol for symbol in symbols if not self._is_reached_unnamed(symbol)]
         words = {word for symbol in open_ for word in self._spellings(symbol)}
         holders = self._project.snapshot.find(words, self._texts()) if words else {}
+        self._project.expect(
+            (symbol.path, word) for symbol in open_ for word in self._spellings(symbol)
+        )
         return [(symbol, self._life(symbol, holders)) for symbol in open_]
 
     def _texts(self) -> Iterable[str]:

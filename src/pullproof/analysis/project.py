@@ -192,6 +192,11 @@ class Project:
     ) -> Mapping[str, Sequence[str]]:
         return self.shelf.skim(self.snapshot, files, topic, read)
 
+    def summary(
+        self, topic: str, files: Sequence[str], compute: Callable[[], dict[str, list[str]]]
+    ) -> dict[str, list[str]]:
+        return self.shelf.summary(self.snapshot, files, topic, compute)
+
     def outline(self, path: str) -> Outline:
         return self.facts(path).outline
 

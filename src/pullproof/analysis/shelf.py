@@ -1,15 +1,17 @@
 """The facts of each file, read once and shared by both sides of a change."""
 
+import hashlib
 import os
 from bisect import bisect_right
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from msgspec import DecodeError, msgpack
 
-from pullproof.analysis.cache import FactsCache, pack_version
+from pullproof.analysis.cache import FactsCache, code_version, pack_version
 from pullproof.analysis.extraction import Reply
 from pullproof.analysis.workers import PARSED_BYTES_KEPT, Question, Source, Workers
 from pullproof.languages import Language, language_of, suffix_of
@@ -144,8 +146,7 @@ class Shelf:
         read: Callable[[bytes], Iterable[str]],
     ) -> dict[str, list[str]]:
         """A little about each of many files. It is kept in one piece, which is cheaper to load."""
-        language = next(filter(None, map(language_of, files)), None)
-        key = f"{topic}\0{language and pack_version(language)}\0{self._base_commit}"
+        key = f"{topic}\0{code_version()}\0{self._base_commit}"
         if key not in self._skimmed:
             try:
                 self._skimmed[key] = _SKIMMED.decode(self._cache.get(key) or b"")
@@ -158,6 +159,23 @@ class Shelf:
             )
             self._newly_skimmed.add(key)
         return {path: known.get(blob, []) for path, blob in blobs.items()}
+
+    def summary(
+        self,
+        snapshot: Snapshot,
+        files: Sequence[str],
+        topic: str,
+        compute: Callable[[], dict[str, list[str]]],
+    ) -> dict[str, list[str]]:
+        """Something about many files together. It is kept until any of them changes."""
+        contents = "\0".join(f"{path}\0{snapshot.blob_id(path)}" for path in files)
+        key = f"{topic}\0{code_version()}\0{hashlib.sha256(os.fsencode(contents)).hexdigest()}"
+        with suppress(DecodeError):
+            return _SKIMMED.decode(self._cache.get(key) or b"")
+        found = compute()
+        with suppress(UnicodeEncodeError):  # a path that is not UTF-8
+            self._cache.put(key, msgpack.encode(found))
+        return found
 
     def reader(self, snapshot: Snapshot, path: str) -> "Reader | None":
         key = self._key(snapshot, path)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from pullproof.git import bulk
 from pullproof.git.background import stop
 from pullproof.git.holders import Holders, Places
-from pullproof.git.repository import Repository
+from pullproof.git.repository import Repository, native
 
 _KEPT_BYTES = 64 << 20
 # One round of requests fits the smallest pipe, so writing it never waits on our own reading.
@@ -71,7 +71,7 @@ class Blobs:
         """Its id proves a file's content, whatever has been done to the checkout."""
         if not (self._top and path) or self._strays > _STRAYS:
             return None
-        data = bulk.checked_out(f"{self._top}/{path}")
+        data = bulk.checked_out(f"{self._top}/{native(path)}")
         matches = data is not None and self._id_of(data) == blob
         self._strays += -1 if matches else 1
         return data if matches else None

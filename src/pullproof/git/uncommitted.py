@@ -12,8 +12,8 @@ from msgspec import Struct
 
 from pullproof.diff.apply import apply, compare
 from pullproof.git import changes
-from pullproof.git.repository import Repository, native, text
 from pullproof.git.bulk import MAX_FILE_BYTES
+from pullproof.git.repository import Repository, native, text
 from pullproof.git.snapshots import Listing, Tree
 from pullproof.model.change import SUBMODULE_MODE, SYMLINK_MODE, Change, FileChange
 from pullproof.model.errors import Error

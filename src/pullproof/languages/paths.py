@@ -125,5 +125,8 @@ def is_generated(path: str, content: bytes | None) -> bool:
     """By its name, or by a comment near its top that says so."""
     if path.endswith(_GENERATED_NAMES):
         return True
-    marks = _GENERATED_MARK.finditer((content or b"")[:_MARK_WINDOW])
+    top = (content or b"")[:_MARK_WINDOW]
+    if b"generated" not in top.lower() and b"DO NOT EDIT" not in top:
+        return False  # as for most files, and a hundred times sooner than the pattern says so
+    marks = _GENERATED_MARK.finditer(top)
     return any(mark[0].lstrip().startswith(_COMMENT_OPENERS) for mark in marks)
