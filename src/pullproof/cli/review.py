@@ -27,7 +27,7 @@ from pullproof.model.subject import Subject
 from pullproof.pipeline import Request, Settings
 from pullproof.pipeline.review import Model
 from pullproof.pipeline.review import review as run_review
-from pullproof.render.impacts import hook_summary
+from pullproof.render.hook_line import hook_summary
 from pullproof.render.json import dumps
 
 _SCOPES = {"all": "files", "touched-symbols": "change"}

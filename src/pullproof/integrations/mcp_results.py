@@ -13,6 +13,7 @@ from pullproof.render import board_words
 from pullproof.render.diagnostic import place
 from pullproof.render.reach import edges
 from pullproof.render.terminal import spelt_out
+from pullproof.render.words import gap_line
 
 _MAX_ITEMS = 30
 _MAX_TEXT = 500
@@ -74,14 +75,10 @@ def _some(texts: Sequence[str]) -> list[str]:
     return [*map(plain, texts[:_MAX_ITEMS]), *more]
 
 
-def _gaps(gaps: Sequence[Truncation]) -> list[str]:
-    return [f"{gap.path}: {gap.message}" if gap.path else gap.message for gap in gaps]
-
-
 def _unchecked(report: Report) -> list[str]:
     skipped = [f"{c.name}: {c.reason}" for c in report.checks if c.status == "skipped"]
     failed = [report.error.message] if report.error else []
-    return _some([*failed, *skipped, *_gaps(report.truncations)])
+    return _some([*failed, *skipped, *map(gap_line, report.truncations)])
 
 
 def checked(report: Report) -> Checked:
@@ -130,7 +127,7 @@ def reached(report: Report) -> Reached:
 
 def described(markdown: str, gaps: Sequence[Truncation]) -> Described:
     text = markdown.encode("utf-8", "backslashreplace").decode()
-    return Described(markdown=text, not_checked=_some(_gaps(gaps)))
+    return Described(markdown=text, not_checked=_some(list(map(gap_line, gaps))))
 
 
 def standing(board: Board) -> Standing:

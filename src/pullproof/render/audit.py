@@ -14,8 +14,8 @@ from pullproof.model.rules import RULES
 from pullproof.model.rules.review import CALL_TREE_CUT
 from pullproof.model.severity import SEVERITIES, overall
 from pullproof.render.json import dumps
-from pullproof.render.markdown import assessment
 from pullproof.render.view import View
+from pullproof.render.words import assessment, gap_line
 
 Json = dict[str, Any]
 
@@ -93,9 +93,7 @@ def _metadata(report: Report) -> Json:
 def _executive_summary(report: Report, findings: Sequence[Finding]) -> Json:
     blocking = [f"{finding.label}: {finding.message}." for finding in findings if finding.blocks]
     errors = [f"Could not check: {report.error.message}."] if report.error else []
-    gaps = [
-        f"Not checked: {g.path + ': ' if g.path else ''}{g.message}." for g in report.truncations
-    ]
+    gaps = [f"Not checked: {gap_line(gap)}." for gap in report.truncations]
     return _given(
         overall_assessment=assessment(report),
         summary_text=" ".join((*blocking, *errors, *gaps)),

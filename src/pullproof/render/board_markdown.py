@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from pullproof.model.board import Board, Signals, Status
 from pullproof.render import board_words as words
-from pullproof.render.terminal import inert
+from pullproof.render.markup import code, link
 
 Cell = Callable[[Signals], str]
 
@@ -19,28 +19,22 @@ _CI = {"green": "🟢 All Green", "failing": "❌ Failing", "pending": "⏳ Pend
 
 
 def _code(text: str) -> str:
-    # A backslash before an escaped bar would end the table's cell after all.
-    safe = inert(text[:300]).replace("`", "'").replace("\\|", "\\ |").replace("|", "\\|").strip()
-    return f"`{safe}`" if safe else ""
+    return code(text, 300)
 
 
 def _codes(texts: Iterable[str]) -> str:
     return ", ".join(map(_code, texts))
 
 
-def _link(text: str, url: str | None) -> str:
-    return f"[{text}]({target})" if (target := words.safe_url(url)) else text
-
-
 def _ai(s: Signals) -> str:
     review = s.ai_review
-    return _link(_AI.get(review.state, words.review(review)).format(review.round), review.url)
+    return link(_AI.get(review.state, words.review(review)).format(review.round), review.url)
 
 
 def _external(s: Signals) -> str:
     review = s.external_review
     by = f" ({_codes(review.by)})" if review.by else ""
-    return _link(words.review(review), review.url) + by
+    return link(words.review(review), review.url) + by
 
 
 def _ci(s: Signals) -> str:
@@ -95,7 +89,7 @@ def render(board: Board, extended: bool) -> str:
     table = [header, ["---"] * len(header)]
     notes: list[str] = []
     for status in board.pulls:
-        name = _link(f"{_code(status.repository) * is_mixed}#{status.number}", status.url)
+        name = link(f"{_code(status.repository) * is_mixed}#{status.number}", status.url)
         table.append(_row(status, name, columns, extended))
         notes += _notes(status, name)
     notes += [
@@ -126,7 +120,7 @@ def _notes(status: Status, name: str) -> Iterator[str]:
         yield f"- {name} {flags}".rstrip()
     for point in found:
         parts = (
-            _link(_code(point.source), point.url),
+            link(_code(point.source), point.url),
             _code(words.place(point)),
             _code(point.text),
         )

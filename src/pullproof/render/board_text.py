@@ -9,6 +9,7 @@ from msgspec import Struct
 from pullproof.model.board import AiReview, Board, ExternalReview, Point, Signals, Status
 from pullproof.model.text import count
 from pullproof.render import board_words as words
+from pullproof.render.markup import safe_url
 from pullproof.render.terminal import inert, paint, width
 
 _GROUPS = {
@@ -34,7 +35,7 @@ class Screen(Struct, frozen=True):
     def cell(self, text: str, size: int, style: str | None = None, url: str | None = None) -> str:
         text = _cut(inert(text), size)
         shown = paint(text, style, self.colour) if style else text
-        if self.links and text and (target := words.safe_url(url)):
+        if self.links and text and (target := safe_url(url)):
             shown = f"\x1b]8;;{target}\x1b\\{shown}\x1b]8;;\x1b\\"
         return shown + " " * (size - width(text))
 
@@ -91,12 +92,11 @@ def _signals(signals: Signals) -> Iterator[tuple[str, str]]:
         note = f"; {signal.note}" if signal.note else ""
         return f"{words.review(signal)}{by}{note} {signal.url or ''}"
 
-    blockers, checks = signals.changes_requested_by, words.checks(signals)
     yield "AI review", review(signals.ai_review)
     yield "External review", review(signals.external_review)
-    yield "Changes asked by", words.UNKNOWN if blockers is None else ", ".join(blockers) or "nobody"
+    yield "Changes asked by", words.objectors(signals)
     yield "Threads", words.threads(signals)
-    yield "CI", signals.ci.state + (f" ({checks})" if checks else "")
+    yield "CI", words.ci(signals)
     if signals.verify:
         yield "pullproof check", words.verification(signals)
     yield "Base", words.behind(signals)

@@ -1,7 +1,6 @@
 """The words for each signal, which every format of the board shares."""
 
 from collections.abc import Iterator
-from urllib.parse import quote
 
 from pullproof.model.board import AiReview, ExternalReview, Point, Signals, Status
 from pullproof.model.text import count
@@ -45,6 +44,15 @@ def checks(signals: Signals) -> str:
     )
 
 
+def ci(signals: Signals) -> str:
+    return signals.ci.state + (f" ({names})" if (names := checks(signals)) else "")
+
+
+def objectors(signals: Signals) -> str:
+    logins = signals.changes_requested_by
+    return UNKNOWN if logins is None else ", ".join(logins) or "nobody"
+
+
 def findings(status: Status) -> list[Point]:
     if (signals := status.signals) is None:
         return []
@@ -69,10 +77,3 @@ def flags(signals: Signals) -> Iterator[str]:
         "no review at head": not {"clean", "open", "unknown"} & set(reviews),
     }
     return (flag for flag, is_raised in raised.items() if is_raised)
-
-
-def safe_url(url: str | None) -> str | None:
-    """A web address that can neither end its link nor run anything. Anyone may set a check's."""
-    if not url or not url.lower().startswith(("https://", "http://")):
-        return None
-    return quote(url, safe="%/:=&?~#+!$,;@", errors="replace")

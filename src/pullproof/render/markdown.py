@@ -9,8 +9,9 @@ from pullproof.model.report import Evidence, Finding, Report
 from pullproof.model.severity import GRAVE_GATES
 from pullproof.model.text import count
 from pullproof.render.markup import code, link, prose
-from pullproof.render.reach import mermaid
+from pullproof.render.mermaid import mermaid
 from pullproof.render.view import View
+from pullproof.render.words import assessment
 
 FileUrl = Callable[[str, str, int | None], str]  # of a commit, a path and a line
 
@@ -126,22 +127,6 @@ def _opening(report: Report, page: Page) -> list[str]:
         *([f"**Error:** {prose(report.error.message)}"] if report.error else []),
         *(f"> {prose(note)}" for note in page.notes),
     ]
-
-
-def assessment(report: Report) -> str:
-    """The outcome in a sentence or two. It is counted, so it cannot contradict the classes."""
-    blocking = sum(finding.blocks for finding in report.findings)
-    advising = sum(finding.advises for finding in report.findings)
-    said = []
-    if blocking:
-        said.append(f"{count(blocking, 'finding')} must be settled before merging.")
-    elif not report.error:
-        said.append("Nothing that was checked blocks merging.")
-    if advising:
-        said.append(f"{count(advising, 'finding is', 'findings are')} advice.")
-    if report.error or report.truncations:
-        said.append("The review is incomplete.")
-    return " ".join(said)
 
 
 def place(

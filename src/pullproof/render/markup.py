@@ -66,9 +66,14 @@ def paragraphs(text: str, limit: int) -> str:
 
 def link(label: str, url: str | None) -> str:
     """`label` is Markdown already."""
+    return f"[{label}]({address})" if (address := safe_url(url)) else label
+
+
+def safe_url(url: str | None) -> str | None:
+    """A web address that can neither end its link nor run anything. Anyone may set a check's."""
     if not url or not url.lower().startswith(("https://", "http://")):
-        return label
-    return f"[{label}]({quote(url, safe='%/:=&?~#+,;', errors='replace')})"
+        return None
+    return quote(url, safe="%/:=&?~#+,;", errors="replace")
 
 
 def suggestion(replacement: str, fence: str | None) -> str | None:

@@ -8,16 +8,12 @@ from pullproof.model.text import count
 from pullproof.render.diagnostic import diagnostic, header, place
 from pullproof.render.terminal import inert, paint
 from pullproof.render.view import View
+from pullproof.render.words import VERDICTS, gap_line
 
 _MAX_ADVICE = 10
 _MAX_ADVICE_PER_RULE = 4
 _MAX_BRIEF = 5
-_VERDICTS = {
-    "pass": ("pass", "green"),
-    "needs_review": ("needs review", "yellow"),
-    "fail": ("blocked", "red"),
-    "error": ("could not check", "red"),
-}
+_STYLES = {"pass": "green", "needs_review": "yellow", "fail": "red", "error": "red"}
 
 
 def render(report: Report, view: View) -> str:
@@ -57,7 +53,7 @@ def _brief(finding: Finding, colour: bool) -> str:
 
 def _gaps(report: Report, view: View) -> list[str]:
     shown = report.truncations if view.everything else report.truncations[:_MAX_BRIEF]
-    lines = [f"{gap.path}: {gap.message}" if gap.path else gap.message for gap in shown]
+    lines = list(map(gap_line, shown))
     if more := len(report.truncations) - len(shown):
         lines.append(f"{more} more; show them with --all")
     return [f"{paint('not checked:', 'yellow', view.colour)} {inert(line)}" for line in lines]
@@ -79,7 +75,7 @@ def _summary(report: Report, hidden: int, colour: bool) -> list[str]:
         )
         if number
     ]
-    word, style = _VERDICTS[report.verdict]
+    word, style = VERDICTS[report.verdict], _STYLES[report.verdict]
     details = f": {', '.join(tally)}" if tally else ""
     rows.append(("verdict", paint(word, style, colour) + details + _scope(report)))
     column = max(len(name) for name, _ in rows) + 2

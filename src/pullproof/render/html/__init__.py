@@ -9,20 +9,14 @@ from pullproof.render import diagnostic
 from pullproof.render.html.diff import Diff
 from pullproof.render.html.graph import graph
 from pullproof.render.html.tags import Content, Html, badge, link, page, prose, tag
-from pullproof.render.markdown import assessment
 from pullproof.render.reach import edges
 from pullproof.render.view import View
+from pullproof.render.words import VERDICTS, assessment
 
-_VERDICTS = {
-    "pass": ("pass", "good"),
-    "needs_review": ("needs review", "doubt"),
-    "fail": ("blocked", "bad"),
-    "error": ("could not check", "bad"),
-}
 _TONES = {
-    **dict.fromkeys(("verified", "passed"), "good"),
-    **dict.fromkeys(("contradicted", "failed", "error"), "bad"),
-    **dict.fromkeys(("unverified", "incomplete", "warning"), "doubt"),
+    **dict.fromkeys(("verified", "passed", "pass"), "good"),
+    **dict.fromkeys(("contradicted", "failed", "fail", "error"), "bad"),
+    **dict.fromkeys(("unverified", "incomplete", "warning", "needs_review"), "doubt"),
 }
 _MAX_EVIDENCE = 8
 
@@ -69,7 +63,7 @@ def _header(report: Report, title: str) -> Html:
     return tag(
         "header",
         tag("p.quiet", "pullproof · ", name, span),
-        tag("h1", badge(*_VERDICTS[report.verdict]), " ", title),
+        tag("h1", badge(VERDICTS[report.verdict], _TONES[report.verdict]), " ", title),
         tag("p", assessment(report), " ", report.error.message if report.error else None),
         tag("ul.checks", checks),
     )

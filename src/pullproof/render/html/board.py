@@ -44,12 +44,11 @@ def _card(status: Status) -> Html:
 
 
 def _signals(signals: Signals) -> Html:
-    checks, blockers = words.checks(signals), signals.changes_requested_by
     values = {
-        "CI": signals.ci.state + (f" ({checks})" if checks else ""),
+        "CI": words.ci(signals),
         "AI review": words.review(signals.ai_review),
         "Other review": words.review(signals.external_review),
-        "Changes asked by": words.UNKNOWN if blockers is None else ", ".join(blockers) or "nobody",
+        "Changes asked by": words.objectors(signals),
         "Threads": words.threads(signals),
         "Base": words.behind(signals),
         "Conflicts": words.conflicts(signals),

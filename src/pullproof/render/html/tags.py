@@ -7,7 +7,7 @@ from html import escape
 from importlib.resources import files
 
 from pullproof.model.secrets import mask
-from pullproof.render.board_words import safe_url
+from pullproof.render.markup import safe_url
 from pullproof.render.terminal import spelt_out
 
 

@@ -1,0 +1,76 @@
+"""The one line of JSON that `review --hook` prints."""
+
+from collections import defaultdict
+from typing import Any
+
+from pullproof.model.report import Report
+from pullproof.model.sections import ApiChanges, ApiEntry, Caller, FileImpact
+from pullproof.render.impacts import symbols_of, unresolved
+
+_HOOK_KEYS = {
+    "added": "add",
+    "removed": "rm",
+    "modified": "mod",
+    "removed_dead": "rm_dead",
+    "property_to_field": "property_to_field",
+    "const_value_changes": "const_value",
+    "compatible_modified": "mod_compat",
+    "modified_closed_in_diff": "mod_closed",
+    "uncertain_removals": "rm_unverified",
+    "removed_unresolved": "rm_unresolved",
+}
+_HINT = "Follow each change through, or keep its old form working; `check --strict` explains."
+
+
+def hook_summary(report: Report) -> dict[str, Any]:
+    """Empty when there is nothing to say."""
+    files = report.impact.changes if report.impact else ()
+    changed = {file.path for file in files}
+    outside = ((f, [c for c in f.informational_callers if c.path not in changed]) for f in files)
+    blocking = {(finding.path, finding.subject) for finding in report.findings if finding.blocks}
+    dead = [s for s in report.dead_symbols or () if (s.file, s.name) in blocking]
+    api = _api(report.api_changes) if report.api_changes else {}
+    if any(gap.reason == "diff_base_mismatch" for gap in report.truncations):
+        api["diff_base_mismatch"] = True
+    summary = _present(
+        impacts=[_references(file, callers) for file, callers in unresolved(report)],
+        impact_info=[_references(file, callers) for file, callers in outside if callers],
+        api=api,
+        dead=[{"n": symbol.name, "f": symbol.file, "l": symbol.line} for symbol in dead],
+        cochange=[
+            {"f": pair.file, "w": pair.expected_with, "c": round(pair.confidence * 100)}
+            for pair in report.missing_cochanges or ()
+        ],
+        trunc=[_present(f=gap.path, r=gap.reason) for gap in report.truncations],
+    )
+    return summary | {"hint": _HINT} if summary else {}
+
+
+def _references(file: FileImpact, callers: list[Caller]) -> dict[str, Any]:
+    refs = [_present(p=c.path, ln=c.line, s=c.symbols, why=c.reason) for c in callers]
+    return {"src": file.path, "syms": symbols_of(callers), "refs": refs}
+
+
+def _api(changes: ApiChanges) -> dict[str, Any]:
+    buckets: dict[str, Any] = defaultdict(list)
+    for bucket, key in _HOOK_KEYS.items():
+        for entry in getattr(changes, bucket):
+            buckets[key].append(_entry(entry))
+    for move in changes.moved:
+        buckets["moved"].append({"n": move.name, "from": move.source, "to": move.target})
+    return dict(buckets) | ({"add_scope": "unreferenced_in_diff"} if changes.added else {})
+
+
+def _entry(entry: ApiEntry) -> dict[str, Any]:
+    return _present(
+        n=entry.name,
+        f=entry.file,
+        ri=entry.refs_internal,
+        no_callers=entry.no_resolved_internal_callers,
+        contract=entry.contract_change,
+        reason=entry.reason,
+    )
+
+
+def _present(**values: Any) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value}
