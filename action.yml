@@ -26,14 +26,16 @@ outputs:
 runs:
   using: composite
   steps:
-    - id: python
+    - name: Find Python
+      id: python
       uses: actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0
       with:
         python-version: "3.13"
         update-environment: false
 
     # -I keeps the workspace, which may hold the pull request's code, off Python's path.
-    - id: install
+    - name: Install pullproof
+      id: install
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
@@ -46,7 +48,8 @@ runs:
           "$GITHUB_ACTION_PATH${PULLPROOF_MODEL:+[llm]}"
         echo "python=$python" >> "$GITHUB_OUTPUT"
 
-    - id: check
+    - name: Check the pull request
+      id: check
       shell: bash
       env:
         PYTHON: ${{ steps.install.outputs.python }}

@@ -27,7 +27,7 @@ def origin(root: Path) -> str | None:
     return f"{address}@{commit.stdout.strip()}" if is_hosted else None
 
 
-class RecordOrigin(BuildHookInterface):
+class RecordOrigin(BuildHookInterface):  # pullproof: ignore[dead-symbol]
     def initialize(self, version, build_data):
         if version == "editable" or not (found := origin(Path(self.root))):
             return

@@ -19,16 +19,24 @@ def run(repo, *command, **variables):
     return subprocess.run(command, cwd=repo.path, env=environ, capture_output=True, text=True)
 
 
-def test_pre_commit_installs_and_runs_the_published_hook(repo):
+@pytest.mark.parametrize(
+    ("hook", "words"),
+    [
+        ("pullproof", "bill.py:5"),
+        ("pullproof-message --hook-stage=commit-msg --commit-msg-filename=../message", "notes.md"),
+    ],
+)
+def test_pre_commit_installs_and_runs_the_published_hook(repo, hook, words):
+    (repo.path.parent / "message").write_text(f"Raise the fee\n\n{FALSE}")
     repo.commit(BEFORE)
     repo.write(BREAKING)
     repo.git("add", "--all")
     # The new environment borrows this one's libraries, so that no registry is needed.
     libraries = os.pathsep.join(path for path in sys.path if path.endswith("site-packages"))
     offline = {"PYTHONPATH": libraries, "PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0"}
-    command = (program("pre-commit"), "try-repo", CHECKOUT, "pullproof", "--ref", "HEAD")
+    command = (program("pre-commit"), "try-repo", CHECKOUT, *hook.split(), "--ref", "HEAD")
     done = run(repo, *command, **offline, PIP_IGNORE_INSTALLED="1", PIP_NO_DEPS="1")
-    assert (done.returncode, "bill.py:5" in done.stdout) == (1, True), done.stdout
+    assert (done.returncode, words in done.stdout) == (1, True), done.stdout
 
 
 def test_the_hooks_that_init_writes_stop_a_false_message(repo, cli):

@@ -7,7 +7,7 @@ import sys
 import anyio.from_thread
 from mcp import Client, StdioServerParameters
 from support.repo import Repo
-from support.shop import BREAKING, FALSE, branch
+from support.shop import BREAKING, FALSE, branch, program
 
 
 def test_every_tool_answers_and_none_leaves_the_root(github, tmp_path):
@@ -37,6 +37,8 @@ def test_every_tool_answers_and_none_leaves_the_root(github, tmp_path):
             assert (await ask("impact"))["uses"] == [use]
             assert "fees.py" in (await ask("describe"))["markdown"]
             assert (await ask("status", "hosted", pull=number))["url"] == github.pull_url(number)
+            processes = subprocess.check_output([program("ps"), "-Aww", "-o", "args="], text=True)
+            assert f"git -C {root / 'shop'} " not in processes
             assert "is not a commit" in await ask("check", base="nowhere")
             for outside in ("../private", "link", str(tmp_path / "private")):
                 assert "not inside the server's root" in await ask("check", outside)

@@ -86,7 +86,7 @@ def test_the_gitlab_job_takes_a_stage_that_exists(repo, cli):
     )
 
 
-def test_a_wheel_knows_where_ci_can_get_it(repo, tmp_path):
+def test_a_wheel_knows_where_ci_can_get_it(repo, tmp_path, monkeypatch):
     ours = Repo(tmp_path / "pullproof")
     for name in ("pyproject.toml", "README.md", "scripts/record_origin.py"):
         ours.write({name: (CHECKOUT / name).read_bytes()})
@@ -97,8 +97,11 @@ def test_a_wheel_knows_where_ci_can_get_it(repo, tmp_path):
     subprocess.run(build, check=True, capture_output=True)  # by way of the source package
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert not any(b"secret" in wheel.read(name) for name in wheel.namelist())
-        wheel.extractall(repo.path, [name for name in wheel.namelist() if "dist-info" in name])
-    command = [sys.executable, "-m", "pullproof", "init", "github", "--yes"]  # -m looks here first
+        wheel.extractall(
+            tmp_path / "site", [name for name in wheel.namelist() if "dist-info" in name]
+        )
+    command = [sys.executable, "-m", "pullproof", "init", "github", "--yes"]
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
     done = subprocess.run(command, cwd=repo.path, capture_output=True, text=True)
     assert (f"uses: acme/pullproof@{commit}" in done.stdout, done.stderr) == (True, "")
 
@@ -156,5 +159,8 @@ def test_bash_completes_commands_and_choices(monkeypatch):
     script = """eval "$(pullproof completion bash)"
         COMP_WORDS=(pullproof check --format sa); COMP_CWORD=3; _pullproof_completion pullproof
         COMP_WORDS=(pullproof doc); COMP_CWORD=1; _pullproof_completion pullproof
+        COMP_WORDS=(pullproof check --only im); COMP_CWORD=3; _pullproof_completion pullproof
+        COMP_WORDS=(pullproof explain caller-l); COMP_CWORD=2; _pullproof_completion pullproof
         echo "${COMPREPLY[@]}" """
-    assert subprocess.check_output([program("bash"), "-c", script]).split() == [b"sarif", b"doctor"]
+    offered = subprocess.check_output([program("bash"), "-c", script], text=True)
+    assert offered.split() == ["sarif", "doctor", "impact", "caller-left-behind"]

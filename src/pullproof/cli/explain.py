@@ -12,7 +12,7 @@ from pullproof.model.text import suggestion
 
 
 @click.command()
-@click.argument("rule", required=False)
+@click.argument("rule", required=False, shell_complete=click.Choice(RULES).shell_complete)
 def explain(rule: str | None) -> int:
     """Say what a rule means and how to tune it. Without RULE, list every rule."""
     if rule is None:

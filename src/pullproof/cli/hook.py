@@ -44,4 +44,5 @@ def commit_msg(file: Path) -> int:
         return 0
     output.print_report(report, "text")
     output.print_note(f"your message is kept; reopen it with `git commit --edit --file {file}`")
+    output.print_note("to commit it as it stands, add --no-verify to that command")
     return code

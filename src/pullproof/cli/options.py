@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from pullproof.checks import CHECKS
 from pullproof.config.files import read_file, read_stream
 from pullproof.model.errors import Error
 from pullproof.model.text import decode
@@ -21,6 +22,13 @@ Values = dict[str, Any]
 
 _NEVER_PIPED = ("hook", "paths", "paths_file", "post", "dry_run")
 _PATH = click.Path(path_type=Path, readable=False)
+_FILE = functools.partial(click.option, metavar="FILE", shell_complete=_PATH.shell_complete)
+_CHECKS = functools.partial(
+    click.option,
+    metavar="CHECKS",
+    multiple=True,
+    shell_complete=click.Choice(CHECKS).shell_complete,
+)
 _CHANGE = (
     click.option(
         "--root", "--dir", type=_PATH, default=".", help="A folder of the repository. [default: .]"
@@ -30,17 +38,17 @@ _CHANGE = (
     click.option("--staged", is_flag=True, help="Check what is staged."),
     click.option("--git", is_flag=True, help="Check the working tree against HEAD."),
     click.option("--diff", metavar="TEXT", help="Check this unified diff."),
-    click.option("--diff-file", metavar="FILE", help="Check the diff in FILE (- for stdin)."),
+    _FILE("--diff-file", help="Check the diff in FILE (- for stdin)."),
 )
 _THIS_PULL = click.option("--pr", is_flag=True, help="Check the pull request of this branch.")
 _DESCRIPTION = (
     click.option("--title", help="The title to check."),
-    click.option("--body", metavar="FILE", help="The description to check (- for stdin)."),
+    _FILE("--body", help="The description to check (- for stdin)."),
 )
 config_option = click.option("--config", type=_PATH, help="Use this policy, not the base's.")
 _SETTINGS = (
-    click.option("--only", metavar="CHECKS", multiple=True, help="Run only these checks."),
-    click.option("--skip", metavar="CHECKS", multiple=True, help="Leave these checks out."),
+    _CHECKS("--only", help="Run only these checks."),
+    _CHECKS("--skip", help="Leave these checks out."),
     click.option("--strict", is_flag=True, help="Also block on what is likely but not proven."),
     config_option,
     click.option("--baseline", type=_PATH, help="Waive the findings listed in this file."),

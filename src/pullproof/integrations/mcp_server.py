@@ -1,6 +1,7 @@
 """Read-only MCP tools over the repositories under one folder."""
 
 import functools
+import gc
 import os
 import threading
 from collections.abc import Callable
@@ -113,5 +114,7 @@ def _guarded(tool: Callable[..., object], lock: threading.Lock) -> Callable[...,
                 return tool(**arguments)
         except Error as error:
             raise ToolError(results.plain(error.message)) from None
+        finally:
+            gc.collect()  # a run's cycles hold its blobs and its git processes
 
     return call

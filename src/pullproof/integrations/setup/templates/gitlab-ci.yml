@@ -4,6 +4,8 @@ pullproof:
   needs: []
   inherit:
     default: false
+  variables:
+    GIT_DEPTH: 0 # co-change reads the history
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   before_script:
