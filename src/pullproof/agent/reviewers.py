@@ -72,6 +72,10 @@ def model(settings: Settings, chosen: Model) -> Reviewer:
     return answer
 
 
+def _room(forge: Forge) -> int:
+    return min(forge.max_body, 65_000) - _ROOM_FOR_THE_REST
+
+
 def _whole(forge: Forge, subject: Subject, report: Report) -> Report:
     if report.error:
         raise Error(report.error.code, report.error.message)
@@ -93,9 +97,7 @@ def _from_report(forge: Forge, brief: Brief, report: Report) -> Answer:
         ),
     )
     spots = inline.by_spot(fresh, brief.subject.change)
-    page = markdown.Page(
-        limit=min(forge.max_body, 65_000) - _ROOM_FOR_THE_REST, file_url=forge.file_url
-    )
+    page = markdown.Page(limit=_room(forge), file_url=forge.file_url)
     return Answer(
         decision="changes" if blocking else "incomplete" if partial else "approve",
         text=markdown.summary(report, page),
@@ -162,7 +164,7 @@ def _from_reply(reply: _Reply, report: Report, subject: Subject, forge: Forge) -
     text = "\n\n".join([paragraphs(reply.body, 16_000), *strays])
     return Answer(
         decision=reply.verdict,
-        text=text[: min(forge.max_body, 65_000) - _ROOM_FOR_THE_REST].strip(),
+        text=text[: _room(forge)].strip(),
         comments=tuple(placed),
         # What the command saw and let pass is not held against a later head.
         requests={f.id: "" for f in report.findings[:_MAX_REQUESTS] if f.blocks},

@@ -14,7 +14,7 @@ from pullproof.model.snapshot import Side
 from pullproof.model.text import excerpt
 
 _WORD = regex(r"\w+")
-_PART = regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+PART = regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")  # of a name, in any convention
 _SHORT_NAME = 7  # a shorter one lies inside other words by chance
 _MOST_HITS = 200
 
@@ -101,7 +101,7 @@ class Lines:
 
     @cached_property
     def _parts(self) -> frozenset[str]:
-        return frozenset(map(str.lower, _PART.findall(" ".join(self.words))))
+        return frozenset(map(str.lower, PART.findall(" ".join(self.words))))
 
     def hit(self, start: int, end: int) -> Hit:
         """The line that holds this stretch of `text`."""

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
+from pullproof.claims.lines import PART
 from pullproof.claims.reading import lexicon as lex
 from pullproof.claims.reading.tokens import Token
 from pullproof.model.change import FileChange
 from pullproof.model.patterns import regex
 
-_PARTS = regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ENDING = regex(r"(?:ations?|ions?|ings?|ers?|ies|ied|ed|es|ly|s|e|y)$")
 _STEM_LENGTH = 6
 _FILLER = (
@@ -37,12 +37,12 @@ def stem(word: str) -> str:
 def terms(tokens: Iterable[Token]) -> set[str]:
     """The stems of the words that say what a text is about."""
     texts = (token.text for token in tokens if "://" not in token.text)
-    parts = (part for text in texts for part in _PARTS.findall(text))
+    parts = (part for text in texts for part in PART.findall(text))
     return {stem(part) for part in parts if len(part) > 2 and part.lower() not in _FILLER}
 
 
 def stems(text: str) -> set[str]:
-    return {stem(part) for part in set(_PARTS.findall(text))}
+    return {stem(part) for part in set(PART.findall(text))}
 
 
 def stems_of_file(file: FileChange) -> set[str]:

@@ -131,5 +131,4 @@ def _substance(said: _Said) -> tuple[bool, int, tuple[str, ...]]:
     texts = reading.findings or (
         ("changes requested",) if said.formal == "changes_requested" else ()
     )
-    clean = reading.verdict == "clean" or (reading.verdict, said.formal) == ("silent", "approved")
-    return clean, len(texts), texts
+    return reading.approves(said.formal), len(texts), texts

@@ -111,15 +111,11 @@ def _person(login: str, review: Review, inline: list[Point]) -> _Opinion:
     if review.state == "changes_requested" and not (texts or inline):
         texts = (review.body.strip().partition("\n")[0] or "changes requested",)
     findings = (*inline, *(Point(source=login, text=text, url=review.url) for text in texts))
-    approves = reading.verdict == "clean" or (reading.verdict, review.state) == (
-        "silent",
-        "approved",
-    )
     is_withheld = reading.verdict == "withheld" and not findings
     return _Opinion(
         by=login,
         url=review.url,
-        clean=approves and not findings,
+        clean=reading.approves(review.state) and not findings,
         open=len(findings),
         findings=findings,
         note=f"the approval by {login} has a condition: read {review.url}" if is_withheld else None,

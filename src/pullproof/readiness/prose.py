@@ -64,6 +64,10 @@ class Reading(Struct, frozen=True):
     verdict: Literal["clean", "open", "withheld", "silent"]
     findings: tuple[str, ...] = ()
 
+    def approves(self, state: str) -> bool:
+        """A formal approval counts where the words say nothing else."""
+        return self.verdict == "clean" or (self.verdict, state) == ("silent", "approved")
+
 
 def without_fences(body: str) -> str:
     """`body` with LF line ends, and blank lines where fenced code was."""
