@@ -304,3 +304,15 @@ def test_a_value_that_stays_or_is_set_to_something_else(said):
     check = said({"a.py": "WAIT = 30\n", "b.py": "TRIES = 3\n"}, {"a.py": "WAIT = 45\n"})
     assert found(check("Raise `TRIES` from 3 to 5.")) == [("claim-value-unmet", "TRIES", True)]
     assert statuses(check("Set `WAIT` to 45. Set `WAIT` to 60.")) == ["verified", "unverified"]
+
+
+def test_lines_past_the_limit_are_a_gap_and_their_absence_proves_nothing(said, monkeypatch):
+    check = said({}, {"rows.csv": "1,2\n" * 50, "a.py": "def late_fee(): ...\n"})
+    body = "- Add `rows.csv`\n- Add `late_fee`\n- Add `early_fee`"
+    assert statuses(check(body)) == ["verified", "verified", "contradicted"]
+    monkeypatch.setattr("pullproof.claims.facts.MAX_DIFF", 100)
+    report = check(body)
+    assert statuses(report) == ["verified", "verified", "unverified"]
+    assert [(gap.path, gap.reason) for gap in report.truncations] == [
+        ("rows.csv", "diff_too_large")
+    ]

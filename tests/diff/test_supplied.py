@@ -168,3 +168,15 @@ def test_a_mail_as_a_client_saves_it(tmp_path, policy, encoding, attached):
         mail.add_attachment(patch, subtype="x-patch", cte=encoding)
     (tmp_path / "menu.txt").write_bytes(BEFORE)
     assert sides(tmp_path, mail.as_bytes()) == (BEFORE, AFTER.replace(b"coffee", dear))
+
+
+@pytest.mark.parametrize(("stated", "found"), [(3, 2), (6, 7), (40, 7)])
+def test_a_hunk_that_fits_twice_takes_the_nearer_place(tmp_path, stated, found):
+    (tmp_path / "f").write_bytes(b"-\ntea\n-\n-\n-\n-\ntea\n-\n")
+    patch = b"--- f\n+++ f\n@@ -%d +%d @@\n-tea\n+coffee\n" % (stated, stated)
+    assert gather(Request(root=tmp_path, diff=patch)).change.files[0].added() == [(found, "coffee")]
+
+
+def test_a_plain_diff_names_a_binary(tmp_path):
+    patch = b"Binary files a/logo.png and b/logo.png differ\n"
+    assert gather(Request(root=tmp_path, diff=patch)).change.paths == {"logo.png"}

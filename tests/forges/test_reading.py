@@ -92,3 +92,11 @@ def test_linked_issues_come_from_prose_and_not_from_a_template(host):
     forge = host.connect()
     issues = forge.linked_issues(forge.pull(host.open_pull({"a.py": "1\n"}, body=body)))
     assert [(i.number, i.title, i.body) for i in issues] == [(wanted, "Totals", "Round them.")]
+
+
+def test_a_body_cannot_spend_the_rate_limit_on_issues(github):
+    body = " ".join(f"Fixes #{number}." for number in range(2, 200))
+    forge = github.connect()
+    with pytest.raises(errors.ForgeError, match="closes over 100 issues"):
+        forge.linked_issues(forge.pull(github.open_pull({"a.py": "1\n"}, body=body)))
+    assert github.server.count(r"GET \S+/issues/") == 0

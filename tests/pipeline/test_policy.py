@@ -177,3 +177,12 @@ def test_a_change_that_rewrites_its_judge_still_has_its_break_reported(check):
         #                ^^^^^^^^ caller-left-behind blocks
     """)
     assert "policy-changed" in [finding.rule for finding in report.findings]
+
+
+@pytest.mark.parametrize(
+    "text", ["```json\n{}\n```", '{"x":' + "[" * 100_000], ids=["fence", "deep"]
+)
+def test_a_bad_baseline_is_explained(repo, cli, text):
+    repo.commit({"known.json": text})
+    outcome = cli("check", "--base", "HEAD", "--baseline", "known.json", cwd=repo.path)
+    assert outcome.code == 2 and "is not a baseline" in outcome.stderr

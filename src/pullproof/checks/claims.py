@@ -49,7 +49,7 @@ def _audit(description: Description, context: Context) -> CheckResult:
     from_commits = description.origin in ("commit", "commits")
     if has_body or (not from_commits and not description.body.strip()):
         findings += omission_findings(list(omissions(Reach(statements, facts), facts)))
-    gaps = tuple(_gaps(description))
+    gaps = tuple(_gaps(description, facts))
     unreadable = not has_body and not from_commits
     promises = _promises(claims, findings, read_whole=not (gaps or unreadable))
     if unreadable:
@@ -135,7 +135,10 @@ def _verified(promises: Promises) -> Finding:
     return DESCRIPTION_VERIFIED.finding("description", message, source="PR-body")
 
 
-def _gaps(description: Description) -> Iterator[Truncation]:
+def _gaps(description: Description, facts: Facts) -> Iterator[Truncation]:
+    for path in sorted(facts.unread):
+        message = "too many changed lines to hold claims against; commit this file apart"
+        yield Truncation(path=path, reason="diff_too_large", message=message)
     if len(description.body) > MAX_BODY:
         message = f"only the first {MAX_BODY:,} characters of the description were read"
         yield Truncation(reason="description_too_long", message=message)

@@ -1,8 +1,11 @@
 """Everything that claims are settled against, each part worked out when first asked for."""
 
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from pullproof.claims.api import breaks
 from pullproof.claims.lines import Lines, fold
@@ -11,7 +14,7 @@ from pullproof.claims.purpose import KNOWN_EXTENSIONS, Purpose, is_manifest, pur
 from pullproof.claims.scopes import Enclosing
 from pullproof.claims.vocabulary import stems, stems_of_file
 from pullproof.languages.paths import is_generated
-from pullproof.model.change import FileChange
+from pullproof.model.change import Change, FileChange
 from pullproof.model.patterns import regex
 from pullproof.model.report import Evidence
 from pullproof.model.subject import Subject
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from pullproof.analysis.session import Analysis
     from pullproof.languages.sites import SymbolChange
 
+MAX_DIFF = 16 << 20  # characters in hunks
 _TEMPLATE = regex(
     r"(?i)(?:\.\w+/|docs/)?(?:pull_request_template|merge_request_templates)(?:/[^/]+|\.md|\.txt)?"
 )
@@ -32,8 +36,13 @@ class Facts:
         self._analyse = analyse
         self._excluded = excluded
         self._stems: dict[str, set[str]] = {}
-        self.subject = subject
-        self.files = subject.change.files
+        self.unread = _too_large(subject.change.files)
+        self.files = tuple(
+            replace(file, hunks=()) if file.path in self.unread else file
+            for file in subject.change.files
+        )
+        complete = subject.change.complete and not self.unread
+        self.subject = replace(subject, change=Change(self.files, complete))
         self.by_path = {path: file for file in self.files for path in file.paths}
         self.changed = PathIndex(self.by_path)
         self.known_paths: dict[str, bool] = {}  # whether a mention is of a path, by its text
@@ -195,6 +204,18 @@ class Facts:
         path = min(holders, key=lambda path: (purpose_of(path) != "code", path))
         hits = Lines.of_files(self.subject.head.read_many([path])).find(name)
         return (hits[0].evidence(note) if hits else Evidence(path=path, note=note),)
+
+
+def _too_large(files: Sequence[FileChange]) -> set[str]:
+    """The largest files of a diff, until the rest is within the limit."""
+    sizes = Counter({f.path: sum(sum(map(len, h.lines)) for h in f.hunks) for f in files})
+    total, unread = sizes.total(), set()
+    for path, size in sizes.most_common():
+        if total <= MAX_DIFF:
+            break
+        unread.add(path)
+        total -= size
+    return unread
 
 
 def file_evidence(file: FileChange) -> Evidence:

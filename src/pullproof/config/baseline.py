@@ -32,7 +32,7 @@ def parse(data: bytes, name: str) -> tuple[Entry, ...]:
     content = decode(data, name)
     try:
         return msgspec.json.decode(content, type=Baseline).findings if content.strip() else ()
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, RecursionError) as error:
         message = f"{name} is not a baseline that this version reads ({error})"
         raise Error("INVALID_CONFIG", f"{message}; write a new one with --write-baseline") from None
 

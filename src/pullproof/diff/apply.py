@@ -1,6 +1,9 @@
 """Applies, reverses and makes hunks."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from heapq import merge
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -8,6 +11,7 @@ from pullproof.diff.parse import parse
 from pullproof.model.change import Hunk
 
 _OPPOSITE = {"+": "-", "-": "+", " ": " "}
+_MOST_PLACES = 1000
 
 
 def apply(hunks: Sequence[Hunk], data: bytes) -> bytes | None:
@@ -35,7 +39,10 @@ def apply(hunks: Sequence[Hunk], data: bytes) -> bytes | None:
 
 
 def relocate(hunks: Sequence[Hunk], data: bytes) -> tuple[Hunk, ...]:
-    """The hunks, each moved to the nearest place in `data` that has its old lines."""
+    """The hunks, each moved to the nearest place in `data` that has its old lines.
+
+    If one has no such place, none is moved.
+    """
     lines = _lines(data)
     places: dict[str, list[int]] = {}
     for index, line in enumerate(lines):
@@ -45,15 +52,29 @@ def relocate(hunks: Sequence[Hunk], data: bytes) -> tuple[Hunk, ...]:
         old, stated = _side(hunk, "-"), hunk.old_start - bool(hunk.old_count)
         start = stated + drift
         if old and lines[start : start + len(old)] != old:
-            rarest = min(range(len(old)), key=lambda at: len(places.get(old[at], ())))
-            starts = (at - rarest for at in places.get(old[rarest], ()))
-            fitting = (at for at in starts if at >= done and lines[at : at + len(old)] == old)
-            start = min(fitting, key=lambda at: abs(at - stated - drift), default=start)
+            fitting = (
+                at
+                for at in _starts_near(start, old, places)
+                if at >= done and lines[at : at + len(old)] == old
+            )
+            if (found := next(fitting, None)) is None:
+                return tuple(hunks)
+            start = found
         new_start = start + growth + bool(hunk.new_count)
         moved.append(replace(hunk, old_start=start + bool(old), new_start=new_start))
         done, drift = start + len(old), start - stated
         growth += hunk.new_count - hunk.old_count
     return tuple(moved)
+
+
+def _starts_near(start: int, old: Sequence[str], places: Mapping[str, list[int]]) -> Iterator[int]:
+    """Where `old` could start, going by its rarest line; the nearest first."""
+    rarest = min(range(len(old)), key=lambda at: len(places.get(old[at], ())))
+    found = places.get(old[rarest], [])
+    cut = bisect_left(found, start + rarest)
+    above = (found[at] - rarest for at in reversed(range(cut)))
+    below = (found[at] - rarest for at in range(cut, len(found)))
+    return islice(merge(above, below, key=lambda at: abs(at - start)), _MOST_PLACES)
 
 
 def reverse(hunks: Sequence[Hunk]) -> tuple[Hunk, ...]:

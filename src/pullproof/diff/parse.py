@@ -13,7 +13,7 @@ _FIELD = regex(
     r"|similarity index|dissimilarity index|index) (.*)"
 )
 _INDEX = regex(r"([0-9a-f]+)\.\.([0-9a-f]+)(?: (\d+))?")
-_PLAIN_BINARY = regex(r"Binary files (.+?) and (.+) differ")
+_PLAIN_BINARY = regex(r"Binary files ((?>.+?(?= and ))) and (.+) differ")
 
 
 def parse(data: bytes) -> Change:

@@ -35,6 +35,7 @@ Reading = Standing | errors.ForgeError
 
 ATTEMPTS = 3  # readings of a pull request whose head keeps moving
 WORKERS = 8
+_MOST_ISSUES = 100
 
 _NOT_PROSE = re.compile(r"<!--.*?(?:-->|\Z)|```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 _CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d{1,9})\b", re.IGNORECASE)
@@ -155,7 +156,10 @@ class Forge(ABC):
     def linked_issues(self, pull: Pull) -> list[Issue]:
         """The issues that the forge links, and those of this repository that the body closes."""
         issues = {issue.url: issue for issue in self._linked_issues(pull.number)}
-        for number in dict.fromkeys(_CLOSES.findall(_NOT_PROSE.sub(" ", pull.body))):
+        closed = dict.fromkeys(_CLOSES.findall(_NOT_PROSE.sub(" ", pull.body)))
+        if len(closed) > _MOST_ISSUES:  # each costs a request, and a stranger may write the body
+            raise errors.ForgeError(f"the description closes over {_MOST_ISSUES} issues")
+        for number in closed:
             if any(url.endswith(f"/{pull.repository}/issues/{number}") for url in issues):
                 continue
             try:

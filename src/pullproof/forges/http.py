@@ -25,6 +25,7 @@ _MAX_PAGES = 1000
 _MAX_REMEMBERED = 256
 _JSON = {"Content-Type": "application/json"}
 _CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO")
+_NOT_JSON = (msgspec.MsgspecError, UnicodeDecodeError, RecursionError)
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 
 
@@ -93,7 +94,7 @@ class Http:
     def decode(self, response: httpx.Response, shape: type[T]) -> T:
         try:
             return msgspec.json.decode(response.content or b"null", type=shape)
-        except (msgspec.MsgspecError, UnicodeDecodeError) as error:
+        except _NOT_JSON as error:
             raise errors.ForgeError(
                 f"{self._site.host} did not answer {response.url.path} as {self._site.kind} "
                 f"does ({error}): check the address, and any proxy or sign-in page in front of it"
@@ -267,7 +268,7 @@ def _origin(url: httpx.URL) -> tuple[str, str, int | None]:
 def _json(response: httpx.Response) -> dict[str, Any]:
     try:
         return msgspec.json.decode(response.content, type=dict[str, Any])
-    except (msgspec.MsgspecError, UnicodeDecodeError):
+    except _NOT_JSON:
         return {}
 
 
