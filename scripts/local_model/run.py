@@ -12,6 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import relay
 import server
 
 sys.path.append(str(Path(__file__).resolve().parent.parent))
@@ -41,7 +42,18 @@ def review(shop: Path, model: str, url: str) -> dict:
     return report
 
 
-def expectations(shop: Path, plain: dict, first: dict, second: dict) -> dict[str, bool]:
+def invented(shop: Path, said: dict) -> list[dict]:
+    """The remarks that quote what the cited file holds nowhere."""
+    code = {f"{p.relative_to(shop)}": "".join(p.read_text().split()) for p in shop.rglob("*.py")}
+    return [
+        remark
+        for remark in (*said["findings"], *said["good"])
+        if remark["path"] not in code
+        or "".join(remark["quote"].split()) not in code[remark["path"]]
+    ]
+
+
+def expectations(shop: Path, said: dict, plain: dict, first: dict, second: dict) -> dict[str, bool]:
     def proved(report: dict) -> list[tuple[str, str]]:
         found = (f for f in report["findings"] if f["confidence"] != "model")
         return [(finding["id"], finding["merge_class"]) for finding in found]
@@ -52,10 +64,11 @@ def expectations(shop: Path, plain: dict, first: dict, second: dict) -> dict[str
 
     section, again = first["review"], second["review"]["usage"]
     quotes = [at for f in opinions(first) for at in (f, *f["evidence"]) if at["path"]]
+    noise = len(invented(shop, said))
     answered = section["reviewers"] and section["promises"] and not first["truncations"]
     return {
         "the reviewer and the promise audit gave answers that fit the schema": bool(answered),
-        "remarks with a false quote were dropped and counted": section["dropped"] > 0,
+        "the model invented quotes, and each was counted": section["dropped"] >= noise > 0,
         "no false quote is in the report": all(map(is_real, quotes)),
         "what code proved still stands": proved(first) == proved(plain) != [],
         "the pull request is still blocked": first["verdict"] == plain["verdict"] == "fail",
@@ -71,12 +84,17 @@ def opinions(report: dict) -> list[dict]:
 def main() -> int:
     for ending in (signal.SIGTERM, signal.SIGHUP):  # so that the server is ended too
         signal.signal(ending, lambda number, _: sys.exit(128 + number))
-    with tempfile.TemporaryDirectory() as name, server.served(Path(name)) as url:
+    reviews: list[str] = []
+    with (
+        tempfile.TemporaryDirectory() as name,
+        server.served(Path(name)) as model_url,
+        relay.relayed(model_url, reviews) as url,
+    ):
         shop = Path(name, "shop")
         make_shop(shop)
         models = ("none", f"openai:{server.NAME}", f"openai:{server.NAME}")
         plain, first, second = (review(shop, model, url) for model in models)
-        results = expectations(shop, plain, first, second)
+        results = expectations(shop, json.loads(reviews[-1]), plain, first, second)
     kept, dropped = len(opinions(first)), first["review"]["dropped"]
     print(f"{server.WEIGHTS}: findings kept {kept}, remarks dropped {dropped}")
     for expected, holds in results.items():
