@@ -7,6 +7,7 @@ import difflib
 
 from hypothesis import strategies as st
 
+from pullproof.claims.reading import blocks
 from pullproof.diff import supplied
 from pullproof.diff.parse import parse
 from pullproof.git.blobs import Blobs
@@ -183,6 +184,8 @@ def description(text):
     for quoted in (finding.excerpt for finding in report.findings if finding.excerpt):
         assert 1 <= quoted.column <= quoted.end_column <= len(quoted.text) + 1
     assert _audit(title, body.replace("\n", "\r\n")) == report
+    source = blocks.Source(blocks.normalise(body))
+    assert blocks.flat_blocks(source) in (None, blocks.parsed_blocks(source))
 
 
 _REVIEW_LINES = _chain(
