@@ -44,9 +44,9 @@ def test_json_keeps_the_text_that_it_escapes(folder, cli):
 def test_a_console_that_is_not_utf8_loses_nothing(folder, tmp_path):
     console = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 
-    def run(*args, encoding="ascii"):
+    def run(*args, encoding="ascii", flags=()):
         return subprocess.run(
-            [sys.executable, "-m", "pullproof", *args],
+            [sys.executable, *flags, "-m", "pullproof", *args],
             input=BODY.encode(),
             cwd=folder,
             env=os.environ | console | {"PYTHONIOENCODING": f"{encoding}:strict"},
@@ -60,6 +60,8 @@ def test_a_console_that_is_not_utf8_loses_nothing(folder, tmp_path):
     for name in FORMATS.keys() - {"sarif"}:  # which percent-encodes its paths
         assert "é日本" in (tmp_path / name).read_text("utf-8"), name
     assert "é日本" in json.loads(run("check", "--json", *OPTIONS).stdout)["subject"]["title"]
+    as_pipx_runs_it = run("check", "--only=impact", flags=("-E", "-X", "utf8=0"))
+    assert as_pipx_runs_it.stdout.isascii() and as_pipx_runs_it.returncode == 1
 
 
 @pytest.mark.parametrize("name", ["text", "json"])

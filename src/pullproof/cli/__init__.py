@@ -38,7 +38,8 @@ def main(argv: list[str] | None = None) -> int:
     if args == ["--version"]:
         print(f"pullproof {__version__}")
         return 0
-    if argv is None and sys.getfilesystemencoding() != "utf-8" and os.name == "posix":
+    has_older_locale = sys.getfilesystemencoding() != "utf-8" or "console" in sys._xoptions
+    if has_older_locale and argv is None and os.name == "posix":
         from pullproof.cli.utf8 import restart_in_utf8
 
         restart_in_utf8()
