@@ -49,7 +49,7 @@ def write(folder: Path, commits: list[tuple[str, dict[str, str]]]) -> Path:
 
 
 def project(
-    folder: Path, files: int, changes: int = 3, bullets: int = 5, history: int = 50
+    folder: Path, files: int = 1000, changes: int = 3, bullets: int = 5, history: int = 50
 ) -> Path:
     """Its last commit changes `changes` signatures and their callers, and describes that."""
     tree = {_path(index): _module(index) for index in range(files)}
@@ -68,7 +68,9 @@ def project(
     return write(folder, [("Start", tree), *past, ("Restore", restored), (message, last)])
 
 
-def one_huge_file(folder: Path, functions: int = 22_000) -> Path:
+def one_huge_file(folder: Path, edited: bool, functions: int = 22_000) -> Path:
     made = "".join(f"pub fn item_{n}(a: u32) -> u32 {{ a + {n} }}\n" for n in range(functions))
     start = {"Cargo.toml": '[package]\nname = "demo"\n', "src/lib.rs": "pub mod made;\n"}
-    return write(folder, [("Start", start), ("Add the generated items", {"src/made.rs": made})])
+    commits = [("Start", start), ("Add the generated items", {"src/made.rs": made})]
+    wider = ("Widen the generated items", {"src/made.rs": made.replace("u32", "u64")})
+    return write(folder, [*commits, wider] if edited else commits)

@@ -11,26 +11,37 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import NamedTuple
 
 import generated
+from measure import Command
 
 OURS = [str(Path(sys.executable).with_name("pullproof"))]
-LAST_COMMIT = ["--base", "HEAD~1", "--head", "HEAD"]
+LAST_COMMIT = ["--base", "HEAD~1"]
+SIZES = {
+    "1,000 files": {},
+    "5,000 files": {"files": 5000},
+    "10,000 files": {"files": 10_000},
+    "50,000 files": {"files": 50_000},
+    "20 signatures": {"changes": 20},
+    "200 signatures": {"changes": 200},
+    "100 bullets": {"bullets": 100},
+    "1,000 bullets": {"bullets": 1000},
+    "500 commits": {"history": 500},
+    "5,000 commits": {"history": 5000},
+}
 
 
 class Cost(NamedTuple):
-    seconds: float
-    mib: float
+    cold: float
+    warm: float
+    megabytes: float  # cold
 
     def __str__(self) -> str:
-        return f"{self.seconds:.2f} s, {self.mib:.0f} MiB"
-
-
-def middle(costs: list[Cost]) -> Cost:
-    return Cost(median(cost.seconds for cost in costs), median(cost.mib for cost in costs))
+        return f"cold {self.cold:.2f} s, warm {self.warm:.2f} s, {self.megabytes:.0f} MB"
 
 
 class Bench:
@@ -40,96 +51,93 @@ class Bench:
         self.env = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
         self.env["XDG_CACHE_HOME"] = str(scratch / "cache")
 
-    def once(self, command: list[str], folder: Path, stdin: str = "", ok=(0, 1)) -> Cost:
-        started = time.perf_counter()
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        process = subprocess.Popen(
-            command, cwd=folder, env=self.env, stdin=subprocess.PIPE, **quiet
-        )
-        with process.stdin:
-            process.stdin.write(stdin.encode())
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in ok:
-            sys.exit(f"{shlex.join(command)} exited with {process.returncode} in {folder}")
-        return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
+    def ours(self, arguments: list[str], folder: Path, repeats: int) -> Cost:
+        command, pairs = Command([*OURS, *arguments], folder, self.env), []
+        self.empty_cache()
+        megabytes = command.megabytes()
+        for _ in range(repeats):
+            self.empty_cache()
+            pairs.append((command.seconds(), command.seconds()))
+        return Cost(*map(median, zip(*pairs, strict=True)), megabytes)
 
-    def cold_and_warm(
-        self, command: list[str], folder: Path, repeats: int = 0
-    ) -> tuple[Cost, Cost]:
-        pairs = []
-        for _ in range(repeats or self.repeats):
-            shutil.rmtree(self.scratch / "cache", ignore_errors=True)
-            pairs.append((self.once(command, folder), self.once(command, folder)))
-        return middle([cold for cold, _ in pairs]), middle([warm for _, warm in pairs])
+    def theirs(self, words: list[str], folder: Path, repeats: int) -> float:
+        command = Command(words, folder, self.env, ok=(0, 1, 3))
+        return median(command.seconds() for _ in range(repeats))
+
+    def empty_cache(self) -> None:
+        shutil.rmtree(self.scratch / "cache", ignore_errors=True)
+
+    def checkout(self, source: Path) -> Path:
+        folder = self.scratch / "checkout"
+        shutil.rmtree(folder, ignore_errors=True)
+        git(self.scratch, "clone", "-q", "--shared", source.resolve(), folder)
+        settle(folder)
+        return folder
 
     def start_up(self) -> None:
-        folder = self.scratch / "clean"
-        git(self.scratch, "clone", "-q", generated.project(self.scratch / "small", 100), folder)
+        folder = self.checkout(generated.project(self.scratch / "small", 100))
         commands = {
             "python -c pass": ([sys.executable, "-c", "pass"], ""),
             "--version": ([*OURS, "--version"], ""),
             "hook stop, nothing changed": ([*OURS, "hook", "stop"], '{"hook_event_name": "Stop"}'),
         }
         times = {
-            name: median(self.once(command, folder, stdin).seconds for _ in range(21))
-            for name, (command, stdin) in commands.items()
+            name: median(Command(words, folder, self.env, stdin).seconds() for _ in range(21))
+            for name, (words, stdin) in commands.items()
         }
         for name, seconds in times.items():
             print(f"{name}: {seconds * 1000:.0f} ms, {seconds / times['python -c pass']:.1f}x")
 
     def real(self, source: Path, commits: int, peer: list[str], vulture: list[str]) -> None:
-        folder = self.scratch / "checkout"
-        shutil.rmtree(folder, ignore_errors=True)
-        git(self.scratch, "clone", "-q", "--shared", source.resolve(), folder)
+        folder = self.checkout(source)
         print(f"{source}: {len(git(folder, 'ls-files').splitlines())} files")
         dead = ["dead-code", "--dir", "."]
-        ours = self.cold_and_warm([*OURS, *dead], folder)
-        rivals = {"peer": peer and [*peer, *dead], "vulture": vulture and [*vulture, "."]}
+        in_python = is_python(folder)
+        rivals = {
+            "peer": peer and [*peer, *dead],
+            "vulture": in_python and vulture and [*vulture, "."],
+        }
+        ours = self.ours(dead, folder, self.repeats)
         theirs = {
-            name: middle([self.once(command, folder, ok=(0, 1, 3)) for _ in range(self.repeats)])
-            for name, command in rivals.items()
-            if command
+            n: self.theirs(words, folder, self.repeats) for n, words in rivals.items() if words
         }
         compare("dead-code", ours, theirs)
-        review, rows = ["review", "--dir", ".", "--git", "--base", "HEAD~1"], []
+        review, costs, peers = ["review", "--dir", ".", "--git", *LAST_COMMIT], [], []
         for commit in git(folder, "rev-list", "--first-parent", f"-n{commits}", "HEAD").split():
             git(folder, "checkout", "-q", commit)
-            rival = [self.once([*peer, *review], folder)] if peer else []
-            rows.append([*self.cold_and_warm([*OURS, *review], folder, 1), *rival])
-        cold, warm, *rival = (middle(list(column)) for column in zip(*rows, strict=True))
-        compare(
-            f"review, {len(rows)} commits", (cold, warm), dict(zip(["peer"], rival, strict=False))
-        )
-        print("    slowest:", *(max(column) for column in zip(*rows, strict=True)), sep="  ")
+            settle(folder)
+            costs.append(self.ours(review, folder, 1))
+            peers += [self.theirs([*peer, *review], folder, 1)] if peer else []
+        for name, pick in (("median", median), ("mean", mean), ("most", max)):
+            ours = Cost(*map(pick, zip(*costs, strict=True)))
+            compare(f"review, {name} of {len(costs)}", ours, {"peer": pick(peers)} if peer else {})
 
     def growth(self) -> None:
-        sizes = {
-            "1,000 files": {"files": 1000},
-            "5,000 files": {"files": 5000},
-            "10,000 files": {"files": 10_000},
-            "50,000 files": {"files": 50_000},
-            "20 signatures": {"files": 1000, "changes": 20},
-            "200 signatures": {"files": 1000, "changes": 200},
-            "100 bullets": {"files": 1000, "bullets": 100},
-            "1,000 bullets": {"files": 1000, "bullets": 1000},
-            "500 commits": {"files": 1000, "history": 500},
-            "5,000 commits": {"files": 1000, "history": 5000},
-        }
-        for index, (name, size) in enumerate(sizes.items()):
-            folder = generated.project(self.scratch / f"made{index}", **size)
-            cold, warm = self.cold_and_warm([*OURS, "check", *LAST_COMMIT], folder)
-            print(f"check, {name}: cold {cold}; warm {warm}")
-        folder = generated.one_huge_file(self.scratch / "huge")
-        cold, warm = self.cold_and_warm([*OURS, "review", *LAST_COMMIT], folder, 1)
-        print(f"review, 22,000 public functions: cold {cold}; warm {warm}")
+        for index, (name, size) in enumerate(SIZES.items()):
+            folder = self.checkout(generated.project(self.scratch / f"made{index}", **size))
+            print(f"check, {name}: {self.ours(['check', *LAST_COMMIT], folder, self.repeats)}")
+        for name, edited in (("added", False), ("all changed", True)):
+            folder = self.checkout(generated.one_huge_file(self.scratch / name, edited))
+            cost = self.ours(["review", *LAST_COMMIT], folder, 1)
+            print(f"review, 22,000 public functions {name}: {cost}")
 
 
-def compare(what: str, ours: tuple[Cost, Cost], theirs: dict[str, Cost]) -> None:
-    print(f"  {what}: cold {ours[0]}; warm {ours[1]}")
-    for name, cost in theirs.items():
-        cold, warm = (each.seconds / cost.seconds for each in ours)
-        print(f"    {name}: {cost}; ours is {cold:.2f}x cold and {warm:.2f}x warm")
+def settle(folder: Path) -> None:
+    """Git reads a file again on each run until its index is a second younger than the file."""
+    time.sleep(1.1)
+    git(folder, "update-index", "-q", "--refresh")
+
+
+def is_python(folder: Path) -> bool:
+    suffixes = Counter(Path(path).suffix for path in git(folder, "ls-files").splitlines())
+    return suffixes[".py"] * 5 > suffixes.total()
+
+
+def compare(what: str, ours: Cost, theirs: dict[str, float]) -> None:
+    print(f"  {what}: {ours}")
+    for name, seconds in theirs.items():
+        cold, warm = ours.cold / seconds, ours.warm / seconds
+        print(f"    {name}: {seconds:.2f} s; ours is {cold:.2f}x cold and {warm:.2f}x warm")
 
 
 def git(folder: Path, *arguments: object) -> str:

@@ -103,6 +103,7 @@ def test_the_working_tree_is_read_at_one_moment(forked, monkeypatch, edits):
             forked.write({"b.txt": "x" * attempt})
         return change
 
+    forked.write({"b.txt": "first"})
     monkeypatch.setattr(changes, "diff", edited_meanwhile)
     if edits == 3:
         assert error_of(forked.path).code == "REVIEW_INPUT_CHANGED"

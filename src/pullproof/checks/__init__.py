@@ -1,5 +1,6 @@
 """The checks. Each is a module with `run(context: Context) -> CheckResult`."""
 
+from collections.abc import Collection
 from importlib import import_module
 
 from pullproof.checks.context import Context
@@ -18,6 +19,16 @@ CHECKS: dict[str, str] = {
 WAIT_ON_GIT = ("cochange",)
 # These always need the changed files parsed, so that starts before any check does.
 READ_SOURCE = frozenset({"impact", "api", "dead-code"})
+
+
+def load(names: Collection[str]) -> None:
+    """Gets these checks ready, for a caller that has time to spare."""
+    if READ_SOURCE.intersection(names):
+        from pullproof.analysis import workers
+
+        workers.stand_by()
+    for name in names:
+        import_module(CHECKS[name])
 
 
 def run_check(name: str, context: Context) -> CheckResult:

@@ -1,11 +1,16 @@
 """Files that usually change with these, and did not."""
 
+import os
+from contextlib import closing
+
 from msgspec.structs import replace
 
+from pullproof.analysis.cache import FactsCache
 from pullproof.analysis.cochange.mining import mine, sources_of
 from pullproof.analysis.cochange.missing import missing_partners
 from pullproof.analysis.cochange.options import Diagnostics, Options
 from pullproof.checks.context import Context
+from pullproof.config.folders import cache_folder
 from pullproof.git.history import GitHistory
 from pullproof.model.cochange import MissingCochange, Pair
 from pullproof.model.errors import Error
@@ -35,7 +40,9 @@ def run(context: Context) -> CheckResult:
         min_samples=table.min_samples, depth=_DEPTH, blame=False, follow_partners=False
     )
     try:
-        mined = mine(subject.history, subject.base, sources, options, context.policy.excludes)
+        with closing(FactsCache(cache_folder(os.environ))) as store:  # this thread's own
+            excluded = context.policy.excludes
+            mined = mine(subject.history, subject.base, sources, options, excluded, store)
     except Error as error:  # advice is not worth the whole run
         gap = Truncation(reason="commit_scan_failed", message=f"co-change: {error.message}")
         return CheckResult(findings=(), gaps=(gap,), sections={"missing_cochanges": ()})

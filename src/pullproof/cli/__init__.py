@@ -57,3 +57,6 @@ def main(argv: list[str] | None = None) -> int:
         return min(code, 1) if args[:1] == ["hook"] else code  # to an agent, 2 is a refusal
     except KeyboardInterrupt:
         return 130
+    finally:
+        if argv is None:
+            gc.freeze()  # the process is ending, and need not look for garbage on its way out

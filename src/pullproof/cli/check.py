@@ -8,7 +8,7 @@ from pullproof.cli import options, output, reporting
 from pullproof.config import baseline
 from pullproof.model.errors import Error
 from pullproof.model.text import count
-from pullproof.pipeline import Request, Settings, gather, run
+from pullproof.pipeline import Request, Settings, gather, getting_ready, run
 
 
 @click.command()
@@ -42,7 +42,8 @@ def check(
     """
     try:
         with output.progress("Checking"):
-            subject = gather(reporting.or_this_job(request))
+            with getting_ready(settings):
+                subject = gather(reporting.or_this_job(request))
             report = run(subject, settings)
     except Error as error:
         reporting.deliver_failure(error, outputs)

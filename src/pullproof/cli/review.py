@@ -24,7 +24,7 @@ from pullproof.model.errors import Error
 from pullproof.model.report import CheckStatus, Failure, Report, SubjectSummary
 from pullproof.model.sections import ApiChanges, ImpactSection
 from pullproof.model.subject import Subject
-from pullproof.pipeline import Request, Settings
+from pullproof.pipeline import Request, Settings, getting_ready
 from pullproof.pipeline.review import Model
 from pullproof.pipeline.review import review as run_review
 from pullproof.render.hook_line import hook_summary
@@ -85,7 +85,8 @@ def review(
     shown, posted = None, False
     try:
         request = of_a_pull(request) if posting else request
-        subject = shared.gather_or_skip(request)
+        with getting_ready(settings):
+            subject = shared.gather_or_skip(request)
         if isinstance(subject, Error):
             return 0 if hook else _print_skip(subject, format_name)
         shown = subject

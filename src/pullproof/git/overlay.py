@@ -7,8 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pullproof.diff.apply import apply, compare, relocate, reverse, with_line_ends
-from pullproof.git.snapshots import Listing, Tree
-from pullproof.git.uncommitted import is_regular
+from pullproof.git.snapshots import Listing, Tree, is_regular
 from pullproof.model.change import Change, FileChange, Hunk, Status
 from pullproof.model.report import Truncation
 

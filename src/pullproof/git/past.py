@@ -1,5 +1,6 @@
 """The history before a change: which commits touched a file, and what else they touched."""
 
+import hashlib
 import re
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -7,6 +8,7 @@ from itertools import islice
 
 from msgspec import Struct
 
+from pullproof.git.holders import Store
 from pullproof.git.repository import Repository, text
 from pullproof.model.errors import Error
 
@@ -35,10 +37,18 @@ class Past:
     """The commits up to `base`, newest first, as far back as `depth` of them (0 for all)."""
 
     def __init__(
-        self, repository: Repository, base: str, *, depth: int = 0, merges: bool, seconds: int = 0
+        self,
+        repository: Repository,
+        base: str,
+        *,
+        depth: int = 0,
+        merges: bool,
+        seconds: int = 0,
+        store: Store | None = None,
     ) -> None:
         self._repository = repository
         self._base = base
+        self._store = None if repository.shallow else store  # a shallow history can grow
         self._depth = depth
         self._merges = merges
         self._deadline = time.monotonic() + seconds if seconds else None
@@ -192,4 +202,10 @@ class Past:
         if self._deadline and time.monotonic() > self._deadline:
             raise Error("TIMEOUT", "reading the history took too long; raise --timeout-secs")
         lines = "".join(f"{line}\n" for line in stdin)
-        return text(self._repository.run(*args, stdin=lines.encode()))
+        key = "past\0" + hashlib.sha256(repr((args, lines)).encode()).hexdigest()
+        if self._store and (kept := self._store.get(key)) is not None:
+            return text(kept)
+        output = self._repository.run(*args, stdin=lines.encode())
+        if self._store:
+            self._store.put(key, output)
+        return text(output)

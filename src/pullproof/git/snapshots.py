@@ -7,6 +7,7 @@ from pullproof.git.background import in_background
 from pullproof.git.blobs import Blobs
 from pullproof.git.holders import Store
 from pullproof.git.repository import Repository, text
+from pullproof.model.change import SUBMODULE_MODE, SYMLINK_MODE, Change
 
 Listing = dict[str, str | None]  # path -> blob id, or None for a symlink or a submodule
 
@@ -74,6 +75,19 @@ class Tree:
 
         return Tree(self.blobs, list_files)
 
+    def after(self, change: Change) -> "Tree":
+        """This tree with a change that git found between it and a commit, or the index."""
+
+        def list_files() -> Listing:
+            written: Listing = {}
+            for file in change.files:
+                if file.new_path:
+                    blob = file.new_blob or self.blob_id(file.old_path or "")
+                    written[file.new_path] = blob if is_regular(file.new_mode) else None
+            return self.edited(change.paths, written)._listing
+
+        return Tree(self.blobs, list_files)
+
     def _by_blob(self, paths: Iterable[str]) -> dict[str, list[str]]:
         listing = self._listing
         by_blob: dict[str, list[str]] = {}
@@ -81,6 +95,10 @@ class Tree:
             if blob := listing.get(path):
                 by_blob.setdefault(blob, []).append(path)
         return by_blob
+
+
+def is_regular(mode: str | None) -> bool:
+    return mode not in (SYMLINK_MODE, SUBMODULE_MODE)
 
 
 def commit_tree(repository: Repository, commit: str, blobs: Blobs) -> Tree:

@@ -6,6 +6,7 @@ cannot disagree, and later edits do not reach a run that has begun.
 
 import os
 import stat
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -14,8 +15,8 @@ from pullproof.diff.apply import apply, compare
 from pullproof.git import changes
 from pullproof.git.bulk import MAX_FILE_BYTES
 from pullproof.git.repository import Repository, native, text
-from pullproof.git.snapshots import Listing, Tree
-from pullproof.model.change import SUBMODULE_MODE, SYMLINK_MODE, Change, FileChange
+from pullproof.git.snapshots import Listing, Tree, is_regular
+from pullproof.model.change import SYMLINK_MODE, Change, FileChange
 from pullproof.model.errors import Error
 from pullproof.model.report import Truncation
 from pullproof.model.text import is_binary
@@ -40,16 +41,23 @@ class Uncommitted(Struct, frozen=True):
 class _Moment(Struct, frozen=True):
     """Equal for two moments only if neither the index nor the working tree changed between."""
 
+    head: str
     rows: tuple[str, ...]
     stamps: tuple[tuple[int, ...], ...]
 
     @classmethod
-    def now(cls, repository: Repository) -> "_Moment":
-        options = ("--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty")
-        output = text(repository.run("status", *options))
-        rows = tuple(row for row in output.split("\0") if row[:1] in ("1", "u", "?"))
+    def now(cls, repository: Repository, untracked: Sequence[str] | None = None) -> "_Moment":
+        """Given `untracked` rows, it looks for no others: that is half of the work."""
+        options = ("--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=dirty")
+        more = ("--branch", "--no-ahead-behind", "-uall" if untracked is None else "-uno")
+        output = text(repository.run("status", *options, *more)).split("\0")
+        head = next(row.split()[2] for row in output if row.startswith("# branch.oid "))
+        rows = (*(row for row in output if row[:1] in ("1", "u", "?")), *(untracked or ()))
         paths = (row.split(" ", {"1": 8, "u": 10, "?": 1}[row[0]])[-1] for row in rows)
-        return cls(rows, tuple(_stamp(repository.path / native(path)) for path in paths))
+        return cls(head, rows, tuple(_stamp(repository.path / native(path)) for path in paths))
+
+    def lasts(self, repository: Repository) -> bool:
+        return self == self.now(repository, [row for row in self.rows if row[0] == "?"])
 
 
 def _stamp(path: Path) -> tuple[int, ...]:
@@ -63,34 +71,26 @@ def _stamp(path: Path) -> tuple[int, ...]:
 def staged(repository: Repository, commit: str, base: Tree) -> Uncommitted:
     """The index against `commit`, whose tree is `base`."""
     change = changes.diff(repository, base.blobs, "diff-index", "--cached", _NO_INTENT, commit)
-    written: Listing = {}
-    for file in change.files:
-        if file.new_path:
-            blob = file.new_blob or base.blob_id(file.old_path or "")
-            written[file.new_path] = blob if is_regular(file.new_mode) else None
-    return Uncommitted(change, base.edited(change.paths, written))
+    return Uncommitted(change, base.after(change))
 
 
 def working(repository: Repository, commit: str, base: Tree) -> Uncommitted:
     """The working tree, untracked files included, against `commit`, as it was at one moment."""
-    before = _Moment.now(repository)
     for _ in range(_ATTEMPTS):
+        before = _Moment.now(repository)
+        if not before.rows:
+            change = changes.between(repository, base.blobs, commit, before.head)
+            return Uncommitted(change, base.after(change), same_as_head=True)
         try:
             result = _read_working(repository, commit, base, before)
         except Error as error:
             if not any(race in error.message for race in _RACES):
                 raise
             result = None
-        after = _Moment.now(repository)
-        if result and after == before:
+        if result and before.lasts(repository):
             return result
-        before = after
     message = "files kept changing while they were read; run again when they are at rest"
     raise Error("REVIEW_INPUT_CHANGED", message)
-
-
-def is_regular(mode: str | None) -> bool:
-    return mode not in (SYMLINK_MODE, SUBMODULE_MODE)
 
 
 def read_regular(path: Path) -> bytes | None:
@@ -126,8 +126,8 @@ def _read_working(repository: Repository, commit: str, base: Tree, moment: _Mome
     gaps = _add_untracked(repository.path, base, untracked, files, written)
     change = Change(tuple(files[path] for path in sorted(files)), complete=not gaps)
     tree = base.edited(change.paths, written)
-    kinds = {row[0] for row in moment.rows}
-    return Uncommitted(change, tree, frozenset(untracked), tuple(gaps), not kinds, kinds == {"?"})
+    only_new = all(row[0] == "?" for row in moment.rows)
+    return Uncommitted(change, tree, frozenset(untracked), tuple(gaps), only_untracked=only_new)
 
 
 def _add_untracked(

@@ -2,6 +2,6 @@
 
 from pullproof.pipeline.gathering import gather
 from pullproof.pipeline.request import Request, Settings
-from pullproof.pipeline.running import context_for, run
+from pullproof.pipeline.running import context_for, getting_ready, run
 
-__all__ = ["Request", "Settings", "context_for", "gather", "run"]
+__all__ = ["Request", "Settings", "context_for", "gather", "getting_ready", "run"]

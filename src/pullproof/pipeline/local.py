@@ -20,10 +20,12 @@ def commit_range(repository: Repository, base: str, head: str) -> Subject:
     """What the commit `head` changed since it forked from the commit `base`. No description."""
     fork = revisions.merge_base(repository, base, head)
     blobs = Blobs(repository)
+    tree = commit_tree(repository, fork, blobs)
+    change = changes.between(repository, blobs, fork, head)
     return Subject(
-        base=commit_tree(repository, fork, blobs),
-        head=commit_tree(repository, head, blobs),
-        change=changes.between(repository, blobs, fork, head),
+        base=tree,
+        head=tree.after(change),
+        change=change,
         base_commit=fork,
         head_commit=head,
         history=GitHistory(repository, blobs, fork, head),

@@ -1,10 +1,11 @@
 """Runs the checks and decides the verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from pullproof.checks import CHECKS, READ_SOURCE, WAIT_ON_GIT, run_check
+from pullproof.checks import CHECKS, READ_SOURCE, WAIT_ON_GIT, load, run_check
 from pullproof.checks.context import Context
 from pullproof.git.background import in_background
 from pullproof.git.snapshots import Tree
@@ -31,6 +32,16 @@ _DEFAULTS = Settings()
 
 def context_for(subject: Subject, settings: Settings = _DEFAULTS) -> Context:
     return Context(subject, load_policy(subject, settings.config), settings.strict)
+
+
+@contextmanager
+def getting_ready(settings: Settings) -> Iterator[None]:
+    """Loads the checks while the block waits for git or a forge."""
+    loaded = in_background(partial(load, selected(settings)))
+    try:
+        yield
+    finally:
+        loaded()
 
 
 def run(subject: Subject, settings: Settings = _DEFAULTS, context: Context | None = None) -> Report:

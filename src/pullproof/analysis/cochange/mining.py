@@ -11,6 +11,7 @@ from pullproof.analysis.cochange.evidence import Evidence, gather_evidence
 from pullproof.analysis.cochange.options import Diagnostics, Options
 from pullproof.git.attributes import marked_generated
 from pullproof.git.history import GitHistory
+from pullproof.git.holders import Store
 from pullproof.git.past import Past, PastCommit
 from pullproof.languages import paths
 from pullproof.model.change import Change
@@ -50,12 +51,13 @@ def mine(
     sources: Sources,
     options: Options,
     excluded: Callable[[str], bool],
+    store: Store | None = None,
 ) -> Mined:
     """The files outside `sources` that usually change with them, best first."""
     if 0 < options.max_source_files < len(sources):
         message = f"{len(sources)} files are over the limit of {options.max_source_files}"
         raise Error("INVALID_REQUEST", f"{message}; name fewer, or raise --max-source-files")
-    return _Miner(history, base, sources, options, excluded).mine()
+    return _Miner(history, base, sources, options, excluded, store).mine()
 
 
 class _Miner:
@@ -66,6 +68,7 @@ class _Miner:
         sources: Sources,
         options: Options,
         excluded: Callable[[str], bool],
+        store: Store | None,
     ) -> None:
         self.base = base
         self.sources = sources
@@ -80,6 +83,7 @@ class _Miner:
             depth=options.depth,
             merges=options.include_merges,
             seconds=options.timeout_secs,
+            store=store,
         )
 
     def mine(self) -> Mined:

@@ -7,14 +7,16 @@ from pullproof.integrations.hooks.listing import listing
 from pullproof.integrations.hooks.protocol import Event
 from pullproof.model.report import Finding
 from pullproof.model.text import count
-from pullproof.pipeline import Request, Settings, gather, run
+from pullproof.pipeline import Request, Settings, gather, getting_ready, run
 
 
 def judge(event: Event, folders: Sequence[Path], strict: bool, base: str | None) -> str | None:
     blocking: list[Finding] = []
-    failure = None
+    failure, settings = None, Settings(strict=strict)
     for folder in folders:
-        report = run(gather(Request(root=folder, base=base)), Settings(strict=strict))
+        with getting_ready(settings):
+            subject = gather(Request(root=folder, base=base))
+        report = run(subject, settings)
         blocking += [finding for finding in report.findings if finding.blocks]
         failure = failure or report.error
     if not blocking:
