@@ -6,9 +6,12 @@ the time or the memory.
 """
 
 import itertools
+import re
 import sys
 import time
+import timeit
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -43,15 +46,16 @@ UNITS = (
 
 
 def cost(subject: Subject, unit: str, size: int) -> tuple[float, int]:
-    """CPU seconds, and the most bytes held at once."""
-    pieces = (unit.replace("N", str(number)) for number in itertools.count())
-    body = "".join(itertools.islice(pieces, size // len(unit) + 1))[:size]
+    """The CPU seconds of the best of three runs, and the most bytes held at once."""
+    pieces = (unit.replace("N", f"{number:04}") for number in itertools.count())
+    # Whole pieces only: a cut one may send one size, and not the other, to the Markdown parser.
+    body = "".join(itertools.islice(pieces, size // len(unit.replace("N", "0000"))))
     described = replace(subject, description=Description("Add things", body, "given"))
-    started = time.process_time()
-    run(described, Settings(only=("claims",)))
-    seconds = time.process_time() - started
+    check = partial(run, described, Settings(only=("claims",)))
+    # Only the short text's patterns would fit in the cache of `re`, and be free the second time.
+    seconds = min(timeit.repeat(check, re.purge, timer=time.process_time, number=1, repeat=3))
     tracemalloc.start()
-    run(described, Settings(only=("claims",)))
+    check()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return seconds, peak
