@@ -61,11 +61,11 @@ class Search:
         symbol = self._symbol
         if coiner:
             self._world.search((name, *self._world.pack(coiner).module_words(coiner)), coiner)
-        files = sorted(self._pack.reach(symbol, self._world.holders(name, symbol.path)))
-        files = [path for path in files if self._head.exists(path)]
-        if coiner and len(files) > _FEW_FILES:
-            supplied = self._supplied(name, coiner, most=len(files))
-            files = [path for path in files if supplied is None or path in supplied]
+        holders = self._world.holders(name, symbol.path)
+        if coiner and len(holders) > _FEW_FILES:
+            supplied = self._supplied(name, coiner, most=len(holders))
+            holders = holders if supplied is None else supplied.intersection(holders)
+        files = sorted(filter(self._head.exists, self._pack.reach(symbol, holders)))
         if self._moved and (importers := self._importers(symbol.path)) is not None:
             files = [path for path in files if path in importers]
         owner = symbol.definition.owner.rpartition(".")[2]

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 MAX_SOURCE_BYTES = 8 * 2**20
-_NAMES_KEPT = 200  # of one file; past that, parsing it again is cheaper than the look-ups
+_MANY_NAMES = 200  # of one file; past that, parsing it here is cheaper than the look-ups
 _OUTLINE = msgpack.Decoder(Outline)
 _REFERENCES = msgpack.Decoder(tuple[Reference, ...])
 _SKIMMED = msgpack.Decoder(dict[str, list[str]])
@@ -106,13 +106,15 @@ class Shelf:
 
         Only asking makes a failure count, so this changes no answer.
         """
-        missing = {}
+        missing, asked = {}, Counter[str]()
         for path, name in wanted:
             question = Question(self._key(snapshot, path), name)
             known = question.file in self._facts if name is None else question in self._references
             if known or not question.file or question.file in self._given_up:
                 continue
-            if self._workers.knows(question):
+            asked[question.file] += 1
+            crowded = self._asked[question.file] + asked[question.file] > _MANY_NAMES
+            if self._workers.knows(question) or (crowded and name is not None):
                 continue
             if stored := self._recall(question):
                 self._recalled[question] = stored
@@ -135,7 +137,14 @@ class Shelf:
         question = Question(self._key(snapshot, path), name)
         if question not in self._references:
             self._asked[question.file] += 1
-            self._references[question] = self._answer(snapshot, path, question, _REFERENCES) or ()
+            found = None
+            if self._asked[question.file] > _MANY_NAMES:
+                with suppress(Exception):  # a worker then says what is wrong with the file
+                    reader = self.reader(snapshot, path)
+                    found = reader.references(name) if reader else None
+            if found is None:
+                found = self._answer(snapshot, path, question, _REFERENCES)
+            self._references[question] = found or ()
         return self._references[question]
 
     def skim(
@@ -215,8 +224,7 @@ class Shelf:
             import pickle
 
             return cast(T, pickle.loads(reply.facts))
-        if key := self._cache_key(question):
-            self._cache.put(key, reply.facts)
+        self._cache.put(question.key, reply.facts)
         return decoder.decode(reply.facts)
 
     def _extracted(self, snapshot: Snapshot, path: str, question: Question) -> Reply | None:
@@ -231,14 +239,7 @@ class Shelf:
         return reply
 
     def _recall(self, question: Question) -> bytes | None:
-        key = self._cache_key(question)
-        return self._recalled.pop(question, None) or (self._cache.get(key) if key else None)
-
-    def _cache_key(self, question: Question) -> str | None:
-        if question.name is None:
-            return question.file
-        kept = self._asked[question.file] <= _NAMES_KEPT
-        return f"{question.file}\0{question.name}" if kept else None
+        return self._recalled.pop(question, None) or self._cache.get(question.key)
 
     def _key(self, snapshot: Snapshot, path: str) -> str:
         language, blob = language_at(snapshot, path), snapshot.blob_id(path)

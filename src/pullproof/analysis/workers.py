@@ -28,6 +28,10 @@ class Question(NamedTuple):
     file: str  # names the path and its content
     name: str | None  # whose references are wanted, or None for the outline
 
+    @property
+    def key(self) -> str:
+        return self.file if self.name is None else f"{self.file}\0{self.name}"
+
 
 class Source(NamedTuple):
     language: str

@@ -12,7 +12,7 @@ from pullproof.git.background import stop
 from pullproof.git.holders import Holders, Places
 from pullproof.git.repository import Repository, native
 
-_KEPT_BYTES = 64 << 20
+_KEPT_BYTES = 256 << 20
 # One round of requests fits the smallest pipe, so writing it never waits on our own reading.
 _ROUND = 60
 _BULK = 300  # blobs; for fewer, more processes do not pay

@@ -11,6 +11,7 @@ Places = Mapping[str, Sequence[str]]  # blob -> the paths that have it
 ReadMany = Callable[[Iterable[str], Places], Iterator[tuple[str, bytes]]]
 
 _FEW_BLOBS = 64
+_MANY_NAMES = 5000  # at once; to search for them again is cheaper than to look each up
 _ENTRY = msgpack.Decoder(tuple[bytes, list[int]])
 
 
@@ -51,14 +52,17 @@ class Holders:
         else:
             wanted = self._bits(blobs)
             self._wanted[id(blobs)] = blobs, wanted
+        kept = len(names) <= _MANY_NAMES
         for name in names:
             if name not in self._searched:
-                self._searched[name], self._found[name] = self._recall(name)
+                self._searched[name], self._found[name] = self._recall(name) if kept else (0, set())
         if new := [name for name in names if name and wanted & ~self._searched[name]]:
             pending = 0
             for name in new:
                 pending |= wanted & ~self._searched[name]
             self._search(new, pending, blobs)
+            for name in new if kept else ():
+                self._keep(name)
         found = ((name, map(self._blobs.__getitem__, self._found[name])) for name in names)
         return {name: {blob for blob in held if blob in blobs} for name, held in found}
 
@@ -75,7 +79,6 @@ class Holders:
         done = pending if len(read) == len(unsearched) else self._bits(read)
         for name in names:
             self._searched[name] |= done
-            self._keep(name)
 
     def _bits(self, blobs: Iterable[str]) -> int:
         numbers = []

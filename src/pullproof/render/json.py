@@ -9,7 +9,7 @@ from pullproof.model.report import Report
 from pullproof.render.view import View
 
 # What JSON allows in a string, but a terminal or a CI runner would act on.
-_ACTIVE = regex(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|#(?=#(vso)?\[)")
+_ACTIVE = regex(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069#](?:(?<!#)|(?=#(?:vso)?\[))")
 
 
 def render(report: Report, view: View) -> str:
