@@ -12,8 +12,10 @@ from pullproof.git.snapshots import Tree, commit_tree
 pieces = st.lists(st.sampled_from(["a", "ab", "_", "1", "é", "—", ".", " ", "$"]), min_size=1)
 
 
+@pytest.mark.parametrize("others", [0, 9])
 @given(pieces.map("".join), st.lists(pieces.map(lambda p: "".join(p[:3])), min_size=1))
-def test_find_matches_whole_names(content, names):
+def test_find_matches_whole_names(others, content, names):
+    names = names + [f"other{n}" for n in range(others)]
     blobs = Blobs(None)
     tree = Tree(blobs, lambda: {"f": blobs.add(content.encode())})
     edge = r"(?:(?<!\w)|(?!\w))"

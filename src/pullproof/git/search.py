@@ -9,15 +9,17 @@ from ahocorasick_rs import BytesAhoCorasick, MatchKind
 from pullproof.model.text import is_binary, wide_encoding
 
 _WORD_BYTES = frozenset((string.ascii_letters + string.digits + "_").encode())
+_FEW_WORDS = 8  # a search for one word is some twenty times faster than for several
 _WORD = re.compile(r"\w+")
 
 
 class Search:
     def __init__(self, names: Sequence[str]) -> None:
         # Whole words cannot overlap, so they take the faster search. Other names can.
-        self._words = [name for name in names if _WORD.fullmatch(name)]
+        words = [name for name in names if _WORD.fullmatch(name)]
         self._phrases = [name for name in names if not _WORD.fullmatch(name)]
-        self._word_search = _automaton(self._words, MatchKind.LeftmostLongest)
+        groups = [[word] for word in words] if len(words) <= _FEW_WORDS else [words]
+        self._word_searches = [(g, _automaton(g, MatchKind.LeftmostLongest)) for g in groups]
         self._phrase_search = _automaton(self._phrases, MatchKind.Standard)
 
     def names_in(self, data: bytes) -> set[str]:
@@ -26,11 +28,13 @@ class Search:
             if not (encoding := wide_encoding(data)):
                 return found
             data = data.decode(encoding, "replace").encode()
-        if self._words:
-            for index, start, end in self._word_search.find_matches_as_indexes(data):
-                name = self._words[index]
+        for words, search in self._word_searches:
+            for index, start, end in search.find_matches_as_indexes(data):
+                name = words[index]
                 if name not in found and not (_word_before(data, start) or _word_at(data, end)):
                     found.add(name)
+                    if len(words) == 1:
+                        break
         if self._phrases:
             matches = self._phrase_search.find_matches_as_indexes(data, overlapping=True)
             for index, start, end in matches:

@@ -40,9 +40,10 @@ class Shape(NamedTuple):
 
 def audit(change: SymbolChange, sites: Sequence[Site], study: Study) -> Iterator[Site]:
     for site in (*sites, *_self_sites(change, sites, study)):
-        reader = study.head.reader(site.path)
+        settled = site.link == "bare" or site.fit == "broken"
+        reader = None if settled else study.head.reader(site.path)
         token = reader and reader.root.descendant_for_byte_range(site.offset, site.offset + 1)
-        if site.link == "bare" or site.fit == "broken" or not (reader and token):
+        if not (reader and token):
             yield site
             continue
         judgement = _Place(change, site, reader, study).judge(token)
