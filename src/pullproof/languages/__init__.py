@@ -5,6 +5,8 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
+from pullproof.languages.words import words
+
 if TYPE_CHECKING:
     from pullproof.languages.pack import Pack
 
@@ -40,15 +42,11 @@ LANGUAGES = (
     Language("zig", "zig:PACK", "zig", ".zig .zon"),
 )  # fmt: skip
 
-# Source code that no pack may be able to read. It is listed as not analysed, never passed over.
-_SOURCE_SUFFIXES = frozenset(
-    """
-    .astro .bash .c .cc .cjs .clj .cpp .cs .cshtml .cts .cu .cxx .dart .elm .erb .erl .ex .exs .f90
-    .fs .gemspec .go .groovy .h .haml .hh .hpp .hs .hxx .java .jl .js .jsx .kt .kts .lua .m .mjs .ml
-    .mm .mts .nim .php .phtml .pl .pm .ps1 .psm1 .pxd .py .pyi .pyx .r .rake .razor .rb .rs .scala
-    .sh .slim .sol .svelte .swift .ts .tsx .vb .vue .zig .zsh
-    """.split()  # noqa: SIM905
-)
+# Source code that no pack reads. It is listed as not analysed, never passed over.
+_UNREAD_SUFFIXES = words("""
+    .clj .cshtml .cu .dart .elm .erb .erl .ex .exs .f90 .fs .groovy .haml .hs .jl .lua .m .ml .mm
+    .nim .pl .pm .ps1 .psm1 .pxd .pyx .r .razor .scala .slim .sol .vb
+""")
 
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes.split()}
 _FAMILIES = {"": ""} | {suffix: language.family for suffix, language in _BY_SUFFIX.items()}
@@ -84,4 +82,4 @@ def family_of(path: str) -> str | None:
 def is_source(path: str) -> bool:
     """Whether the file holds program code, in a language that we read or not."""
     suffix = suffix_of(path)
-    return suffix in _BY_SUFFIX or suffix in _SOURCE_SUFFIXES
+    return suffix in _BY_SUFFIX or suffix in _UNREAD_SUFFIXES

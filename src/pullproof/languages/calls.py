@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pullproof.languages.facts import Arguments, Parameter
 from pullproof.languages.sites import FITS, Judgement, broken, unproven
+from pullproof.languages.words import listed
 
 # Each argument, by position or keyword, with the parameter that takes it.
 Slots = dict[int | str, Parameter]
@@ -25,7 +26,7 @@ def bind(arguments: Arguments, parameters: Sequence[Parameter]) -> tuple[Judgeme
     taken = {id(parameter) for parameter in slots.values()}
     unfilled = [p for p in parameters if id(p) not in taken and _is_required(p)]
     if lacking := [p for p in unfilled if not _may_be_spread(p, arguments)]:
-        return broken(f"it does not pass {_listed(lacking)}"), slots
+        return broken(f"it does not pass {listed(p.name or p.type for p in lacking)}"), slots
     if arguments.spread or arguments.keyword_spread:
         return unproven("it spreads arguments that cannot be counted"), slots
     return FITS, slots
@@ -77,10 +78,6 @@ def _is_required(parameter: Parameter) -> bool:
 def _may_be_spread(parameter: Parameter, arguments: Arguments) -> bool:
     by_position = arguments.spread and parameter.kind != "keyword"
     return by_position or (arguments.keyword_spread and parameter.kind != "positional")
-
-
-def _listed(parameters: Sequence[Parameter]) -> str:
-    return ", ".join(f"`{p.name or p.type}`" for p in parameters)
 
 
 def _count(number: int) -> str:

@@ -87,7 +87,6 @@ class Trait(IntFlag):
     INFERRED = auto()  # not declared, only deduced from an assignment; serves to type receivers
     SYNTHETIC = auto()  # supplied by the language, such as a record's constructor
     PROTOTYPE = auto()  # a declaration whose body is elsewhere
-    CONDITIONAL = auto()  # exists only in some builds or branches
     PROPERTY = auto()  # a field that is computed by a method
     PARTIAL = auto()  # of a type that is declared in parts, all of which see its private members
     EXTENSION = auto()  # called like a member, but found through the caller's imports

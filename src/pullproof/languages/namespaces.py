@@ -13,10 +13,6 @@ from pullproof.languages.sites import Site, SymbolChange
 from pullproof.languages.values import Namespace, Scope, Symbol, Value, Wrapped
 
 
-def words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 def outwards(namespace: str) -> list[str]:
     """`a.b`, `a` and the global namespace."""
     parts = namespace.split(".") if namespace else []

@@ -1,13 +1,14 @@
 """What a file is for, judged by the conventions of each language's tooling."""
 
+import posixpath
 import re
 from functools import lru_cache
 
-_TEST_FOLDERS = frozenset(
-    """
+from pullproof.languages.words import words
+
+_TEST_FOLDERS = words("""
     test tests Tests __tests__ spec testdata androidTest sharedTest integrationTest testFixtures
-    """.split()  # noqa: SIM905
-)
+""")
 _TEST_NAME = re.compile(
     r"""
     .*\.(?:test|spec)\..+ | test_.*\.py | conftest\.py | .*_test\.(?:py|go|rb|c|cc|cpp|sh)
@@ -18,27 +19,23 @@ _TEST_NAME = re.compile(
 _VENDOR_FOLDERS = frozenset(
     {"vendor", "node_modules", "bower_components", ".venv", "venv", ".tox", "Pods", "Carthage"}
 )
-_BUILD_FOLDERS = frozenset(
-    """
+_BUILD_FOLDERS = words("""
     target dist build out _build .build cmake-build-debug cmake-build-release DerivedData obj
     coverage .next .nuxt .svelte-kit .turbo CMakeFiles
-    """.split()  # noqa: SIM905
-)
+""")
 # Below one of these, a folder called `build` or `target` is a package that people wrote.
 _SOURCE_ROOTS = frozenset({"src", "lib", "app", "internal", "pkg", "cmd", "test", "tests"})
-_LOCK_FILES = frozenset(
-    """
+_LOCK_FILES = words("""
     bun.lock bun.lockb Cargo.lock composer.lock deno.lock flake.lock Gemfile.lock go.sum
     gradle.lockfile mise.lock npm-shrinkwrap.json package-lock.json Package.resolved
     packages.lock.json pdm.lock Pipfile.lock pnpm-lock.yaml Podfile.lock poetry.lock uv.lock
     yarn.lock
-    """.split()  # noqa: SIM905
-)
+""")
 _MEDIA = tuple(
-    """
+    words("""
     .avif .bmp .eot .gif .gz .ico .jar .jpeg .jpg .mov .mp3 .mp4 .otf .parquet .pdf .png .ttf .wasm
     .wav .webp .woff .woff2 .zip
-    """.split()  # noqa: SIM905
+""")
 )
 _GENERATED_NAMES = (".min.js", ".min.css", ".bundle.js")
 _GENERATED_MARK = re.compile(
@@ -61,6 +58,12 @@ def folder_of(path: str) -> str:
 
 def join(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder else name
+
+
+def resolved(folder: str, relative: str) -> str:
+    """Where a path that is written in `folder` leads."""
+    joined = posixpath.normpath(posixpath.join(folder, relative))
+    return "" if joined == "." else joined
 
 
 def ancestors(path: str) -> list[str]:

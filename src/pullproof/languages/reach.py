@@ -1,6 +1,7 @@
 """The files that a file brings in, however indirectly."""
 
 from collections.abc import Callable
+from functools import partial
 
 from pullproof.languages.pack import World
 
@@ -11,7 +12,8 @@ def reached(path: str, world: World, direct: Callable[[str, World], set[str]]) -
     def walk() -> set[str]:
         seen, pending = {path}, [path]
         while pending:
-            fresh = direct(pending.pop(), world) - seen
+            file = pending.pop()
+            fresh = world.remember(("direct", direct, file), partial(direct, file, world)) - seen
             seen |= fresh
             pending += fresh
         return seen

@@ -30,6 +30,7 @@ from pullproof.languages.facts import (
     Trait,
 )
 
+MAY_FAIL = "the code around it expects that it may fail"  # a `Reference.doubt`
 _WORD_BYTES = frozenset(b"_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
 _PADDING = re.compile(r"(?<=[(\[<]) |,? (?=[)\]])|,(?=[)\]])")
 _WORD = re.compile(rb"\w+")
@@ -52,6 +53,8 @@ class Binding(NamedTuple):
 
 class Reader(ABC):
     """Subclasses fill in `read_outline`, `use_at`, `binding_at` and `chain_of`."""
+
+    gates: Container[str] = ()  # nodes inside which the locals around them are out of sight
 
     def __init__(self, path: str, source: bytes, tree: Tree) -> None:
         self.path = path
@@ -225,7 +228,10 @@ class Reader(ABC):
         return []
 
     def scopes_of(self, token: Node) -> Iterator[Node]:
-        return self.ancestors(token)
+        for above in self.ancestors(token):
+            yield above
+            if above.type in self.gates:
+                return
 
     def _bindings_of(self, name: str) -> dict[int, list[Binding]]:
         if name not in self._bindings:

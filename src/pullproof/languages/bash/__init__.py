@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pullproof.languages import paths
-from pullproof.languages.namespaces import SharedPack, words
+from pullproof.languages.namespaces import SharedPack
 from pullproof.languages.pack import World
 from pullproof.languages.reach import reached
 from pullproof.languages.values import Scope, Symbol
+from pullproof.languages.words import words
 
 if TYPE_CHECKING:
     from pullproof.languages.reader import Reader

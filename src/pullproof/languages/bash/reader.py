@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from pullproof.languages.facts import UNKNOWN, Arguments, Chain, Parameter, Reference
-from pullproof.languages.reader import Binding, Reader, field
+from pullproof.languages.reader import MAY_FAIL, Binding, Reader, field
 
 _CHECKS_FIRST = re.compile(r"\b(?:declare -[fF]|typeset -f|command -v|type) ")
 
@@ -37,7 +37,7 @@ class BashReader(Reader):
             return self._mention(node.start_byte, node.end_byte, node)
         statements = (a for a in self.ancestors(node) if a.type in ("if_statement", "list"))
         guarded = any(_CHECKS_FIRST.search(self.text(s.named_children[0])) for s in statements)
-        doubt = "the code around it expects that it may fail" if guarded else ""
+        doubt = MAY_FAIL if guarded else ""
         return self.refer(node, "call", (self.text(node),), parent.parent, Arguments(), doubt=doubt)
 
     def binding_at(self, node: Node) -> Binding | None:

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from pullproof.languages import calls, paths
 from pullproof.languages.cfamily import includes, library
 from pullproof.languages.facts import Arguments, Definition, Trait
-from pullproof.languages.namespaces import SharedPack, doubted, outwards, words
+from pullproof.languages.namespaces import SharedPack, doubted, outwards
 from pullproof.languages.pack import Study, World
 from pullproof.languages.sites import Judgement, Site, SymbolChange, unproven
 from pullproof.languages.values import Missing, Module, Scope, Symbol, Value
+from pullproof.languages.words import words
 
 if TYPE_CHECKING:
     from pullproof.languages.reader import Reader

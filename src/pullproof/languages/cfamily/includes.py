@@ -45,8 +45,5 @@ def closure(path: str, world: World) -> set[str]:
 
 
 def _direct(path: str, world: World) -> set[str]:
-    def find() -> set[str]:
-        written = _INCLUDE.findall(world.read(path) or b"")
-        return {f for name in written for f in resolve(name.decode(errors="replace"), path, world)}
-
-    return world.remember(("direct includes", path), find)
+    written = _INCLUDE.findall(world.read(path) or b"")
+    return {f for name in written for f in resolve(name.decode(errors="replace"), path, world)}

@@ -1,6 +1,6 @@
 """Names that the standard library and POSIX supply, which a project may stop defining itself."""
 
-from pullproof.languages.namespaces import words
+from pullproof.languages.words import words
 
 NAMES = words("""
     EOF FILE INT32_MAX INT64_MAX INT_MAX MAX MIN M_PI NULL PATH_MAX SIZE_MAX SSIZE_MAX UINT32_MAX

@@ -17,8 +17,8 @@ from pullproof.languages.facts import (
     Trait,
     Visibility,
 )
-from pullproof.languages.namespaces import words
 from pullproof.languages.reader import child, field
+from pullproof.languages.words import words
 
 _GROUPS = words("""
     ERROR declaration_list linkage_specification preproc_elif preproc_elifdef preproc_else

@@ -17,8 +17,8 @@ from pullproof.languages.facts import (
     Chain,
     Reference,
 )
-from pullproof.languages.namespaces import words
 from pullproof.languages.reader import Binding, child, field, is_field, line_of
+from pullproof.languages.words import words
 
 _PARAMETERS = words("parameter_declaration optional_parameter_declaration")
 _MAKERS = words("make_shared make_unique")

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from pullproof.languages import paths
 from pullproof.languages.facts import TYPE_KINDS, WILDCARD, Definition, Import, Trait
-from pullproof.languages.namespaces import PackagedPack, doubted, outwards, words
+from pullproof.languages.namespaces import PackagedPack, doubted, outwards
 from pullproof.languages.pack import Study, World
 from pullproof.languages.sites import Site, SymbolChange
 from pullproof.languages.values import Namespace, Scope, Symbol, Symbols, Value
+from pullproof.languages.words import words
 
 if TYPE_CHECKING:
     from pullproof.languages.reader import Reader

@@ -7,8 +7,8 @@ from tree_sitter import Node
 from pullproof.languages.classes import children, within
 from pullproof.languages.csharp.uses import TYPES, Uses
 from pullproof.languages.facts import NAMESPACE, WILDCARD, Parameter, Trait, Visibility
-from pullproof.languages.namespaces import words
 from pullproof.languages.reader import child, field
+from pullproof.languages.words import words
 
 # Attributes that say nothing of who calls the member. Any other may be a framework's.
 _PASSIVE = words("""

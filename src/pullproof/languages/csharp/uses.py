@@ -22,8 +22,8 @@ from pullproof.languages.facts import (
     Role,
     passed,
 )
-from pullproof.languages.namespaces import words
 from pullproof.languages.reader import Binding, child, field, is_field
+from pullproof.languages.words import words
 
 TYPES: dict[str, Kind] = {
     "class_declaration": "class",

@@ -7,12 +7,12 @@ from pullproof.languages.ecmascript import manifests
 from pullproof.languages.frameworks import ENTRY_PATHS
 from pullproof.languages.pack import World
 from pullproof.languages.values import Symbol
+from pullproof.languages.words import words
 
 DEFAULT = "default"
 ELEMENT = "<element>"  # stands among a call's keywords when the call is a JSX element
 
-GLOBALS = frozenset(
-    """
+GLOBALS = words("""
     AbortController AbortSignal Array ArrayBuffer Awaited BigInt Blob Boolean Buffer Bun Date Deno
     Element Error Event EventTarget Exclude Extract File FormData Function HTMLElement Headers Intl
     JSON Map Math NonNullable Number Object Omit Parameters Partial Pick Promise Proxy RangeError
@@ -23,8 +23,7 @@ GLOBALS = frozenset(
     encodeURIComponent expect fetch globalThis isFinite isNaN it location navigator parseFloat
     parseInt performance process queueMicrotask require setInterval setTimeout structuredClone test
     window
-    """.split()  # noqa: SIM905
-)
+""")
 ERROR_MEMBERS = frozenset({"constructor", "message", "name", "stack", "cause", "toString"})
 
 _CALLED_BY_RUNTIME = re.compile(

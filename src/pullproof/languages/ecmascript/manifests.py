@@ -57,11 +57,6 @@ def read_json(path: str, world: World) -> dict[str, Any] | None:
     return world.remember(("json", path), read)
 
 
-def within(folder: str, relative: str) -> str:
-    joined = posixpath.normpath(posixpath.join(folder, relative))
-    return "" if joined == "." else joined
-
-
 def source_file(stem: str, world: World) -> str | None:
     """The file that a path in an import means, tried in the compiler's order."""
     root, suffix = posixpath.splitext(stem)
@@ -107,12 +102,12 @@ def targets(value: object) -> Iterator[str]:
 
 def source_of(package: Package, target: str, world: World) -> str | None:
     """The source behind a path that a manifest names, which is often a build's output."""
-    relative = within("", target)
+    relative = paths.resolved("", target)
     stem = re.sub(r"(?:\.d)?\.[cm]?[jt]sx?$", "", relative)
     tries = (_OUTPUT_FOLDER.sub("src/", stem), relative, _OUTPUT_FOLDER.sub("", stem))
     ordered = (relative, *tries) if not paths.is_build_output(relative) else tries
     return next(
-        filter(None, (source_file(within(package.folder, t), world) for t in ordered)), None
+        filter(None, (source_file(paths.resolved(package.folder, t), world) for t in ordered)), None
     )
 
 
@@ -141,7 +136,7 @@ def _with_references(config: str, world: World) -> Resolution:
     own = _options(config, world, 0)
     folder = paths.folder_of(config)
     for target in targets((read_json(config, world) or {}).get("references")):
-        other = within(folder, target)
+        other = paths.resolved(folder, target)
         if not own.aliases and other.endswith(".json") and paths.folder_of(other) == folder:
             own = _options(other, world, 0)._replace(unclear=own.unclear)
     return own
@@ -167,10 +162,12 @@ def _options(config: str, world: World, depth: int) -> Resolution:
     strict = options.get("strictNullChecks", options.get("strict", found.strict_nulls))
     found = found._replace(strict_nulls=strict is True)
     if isinstance(written := options.get("baseUrl"), str):
-        found = found._replace(base_url=within(folder, written))
+        found = found._replace(base_url=paths.resolved(folder, written))
     if isinstance(aliases := options.get("paths"), dict):
         root = folder if found.base_url is None else found.base_url
-        mapped = ((k, tuple(within(root, t) for t in targets(v))) for k, v in aliases.items())
+        mapped = (
+            (k, tuple(paths.resolved(root, t) for t in targets(v))) for k, v in aliases.items()
+        )
         found = found._replace(aliases=tuple(mapped))
     return found._replace(
         unclear=found.unclear or "rootDirs" in options or "moduleSuffixes" in options
@@ -179,10 +176,12 @@ def _options(config: str, world: World, depth: int) -> Resolution:
 
 def _parent_config(name: str, folder: str, world: World) -> str | None:
     if name.startswith("."):
-        stems = [within(folder, name)]
+        stems = [paths.resolved(folder, name)]
     else:
         package, rest = split_package(name)
-        stems = [within(p.folder, rest or "tsconfig") for p in workspace(world).get(package, ())]
+        stems = [
+            paths.resolved(p.folder, rest or "tsconfig") for p in workspace(world).get(package, ())
+        ]
     return next(
         (path for stem in stems for path in (stem, f"{stem}.json") if world.exists(path)), None
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from pullproof.languages import paths
 from pullproof.languages.ecmascript import manifests
-from pullproof.languages.ecmascript.manifests import Package, source_file, within
+from pullproof.languages.ecmascript.manifests import Package, source_file
 from pullproof.languages.pack import World
 from pullproof.languages.values import Foreign, Missing, Module, Unknown, Value
 
@@ -23,14 +23,14 @@ def resolve(specifier: str, importer: str, world: World) -> Value:
 def _resolve(specifier: str, importer: str, world: World) -> Value:
     options = manifests.resolution(importer, world)
     if specifier.startswith("."):
-        stem = within(paths.folder_of(importer), specifier)
+        stem = paths.resolved(paths.folder_of(importer), specifier)
         return Unknown(specifier) if options.unclear else _first([stem], specifier, world)
     if stems := _mapped(options.aliases, specifier):
         found = _first(stems, specifier, world)
         if not isinstance(found, Missing) or not _is_dependency(specifier, importer, world):
             return found
     if options.base_url is not None and (
-        file := source_file(within(options.base_url, specifier), world)
+        file := source_file(paths.resolved(options.base_url, specifier), world)
     ):
         return Module(file)
     return _in_packages(specifier, importer, world)

@@ -12,6 +12,7 @@ from pullproof.languages.go import interfaces, packages
 from pullproof.languages.pack import Pack, Study, World, stands_after
 from pullproof.languages.sites import FITS, Judgement, Site, SymbolChange, broken, unproven
 from pullproof.languages.values import Scope, Symbol, Value
+from pullproof.languages.words import words
 
 if TYPE_CHECKING:
     from pullproof.languages.reader import Reader
@@ -37,13 +38,11 @@ class Go(Pack):
     shared_namespaces = True
     open_types = True
     unbound_calls = True
-    builtins = frozenset(
-        """
+    builtins = words("""
         any append bool byte cap clear close comparable complex copy delete error float32 float64
         int int8 int16 int32 int64 len make max min new panic print println recover rune string
         uint uint8 uint16 uint32 uint64 uintptr
-        """.split()  # noqa: SIM905
-    )
+    """)
 
     def reader(self) -> "type[Reader]":
         from pullproof.languages.go.outline import GoReader

@@ -10,13 +10,12 @@ from pullproof.languages import paths
 from pullproof.languages.facts import MODULE, WILDCARD, Kind, Parameter, Trait
 from pullproof.languages.go.uses import Uses
 from pullproof.languages.reader import child, field
+from pullproof.languages.words import words
 
-_GROUPS = frozenset(
-    """
+_GROUPS = words("""
     import_declaration import_spec_list type_declaration const_declaration var_declaration
     var_spec_list ERROR
-    """.split()  # noqa: SIM905
-)
+""")
 _DECORATION = re.compile(r"^go-|[-.]go$|\.v\d+$")
 _ENTRY_COMMENT = re.compile(r"//(?:export|go:linkname|go:wasmexport) ")
 _MAX_SIGNATURE = 200

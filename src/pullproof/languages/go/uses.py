@@ -17,14 +17,13 @@ from pullproof.languages.facts import (
 )
 from pullproof.languages.go import LONE_CALL
 from pullproof.languages.reader import Binding, Reader, child, field, is_field
+from pullproof.languages.words import words
 
 _FUNCTIONS = frozenset({"function_declaration", "method_declaration", "func_literal"})
-_SCOPES = frozenset(
-    """
+_SCOPES = words("""
     block if_statement for_statement expression_switch_statement type_switch_statement
     expression_case type_case default_case communication_case
-    """.split()  # noqa: SIM905
-)
+""")
 _SPECS = frozenset({"var_spec", "const_spec", "type_spec", "type_alias"})
 _PARAMETERS = frozenset({"parameter_declaration", "variadic_parameter_declaration"})
 _NAMED = _FUNCTIONS | _SPECS | _PARAMETERS | {"type_parameter_declaration"}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from pullproof.languages.facts import NAMESPACE, Chain
-from pullproof.languages.namespaces import words
+from pullproof.languages.words import words
 
 CONTAINERS = words("""
     Array ArrayDeque ArrayList AtomicReference Collection CompletableFuture Deferred Deque Future

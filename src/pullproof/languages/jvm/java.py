@@ -28,8 +28,8 @@ from pullproof.languages.facts import (
     passed,
 )
 from pullproof.languages.jvm import conventions
-from pullproof.languages.namespaces import words
 from pullproof.languages.reader import Binding, child, field, is_field
+from pullproof.languages.words import words
 
 _TYPES: dict[str, Kind] = {
     "class_declaration": "class",

@@ -24,8 +24,8 @@ from pullproof.languages.facts import (
     passed,
 )
 from pullproof.languages.jvm import conventions
-from pullproof.languages.namespaces import words
 from pullproof.languages.reader import Binding, child, field
+from pullproof.languages.words import words
 
 TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type", "non_nullable_type")
 TYPE_DECLARATIONS = words("class_declaration object_declaration object_literal companion_object")

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 from pullproof.languages import calls, unions
 from pullproof.languages.facts import TYPE_KINDS, Arguments, Chain, Definition, Trait
-from pullproof.languages.namespaces import PackagedPack, words
+from pullproof.languages.namespaces import PackagedPack
 from pullproof.languages.pack import World
 from pullproof.languages.sites import FITS, Judgement, broken, unproven
 from pullproof.languages.values import Scope, Symbol
+from pullproof.languages.words import words
 
 if TYPE_CHECKING:
     from pullproof.languages.reader import Reader

@@ -1,7 +1,6 @@
 """PHP's expressions, local scopes and references."""
 
 import re
-from collections.abc import Iterator
 
 from tree_sitter import Node
 
@@ -20,8 +19,8 @@ from pullproof.languages.facts import (
     Chain,
     Reference,
 )
-from pullproof.languages.namespaces import words
-from pullproof.languages.reader import Binding, child, field, is_field
+from pullproof.languages.reader import MAY_FAIL, Binding, child, field, is_field
+from pullproof.languages.words import words
 
 _GATES = words("function_definition method_declaration program")
 _FUNCTIONS = _GATES | {"anonymous_function", "arrow_function"}
@@ -30,6 +29,7 @@ _GUARD = re.compile(r"\b(?:function|method|class|interface)_exists\b|\bdefined\(
 
 
 class Uses(ClassReader):
+    gates = _GATES
     names = words("name qualified_name relative_scope")
     transparent = {"parenthesized_expression": 0, "clone_expression": 0}
     accesses = {
@@ -85,12 +85,6 @@ class Uses(ClassReader):
         return (*receiver, FIELD + name.lstrip("$") if is_property else name)
 
     # Scopes
-
-    def scopes_of(self, token: Node) -> Iterator[Node]:
-        for above in self.ancestors(token):
-            yield above
-            if above.type in _GATES:
-                return
 
     def binding_at(self, node: Node) -> Binding | None:
         variable = node.parent
@@ -150,9 +144,7 @@ class Uses(ClassReader):
 
     def _guard(self, token: Node) -> str:
         tests = (self.text(field(above, "condition")) for above in self.ancestors(token))
-        return (
-            "the code around it expects that it may fail" if any(map(_GUARD.search, tests)) else ""
-        )
+        return MAY_FAIL if any(map(_GUARD.search, tests)) else ""
 
     def call_at(self, expression: Node) -> tuple[Node, Arguments] | None:
         call = expression if expression.type in self.accesses else expression.parent

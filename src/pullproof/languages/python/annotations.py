@@ -5,17 +5,16 @@ from functools import lru_cache
 
 from pullproof.languages import unions
 from pullproof.languages.facts import INSTANCE, LITERAL, THIS, UNKNOWN, WRAP, Chain
+from pullproof.languages.words import words
 
 _APPLIED = re.compile(r"([\w.]+)(?:\[(.*)\])?")
 _ALIASES = {name.title(): name for name in ("list", "dict", "set", "tuple", "type")}
 _ALIASES |= {"FrozenSet": "frozenset"}
 _TRANSPARENT = frozenset({"Annotated", "ClassVar", "Final", "InitVar", "Required", "NotRequired"})
-_CONTAINERS = frozenset(
-    """
+_CONTAINERS = words("""
     list set frozenset deque Sequence Iterable Iterator Collection Generator AsyncIterator
     AsyncIterable AsyncGenerator Awaitable
-    """.split()  # noqa: SIM905
-)
+""")
 _BUILT_IN = frozenset({"str", "int", "float", "bool", "bytes", "dict", "tuple", "Literal"})
 _MAX_LENGTH = 2000
 

@@ -6,25 +6,19 @@ from pullproof.languages import paths
 from pullproof.languages.facts import WILDCARD, Trait
 from pullproof.languages.pack import World
 from pullproof.languages.values import Module, Symbol, Unknown, Value
-
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from pullproof.languages.words import words
 
 # Decorators, by last name, that leave a function's parameters as they are written.
-TRANSPARENT_DECORATORS = _words(
-    """
+TRANSPARENT_DECORATORS = words("""
     abstractmethod asynccontextmanager cache cached cached_property classmethod contextmanager
     dataclass define deprecated final frozen lru_cache no_type_check override property retry
     runtime_checkable singledispatch singledispatchmethod staticmethod total_ordering unique
     abstractproperty overload
-    """
-)
-PROPERTY_DECORATORS = _words("property cached_property abstractproperty")
-RECORD_DECORATORS = _words("dataclass define frozen")
+""")
+PROPERTY_DECORATORS = words("property cached_property abstractproperty")
+RECORD_DECORATORS = words("dataclass define frozen")
 # Bases that give a class no members of their own, apart from special ones.
-INERT_BASES = _words("object ABC Generic Protocol")
+INERT_BASES = words("object ABC Generic Protocol")
 
 FIXTURE = "<fixture> "  # before a name, specifies the file that defines that fixture
 

@@ -22,13 +22,12 @@ from pullproof.languages.facts import (
 from pullproof.languages.python import contracts, conventions
 from pullproof.languages.python.uses import FUNCTIONS, IMPORTS, Uses
 from pullproof.languages.reader import child, field, line_of
+from pullproof.languages.words import words
 
-_BRANCHES = frozenset(
-    """
+_BRANCHES = words("""
     if_statement elif_clause else_clause try_statement except_clause finally_clause with_statement
     block ERROR
-    """.split()  # noqa: SIM905
-)
+""")
 _SELF_ASSIGNMENT = re.compile(rb"\bself\.\w+ *(?::[^=\n]+)?=(?!=)")
 _DYNAMIC_MODULE = re.compile(
     rb"^def __getattr__|globals\(\)(?:\[|\.update)|sys\.modules\[__name__", re.M
@@ -67,7 +66,7 @@ class PythonReader(Uses):
             elif node.type in IMPORTS and not owner:
                 self._import(node)
             elif node.type in _BRANCHES:
-                self._block(node, owner, traits | Trait.CONDITIONAL, limit)
+                self._block(node, owner, traits, limit)
 
     def _visibility(self, name: str, owner: str, limit: Visibility) -> Visibility:
         special = name.startswith("__") and name.endswith("__")

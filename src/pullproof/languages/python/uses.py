@@ -23,7 +23,7 @@ from pullproof.languages.facts import (
     Reference,
 )
 from pullproof.languages.python import annotations, conventions
-from pullproof.languages.reader import Binding, Reader, field, is_field
+from pullproof.languages.reader import MAY_FAIL, Binding, Reader, field, is_field
 
 FUNCTIONS = frozenset({"function_definition", "lambda"})
 IMPORTS = frozenset({"import_statement", "import_from_statement"})
@@ -310,7 +310,7 @@ class Uses(Reader):
         """Whether the code around a node is ready for it to fail."""
         for above in self.ancestors(node):
             if any(_EXPECTS_FAILURE.search(self.text(test)) for test in self._guards(above, node)):
-                return "the code around it expects that it may fail"
+                return MAY_FAIL
             if above.type in FUNCTIONS:
                 break
         return ""

@@ -8,11 +8,12 @@ from msgspec.structs import replace
 
 from pullproof.languages import calls
 from pullproof.languages.facts import TYPE_KINDS, Arguments, Chain, Definition
-from pullproof.languages.namespaces import SharedPack, words
+from pullproof.languages.namespaces import SharedPack
 from pullproof.languages.pack import Study, World
 from pullproof.languages.ruby import delegation
 from pullproof.languages.sites import FITS, Judgement, Site, SymbolChange, unproven
 from pullproof.languages.values import Symbol
+from pullproof.languages.words import words
 
 if TYPE_CHECKING:
     from pullproof.languages.reader import Reader

@@ -15,9 +15,9 @@ from pullproof.languages.facts import (
     Trait,
     Visibility,
 )
-from pullproof.languages.namespaces import words
 from pullproof.languages.reader import field
 from pullproof.languages.ruby.uses import Uses
+from pullproof.languages.words import words
 
 _KINDS: dict[str, ParameterKind] = {
     "keyword_parameter": "keyword",

@@ -1,7 +1,6 @@
 """Ruby's expressions, local scopes and references."""
 
 import re
-from collections.abc import Iterator
 
 from tree_sitter import Node
 
@@ -18,8 +17,8 @@ from pullproof.languages.facts import (
     Chain,
     Reference,
 )
-from pullproof.languages.namespaces import words
-from pullproof.languages.reader import Binding, Reader, child, field, is_field
+from pullproof.languages.reader import MAY_FAIL, Binding, Reader, child, field, is_field
+from pullproof.languages.words import words
 
 METHODS = words("method singleton_method")
 TYPES = words("class module singleton_class")
@@ -37,6 +36,8 @@ _EXPECTS_FAILURE = re.compile(
 
 
 class Uses(Reader):
+    gates = _GATES
+
     def is_text(self, node: Node) -> bool:
         return super().is_text(node) or node.type.endswith("symbol")
 
@@ -127,12 +128,6 @@ class Uses(Reader):
         return None
 
     # Scopes
-
-    def scopes_of(self, token: Node) -> Iterator[Node]:
-        for above in self.ancestors(token):
-            yield above
-            if above.type in _GATES:
-                return
 
     def binding_at(self, node: Node) -> Binding | None:
         parent = node.parent
@@ -248,7 +243,7 @@ class Uses(Reader):
             elif above.type in ("binary", "unary"):
                 tests.append(above)
             if any(_EXPECTS_FAILURE.search(self.text(test)) for test in tests if test):
-                return "the code around it expects that it may fail"
+                return MAY_FAIL
             if above.type in _GATES:
                 break
         return ""

@@ -1,6 +1,5 @@
 """What `Cargo.toml` files say: packages, their crates, and which can use which."""
 
-import posixpath
 import tomllib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -17,7 +16,9 @@ class Package(NamedTuple):
 
     @property
     def library(self) -> str:
-        return _within(self.folder, str(_table(self.manifest, "lib").get("path", "src/lib.rs")))
+        return paths.resolved(
+            self.folder, str(_table(self.manifest, "lib").get("path", "src/lib.rs"))
+        )
 
     @property
     def crate_name(self) -> str:
@@ -42,17 +43,12 @@ class Package(NamedTuple):
         kinds = (self.manifest.get(kind) for kind in ("bin", "test", "example", "bench"))
         targets = [t for listed in kinds if isinstance(listed, list) for t in listed]
         named = [str(t["path"]) for t in targets if isinstance(t, dict) and "path" in t]
-        return [self.library, *(_within(self.folder, path) for path in named)]
+        return [self.library, *(paths.resolved(self.folder, path) for path in named)]
 
 
 def _table(table: dict[str, Any], key: str) -> dict[str, Any]:
     value = table.get(key)
     return value if isinstance(value, dict) else {}
-
-
-def _within(folder: str, relative: str) -> str:
-    joined = posixpath.normpath(posixpath.join(folder, relative))
-    return "" if joined == "." else joined
 
 
 def _manifest(folder: str, world: World) -> dict[str, Any]:
@@ -87,7 +83,7 @@ def _local(package: Package, world: World) -> Iterator[tuple[str, Package | None
         if name in patched or (isinstance(entry, dict) and entry.get("workspace")):
             origin, entry = root, patched.get(name) or shared.get(name)
         if isinstance(entry, dict) and "path" in entry:
-            folder = _within(origin, str(entry["path"]))
+            folder = paths.resolved(origin, str(entry["path"]))
             other = Package(folder, _manifest(folder, world))
             known = "package" in other.manifest
             own_name = other.crate_name if known and "package" not in entry else name

@@ -9,13 +9,12 @@ from pullproof.languages.facts import FIELD, INSTANCE, LOCAL, UNWRAP, Chain
 from pullproof.languages.reader import Binding, child, field, is_field
 from pullproof.languages.rust import standard
 from pullproof.languages.rust.expressions import Expressions
+from pullproof.languages.words import words
 
-ITEMS = frozenset(
-    """
+ITEMS = words("""
     function_item function_signature_item struct_item enum_item union_item trait_item type_item
     const_item static_item mod_item macro_definition associated_type enum_variant
-    """.split()  # noqa: SIM905
-)
+""")
 _WRAPPING_PATTERNS = frozenset({"ref_pattern", "mut_pattern", "reference_pattern", "match_pattern"})
 
 

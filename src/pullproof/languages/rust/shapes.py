@@ -17,6 +17,7 @@ from pullproof.languages.rust import modules
 from pullproof.languages.rust.expressions import PATHS
 from pullproof.languages.sites import FITS, Judgement, Site, SymbolChange, broken, unproven
 from pullproof.languages.values import Symbols
+from pullproof.languages.words import listed
 
 
 class Shape(NamedTuple):
@@ -144,17 +145,17 @@ class _Place:
             return FITS if rest and not given else unproven("its fields cannot be compared")
         if extra := given - self._now.names:
             # A struct's own fields are followed one by one; only a variant's are not.
-            gone = broken(f"it names {_listed(extra)}, which is gone")
+            gone = broken(f"it names {listed(sorted(extra))}, which is gone")
             return gone if self._change.after.kind == "variant" else FITS
         if rest is None and (lacking := self._now.required - given):
-            return broken(f"it lacks the field {_listed(lacking)}")
+            return broken(f"it lacks the field {listed(sorted(lacking))}")
         if rest is None and self._now.names - given:
             return unproven("it lacks a field that only some builds have")
         if builds and (hidden := self._hidden_fields()):
-            return broken(f"the field {_listed(hidden)} is private to its module")
+            return broken(f"the field {listed(sorted(hidden))} is private to its module")
         retyped = {part.partition(":")[0] for part in set(self._now.parts) - set(self._was.parts)}
         if (stale := retyped & given & self._was.names) and not self._site.edited:
-            return unproven(f"the type of {_listed(stale)} changed")
+            return unproven(f"the type of {listed(sorted(stale))} changed")
         return FITS
 
     def _entry_name(self, entry: Node) -> str:
@@ -202,7 +203,7 @@ class _Place:
             return FITS  # the first arm speaks for the whole match
         lacking = added & self._now.required - names
         if lacking:
-            return broken(f"this match does not cover {_listed(lacking)}")
+            return broken(f"this match does not cover {listed(sorted(lacking))}")
         return FITS if added <= names else unproven("it lacks a variant that only some builds have")
 
     def _heads(self, pattern: Node) -> Iterator[str]:
@@ -217,7 +218,3 @@ class _Place:
 def _extends_path(node: Node, parent: Node) -> bool:
     generic = parent.type.startswith("generic_") and parent.named_children[0] == node
     return generic or (parent.type in PATHS and is_field(node, parent, "name"))
-
-
-def _listed(names: set[str]) -> str:
-    return ", ".join(f"`{name}`" for name in sorted(names))

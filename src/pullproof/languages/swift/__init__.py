@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 
 from pullproof.languages import calls
 from pullproof.languages.facts import Arguments, Chain, Definition, Parameter, Trait
-from pullproof.languages.namespaces import SharedPack, words
+from pullproof.languages.namespaces import SharedPack
 from pullproof.languages.pack import World
 from pullproof.languages.sites import FITS, Judgement, broken
 from pullproof.languages.values import Scope, Symbol
+from pullproof.languages.words import words
 
 if TYPE_CHECKING:
     from pullproof.languages.reader import Reader

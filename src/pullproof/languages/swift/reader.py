@@ -6,9 +6,9 @@ from tree_sitter import Node
 
 from pullproof.languages.classes import children, within
 from pullproof.languages.facts import Kind, Parameter, ParameterKind, Trait
-from pullproof.languages.namespaces import words
 from pullproof.languages.reader import child, field
 from pullproof.languages.swift.uses import Uses
+from pullproof.languages.words import words
 
 _KINDS: dict[str, Kind] = {
     "struct": "struct",

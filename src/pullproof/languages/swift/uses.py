@@ -16,8 +16,8 @@ from pullproof.languages.facts import (
     Chain,
     Reference,
 )
-from pullproof.languages.namespaces import words
 from pullproof.languages.reader import Binding, child, field, is_field
+from pullproof.languages.words import words
 
 _LABELS = words("value_argument_label call_suffix tuple_type_item enum_type_parameters attribute")
 _MEMBER_HOLDERS = words("source_file class_body enum_class_body protocol_body")

@@ -4,9 +4,9 @@ import posixpath
 from typing import TYPE_CHECKING
 
 from pullproof.languages import paths
-from pullproof.languages.namespaces import words
 from pullproof.languages.pack import Pack, World
 from pullproof.languages.values import Foreign, Missing, Module, Scope, Symbol, Unknown, Value
+from pullproof.languages.words import words
 
 if TYPE_CHECKING:
     from pullproof.languages.reader import Reader

@@ -21,8 +21,8 @@ from pullproof.languages.facts import (
     Trait,
     Visibility,
 )
-from pullproof.languages.namespaces import words
 from pullproof.languages.reader import Binding, child, field, is_field
+from pullproof.languages.words import words
 
 _TYPES: dict[str, Kind] = {
     "struct_declaration": "struct",

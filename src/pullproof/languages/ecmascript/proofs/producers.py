@@ -25,6 +25,7 @@ from pullproof.languages.ecmascript.proofs.types import (
     union,
 )
 from pullproof.languages.ecmascript.uses import FUNCTION_VALUES
+from pullproof.languages.words import listed
 
 if TYPE_CHECKING:
     from pullproof.languages.ecmascript.proofs.flow import Flow
@@ -138,9 +139,9 @@ class Producers:
         if shape is None:
             ledger.stops(whole, "its keys cannot be compared with the new type")
         elif (lacking := shape.gained - supplied.keys()) and fresh:
-            ledger.breaks(whole, f"it lacks the required {_listed(lacking)}")
+            ledger.breaks(whole, f"it lacks the required {listed(sorted(lacking))}")
         elif lacking:
-            ledger.stops(whole, f"it may lack the required {_listed(lacking)}")
+            ledger.stops(whole, f"it may lack the required {listed(sorted(lacking))}")
         else:
             ledger.fits(whole)
         for name, entry in entries if shape else ():
@@ -238,7 +239,3 @@ def _is_inferred_result(entry: Place) -> bool:
         place = place.parent
     function = entry.function if place.kind in ("return_statement", "arrow_function") else None
     return function is not None and not function.get("return_type")
-
-
-def _listed(names: frozenset[str] | set[str]) -> str:
-    return ", ".join(f"`{name}`" for name in sorted(names))

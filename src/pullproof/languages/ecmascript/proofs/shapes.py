@@ -15,13 +15,12 @@ from pullproof.languages.ecmascript.uses import FUNCTION_DECLARATIONS, FUNCTION_
 from pullproof.languages.pack import Study
 from pullproof.languages.sites import SymbolChange
 from pullproof.languages.values import Symbol
+from pullproof.languages.words import words
 
-_TYPE_PARTS = frozenset(
-    """
+_TYPE_PARTS = words("""
     array_type readonly_type union_type parenthesized_type type_arguments generic_type object_type
     interface_body property_signature method_signature function_type extends_type_clause
-    """.split()  # noqa: SIM905
-)
+""")
 _NAMED_TYPES = ("interface_declaration", "type_alias_declaration")
 _IMPORTS = ("import_specifier", "export_specifier", "import_clause", "export_statement")
 
