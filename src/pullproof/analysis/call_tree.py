@@ -91,7 +91,6 @@ class _Walker:
                         seen.add((Symbol(path, around), chain[-1]))
                         level.append((Symbol(path, around), (around.qualified, *chain)))
             if "reading budget" in self.caps:
-                self.caps["reading budget"] = None
                 return
 
     def _search_together(self, symbols: Sequence[Symbol]) -> None:

@@ -5,9 +5,7 @@ from pathlib import Path
 import click
 
 from pullproof.cli import options, output, reporting
-from pullproof.config import baseline
 from pullproof.model.errors import Error
-from pullproof.model.text import count
 from pullproof.pipeline import Request, Settings, gather, getting_ready, run
 
 
@@ -17,12 +15,8 @@ from pullproof.pipeline import Request, Settings, gather, getting_ready, run
 @options.fail_on_option
 @options.format_options
 @reporting.output_options
-@click.option("--all", "everything", is_flag=True, help="Show every finding, however minor.")
-@click.option(
-    "--write-baseline",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Add this run's findings to a baseline file.",
-)
+@reporting.everything_option
+@reporting.write_baseline_option
 def check(
     request: Request,
     settings: Settings,
@@ -49,10 +43,7 @@ def check(
         reporting.deliver_failure(error, outputs)
         raise
     if write_baseline and not report.error:
-        added = baseline.add_to(
-            write_baseline, (f for f in report.findings if f.blocks or f.advises)
-        )
-        output.print_note(f"added {count(added, 'finding')} to {write_baseline}")
+        reporting.add_to_baseline(write_baseline, report)
     for unused in sorted(set(settings.waive) - {finding.id for finding in report.findings}):
         output.print_note(f"--waive {unused} matches no finding")
     reporting.deliver(report, subject, format_name, outputs, everything)

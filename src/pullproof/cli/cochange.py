@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from pullproof.analysis.cochange.mining import Mined, mine, sources_of
 from pullproof.analysis.cochange.options import Diagnostics, Options
 from pullproof.cli import options, output
+from pullproof.cli.analysis_options import skipped
 from pullproof.config.policy import matches
 from pullproof.git.history import GitHistory
 from pullproof.git.repository import NOT_A_REPOSITORY, UNBORN_HEAD, Repository
@@ -146,7 +147,7 @@ def _print(mined: Mined, format_name: str, skip: Error | None = None) -> None:
         return
     result = {"entries": mined.pairs, "commits_analyzed": mined.commits}
     if skip:
-        result["skipped"] = {"reason": skip.code.lower(), "source": "git", "message": skip.message}
+        result["skipped"] = skipped(skip)
     else:
         result["diagnostics"] = mined.diagnostics.as_json()
     output.print_json(result | ({"truncations": mined.gaps} if mined.gaps else {}))

@@ -9,12 +9,10 @@ from msgspec.structs import replace
 from pullproof.checks.context import Context
 from pullproof.checks.dead_code import Eligibility
 from pullproof.cli import analysis_options as shared
-from pullproof.cli import options, output
-from pullproof.config import baseline as baselines
+from pullproof.cli import options, output, reporting
 from pullproof.model.errors import Error
 from pullproof.model.report import Report
 from pullproof.model.subject import Subject
-from pullproof.model.text import count
 from pullproof.pipeline import Request, Settings, run
 from pullproof.pipeline.local import whole_tree
 
@@ -29,7 +27,7 @@ _GENERATED_SHOWN = 10
 @shared.exclusion_options
 @options.config_option
 @click.option("--baseline", type=_FILE, help="Waive the findings listed in this file.")
-@click.option("--write-baseline", type=_FILE, help="Add this run's findings to a baseline file.")
+@reporting.write_baseline_option
 @click.option("--strict", is_flag=True, help="Exit 1 if anything is dead.")
 @options.json_or_text_option
 def dead_code(
@@ -65,10 +63,7 @@ def dead_code(
     if report.error:
         raise Error(report.error.code, report.error.message)
     if write_baseline:
-        added = baselines.add_to(
-            write_baseline, (f for f in report.findings if f.blocks or f.advises)
-        )
-        output.print_note(f"added {count(added, 'finding')} to {write_baseline}")
+        reporting.add_to_baseline(write_baseline, report)
     if format_name == "text":
         output.print_report(report, "text", everything=True)
     else:

@@ -10,7 +10,6 @@ import click
 from pullproof._version import __version__
 from pullproof.cli import COMPLETION_VARIABLE, JSON_COMMANDS, output
 from pullproof.model.errors import Error
-from pullproof.model.report import Failure, Report, SubjectSummary
 from pullproof.model.text import suggestion
 
 _HELP = "Is a pull request what it says, what does it break, and is it ready?"
@@ -71,8 +70,7 @@ def dispatch(table: Mapping[str, str], args: list[str]) -> int:
 
 def _report(error: Error, args: list[str]) -> None:
     if _wants_json(args):
-        failure = Failure(error.code, error.message)
-        output.print_json(Report(subject=SubjectSummary(), verdict="error", error=failure))
+        output.print_json(output.report_of(error))
     else:
         output.print_error(error.message)
 

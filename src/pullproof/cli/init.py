@@ -40,7 +40,7 @@ def init(targets: tuple[str, ...], dry_run: bool, yes: bool, source: str | None,
     It shows the change, merges into files that exist, and changes nothing the second time.
     """
     top = Repository.discover(root, os.environ).path
-    can_ask = bool(sys.stdin and sys.stdin.isatty())
+    can_ask = output.can_ask()
     edits = {name: plan_target(name, top, source) for name in targets or [_pick(can_ask)]}
     for name, edit in list(edits.items()):
         if edit.after == edit.before:

@@ -134,8 +134,7 @@ def _settings(values: Values) -> Settings:
     )
 
 
-def _format(values: Values) -> str:
-    name, json = values.pop("format"), values.pop("json")
+def chosen_format(name: str | None, json: bool) -> str:
     if json and name not in (None, "json"):
         raise Error("INVALID_REQUEST", f"--json and --format {name} disagree; give only one")
     return "json" if json else name or "text"
@@ -157,7 +156,9 @@ review_subject_options = bundle(
     functools.partial(_request, piped=True),
 )
 settings_options = bundle("settings", _SETTINGS, _settings)
-format_options = bundle("format_name", _FORMAT, _format)
+format_options = bundle(
+    "format_name", _FORMAT, lambda values: chosen_format(values.pop("format"), values.pop("json"))
+)
 fail_on_option = click.option(
     "--fail-on",
     type=click.Choice(["fail", "needs_review"]),

@@ -6,7 +6,8 @@ import sys
 from collections.abc import Iterator
 from typing import TextIO
 
-from pullproof.model.report import Report
+from pullproof.model.errors import Error
+from pullproof.model.report import Failure, Report, SubjectSummary
 from pullproof.model.subject import Subject
 from pullproof.render import render
 from pullproof.render.terminal import inert, paint
@@ -21,6 +22,10 @@ def uses_colour(stream: TextIO) -> bool:
 
 def _is_terminal(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def can_ask() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
 
 
 def write(text: str, stream: TextIO | None = None, *, encoding: str | None = None) -> None:
@@ -54,6 +59,13 @@ def print_report(
 ) -> None:
     rendered = render(report, format_name, View(uses_colour(sys.stdout), everything, subject))
     write(rendered, encoding=None if format_name == "text" else "utf-8")
+
+
+def report_of(error: Error) -> Report:
+    """The report of a run that could not check."""
+    return Report(
+        subject=SubjectSummary(), verdict="error", error=Failure(error.code, error.message)
+    )
 
 
 def exit_code(report: Report, fail_on: str = "fail") -> int:

@@ -27,17 +27,13 @@ class Posting(Struct, frozen=True):
     submit: bool
 
 
-def _can_ask() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty())
-
-
 def _posting(values: options.Values) -> Posting | None:
     post, dry_run, yes, submit = (values.pop(name) for name in ("post", "dry_run", "yes", "submit"))
     if not (post or dry_run):
         if yes or submit:
             raise Error("INVALID_REQUEST", "--yes and --submit are about posting; add --post")
         return None
-    if not (dry_run or yes or _can_ask()):
+    if not (dry_run or yes or output.can_ask()):
         message = "--post asks before it writes, and there is no terminal; add --yes or --dry-run"
         raise Error("INVALID_REQUEST", message)
     return Posting(dry_run, yes, submit)

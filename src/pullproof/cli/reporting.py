@@ -9,10 +9,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pullproof.cli import options, output
+from pullproof.config import baseline
 from pullproof.model.errors import Error
-from pullproof.model.report import Failure, Report, SubjectSummary
+from pullproof.model.report import Report
 from pullproof.model.subject import Subject
-from pullproof.model.text import suggestion
+from pullproof.model.text import count, suggestion
 from pullproof.pipeline import Request
 from pullproof.render import FORMATS, render
 from pullproof.render.view import View
@@ -47,6 +48,14 @@ _OUTPUT = click.option(
     "--output", "-o", metavar="FORMAT=FILE", multiple=True, help="Also write this file. Repeats."
 )
 output_options = options.bundle("outputs", (_OUTPUT,), _outputs)
+everything_option = click.option(
+    "--all", "everything", is_flag=True, help="Show every finding, however minor."
+)
+write_baseline_option = click.option(
+    "--write-baseline",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Add this run's findings to a baseline file.",
+)
 
 
 def _job() -> "Job | None":
@@ -85,8 +94,12 @@ def deliver(
 
 def deliver_failure(error: Error, outputs: tuple[Output, ...]) -> None:
     """A file left from an earlier run would pass for this one's result."""
-    failure = Failure(error.code, error.message)
-    _write(Report(subject=SubjectSummary(), verdict="error", error=failure), View(), outputs)
+    _write(output.report_of(error), View(), outputs)
+
+
+def add_to_baseline(file: Path, report: Report) -> None:
+    added = baseline.add_to(file, (f for f in report.findings if f.blocks or f.advises))
+    output.print_note(f"added {count(added, 'finding')} to {file}")
 
 
 def _write(report: Report, view: View, outputs: tuple[Output, ...]) -> None:

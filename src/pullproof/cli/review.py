@@ -21,7 +21,7 @@ from pullproof.cli.posting import (
     with_waivers,
 )
 from pullproof.model.errors import Error
-from pullproof.model.report import CheckStatus, Failure, Report, SubjectSummary
+from pullproof.model.report import CheckStatus, Report, SubjectSummary
 from pullproof.model.sections import ApiChanges, ImpactSection
 from pullproof.model.subject import Subject
 from pullproof.pipeline import Request, Settings, getting_ready
@@ -42,7 +42,7 @@ _HOOK_CHECKS = ("impact", "api", "dead-code", "cochange")
 @reporting.output_options
 @model_options
 @posting_options
-@click.option("--all", "everything", is_flag=True, help="Show every finding, however minor.")
+@reporting.everything_option
 @click.option("--hook", is_flag=True, help="The strict policy, as one line of JSON on stderr.")
 @click.option(
     "--dead-scope",
@@ -96,8 +96,7 @@ def review(
         if format_name != "json" and not hook:
             reporting.deliver_failure(error, outputs)
             raise
-        failure = Failure(error.code, error.message)
-        report = Report(subject=SubjectSummary(), verdict="error", error=failure)
+        report = output.report_of(error)
     if hook:
         return _print_for_hook(report)
     reporting.deliver(report, shown, format_name, outputs, everything, posted=posted)

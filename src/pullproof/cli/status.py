@@ -60,9 +60,7 @@ def status(form: str | None, json: bool, extended: bool, everything: bool, **ask
     Exits 0 if it is fully clean, 1 if it is not, and 2 if that could not be told. With --all,
     exits 0 unless something could not be read.
     """
-    if json and form not in (None, "json"):
-        raise Error("INVALID_REQUEST", f"--json and --format {form} disagree; give only one")
-    form = "json" if json else form or "text"
+    form = options.chosen_format(form, json)
     everything = everything or any(asked[name] for name in ("authors", "mine", "labels"))
     try:
         board = _read(everything, **asked)

@@ -95,7 +95,7 @@ class Repository:
                 stderr=stderr,
             )
         except OSError as error:
-            message = f"cannot run git ({error.strerror}); install git 2.30 or later"
+            message = f"cannot run git ({error.strerror}); install git 2.31 or later"
             raise Error("IO_ERROR", message) from None
 
     def attempt(self, *args: str, stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":

@@ -21,7 +21,7 @@ from pullproof.model.history import Commit
 from pullproof.model.report import Failure
 from pullproof.model.subject import Description
 from pullproof.model.text import count
-from pullproof.pipeline.gathering import commit_range
+from pullproof.pipeline.local import commit_range
 from pullproof.pipeline.request import Settings
 from pullproof.pipeline.running import run, selected
 

@@ -4,10 +4,8 @@ from msgspec.structs import replace
 
 from pullproof.model.history import History
 from pullproof.model.subject import Description, Subject
-from pullproof.pipeline.local import commit_range, from_diff, from_repository
+from pullproof.pipeline.local import from_diff, from_repository
 from pullproof.pipeline.request import Request
-
-__all__ = ["commit_range", "gather"]
 
 
 def gather(request: Request) -> Subject:

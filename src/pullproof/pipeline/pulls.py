@@ -19,7 +19,7 @@ from pullproof.model.errors import Error
 from pullproof.model.pull import Pull, PullFiles
 from pullproof.model.report import Truncation
 from pullproof.model.subject import Description, Subject
-from pullproof.pipeline.gathering import commit_range
+from pullproof.pipeline.local import commit_range
 
 _NUMBERED = re.compile(r"(?:(?P<repository>[^#!\s]+)?[#!])?(?P<number>[0-9]{1,9})")
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
