@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from pullproof.languages.facts import WILDCARD, Chain, Trait
 from pullproof.languages.pack import Pack, Study, World
+from pullproof.languages.scanning import lines_with
 from pullproof.languages.sites import Site, SymbolChange
 from pullproof.languages.values import Namespace, Scope, Symbol, Value, Wrapped
 
@@ -55,7 +56,7 @@ class SharedPack(Pack):
         source, word = world.read(path) or b"", name.encode(errors="replace")
         if source.startswith((b"\xff\xfe", b"\xfe\xff")):
             return True
-        lines = _lines_with(word, source)
+        lines = lines_with(word, source)
         if namespace is not None and self.flush_left:
             lines = (line for line in lines if not line[:1].isspace())
         pattern = _compiled(self.declaration)
@@ -128,13 +129,3 @@ class PackagedPack(SharedPack):
 @lru_cache
 def _compiled(pattern: bytes) -> re.Pattern[bytes]:
     return re.compile(pattern, re.VERBOSE)
-
-
-def _lines_with(word: bytes, source: bytes, reach: int = 200) -> Iterable[bytes]:
-    """The text around each occurrence, cut at the ends of its line."""
-    at = source.find(word) if word else -1
-    while at >= 0:
-        end = at + len(word)
-        before = source[max(at - reach, 0) : at].rpartition(b"\n")[2]
-        yield before + source[at : end + reach].partition(b"\n")[0]
-        at = source.find(word, end)

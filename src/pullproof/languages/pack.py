@@ -1,6 +1,5 @@
 """What a language pack supplies. The defaults suit most languages."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -25,8 +24,6 @@ if TYPE_CHECKING:
     from pullproof.languages.reader import Reader
 
 T = TypeVar("T")
-
-_MAX_LEAD = 400
 
 
 class World(Protocol):
@@ -270,15 +267,3 @@ class Pack(ABC):
     def spellings(self, definition: Definition) -> tuple[str, ...]:
         """The words by which code may use the definition."""
         return (definition.name,)
-
-
-def stands_after(source: bytes, name: str, lead: re.Pattern[bytes]) -> bool:
-    """For `may_define`: whether `lead` is all that precedes the name on some line."""
-    needle = name.encode(errors="replace")
-    start = source.find(needle)
-    while start >= 0:
-        line = source.rfind(b"\n", max(start - _MAX_LEAD, 0), start) + 1
-        if lead.fullmatch(source, line or max(start - _MAX_LEAD, 0), start):
-            return True
-        start = source.find(needle, start + len(needle))
-    return False

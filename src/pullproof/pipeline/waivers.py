@@ -12,6 +12,7 @@ from pullproof.config import baseline
 from pullproof.config.files import read_file
 from pullproof.config.policy import Ignore, Policy, matches
 from pullproof.model.errors import Error
+from pullproof.model.patterns import regex
 from pullproof.model.report import Finding
 from pullproof.model.rules import RULES
 from pullproof.model.rules.policy import IGNORE_ADDED
@@ -19,8 +20,8 @@ from pullproof.model.subject import Subject
 from pullproof.model.text import excerpt
 from pullproof.pipeline.request import Settings
 
-_COMMENT = re.compile(r"pullproof:[ \t]*ignore\[([\w\s,-]{1,400})\]", re.IGNORECASE)
-_WORD = re.compile(r"\w")
+_COMMENT = regex(r"pullproof:[ \t]*ignore\[([\w\s,-]{1,400})\]", re.IGNORECASE)
+_WORD = regex(r"\w")
 _PROSE = (".md", ".rst", ".txt", ".adoc")
 
 
@@ -62,6 +63,10 @@ def _covers(ignore: Ignore, finding: Finding) -> bool:
     )
 
 
+def _has_comment(text: str) -> bool:
+    return "pullproof:" in text.lower() and _COMMENT.search(text) is not None  # the first is faster
+
+
 def _rules_in(comment: re.Match[str]) -> list[str]:
     return [name for name in comment[1].lower().replace(",", " ").split() if name in RULES]
 
@@ -69,7 +74,7 @@ def _rules_in(comment: re.Match[str]) -> list[str]:
 def _ignored_lines(data: bytes) -> dict[int, set[str]]:
     ignored: dict[int, set[str]] = {}
     content = data.decode("utf-8", "replace")
-    if _COMMENT.search(content):
+    if _has_comment(content):
         for number, line in enumerate(content.split("\n"), 1):
             for comment in _COMMENT.finditer(line):
                 ignored.setdefault(number, set()).update(_rules_in(comment))
@@ -81,7 +86,7 @@ def _ignored_lines(data: bytes) -> dict[int, set[str]]:
 def added_comments(subject: Subject) -> Iterator[Finding]:
     """The ignore comments that the change adds, less those whose line it only moved."""
     for file in subject.change.files:
-        added = [(number, line) for number, line in file.added() if _COMMENT.search(line)]
+        added = [(number, line) for number, line in file.added() if _has_comment(line)]
         if not added or file.path.endswith(_PROSE):
             continue
         moved = Counter(line.strip() for _, line in file.removed())

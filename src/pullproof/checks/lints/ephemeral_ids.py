@@ -7,19 +7,20 @@ from typing import NamedTuple
 from pullproof.claims.purpose import may_be_test, purpose_of
 from pullproof.languages import paths
 from pullproof.model.change import FileChange
+from pullproof.model.patterns import regex
 from pullproof.model.report import Finding
 from pullproof.model.rules.review import EPHEMERAL_ID
 from pullproof.model.subject import Subject
 from pullproof.model.text import excerpt
 
-_ID = re.compile(
+_ID = regex(
     r"(?<![\w=-])(?:SEC|PROJ|CALL|PPM|DOC|DEP|CMT|CODE|QA|RUST|PY|GO|FE)-(\d{3})(?!\w|[-.]\w)"
 )
-_QUOTED = re.compile(r"`[^`]*`|(?<!\")\"[^\"]+\"(?!\")|(?<![\w'])'[^']+'(?![\w'])|://\S+")
-_EXAMPLE = re.compile(r"(?i)\be\.g\.|\bexamples?\b|\bsuch as\b|\blike\b")
-_OF_A_REVIEW = re.compile(r"(?i)\b(?:review|finding|audit)")
-_OPENS_AN_ENTRY = re.compile(r"(?i)[\s#*|>_\[(+-]*(?:\d+\.\s*\**|id[*\s]*[:=][*\s]*|[ x]\][\s*]*)?")
-_FENCE = re.compile(r"\s*(?:```|~~~)")
+_QUOTED = regex(r"`[^`]*`|(?<!\")\"[^\"]+\"(?!\")|(?<![\w'])'[^']+'(?![\w'])|://\S+")
+_EXAMPLE = regex(r"(?i)\be\.g\.|\bexamples?\b|\bsuch as\b|\blike\b")
+_OF_A_REVIEW = regex(r"(?i)\b(?:review|finding|audit)")
+_OPENS_AN_ENTRY = regex(r"(?i)[\s#*|>_\[(+-]*(?:\d+\.\s*\**|id[*\s]*[:=][*\s]*|[ x]\][\s*]*)?")
+_FENCE = regex(r"\s*(?:```|~~~)")
 _LONGEST_LINE = 2000
 
 
@@ -35,7 +36,7 @@ def scan(files: Sequence[FileChange], subject: Subject) -> Iterator[Finding]:
         for file in files
         if not may_be_test(file.path)
         for number, line in file.added()
-        if len(line) <= _LONGEST_LINE
+        if "-" in line and len(line) <= _LONGEST_LINE
         for match in _ID.finditer(line)
     ]
     cited = _outside_examples([hit for hit in hits if _is_citation(hit.match)], subject)

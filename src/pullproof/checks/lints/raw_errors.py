@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pullproof.claims.purpose import ships
 from pullproof.languages import is_source, paths
 from pullproof.model.change import FileChange
+from pullproof.model.patterns import regex
 from pullproof.model.report import Finding
 from pullproof.model.rules.review import RAW_ERROR_SHOWN
 from pullproof.model.subject import Subject
@@ -18,22 +19,22 @@ _SCREEN = (
     r"|Snackbar\.make)|st\.error|messages\.error"
 )
 _PAGE = r"HttpResponse\w*|JsonResponse|jsonify|res(?:\.status\(\d+\))?\.(?:send|json)"
-_DISPLAY = re.compile(rf"(?<![\w.$>])(?:(?P<screen>{_SCREEN})|{_PAGE})\(")
-_TRACE = re.compile(
+_DISPLAY = regex(rf"(?<![\w.$>])(?:(?P<screen>{_SCREEN})|{_PAGE})\(")
+_TRACE = regex(
     r"\bformat_exc(?:eption)?\(|\b(?:e|ex|exc|err|error|exception)\??\.(?:stack|StackTrace)\b"
     r"|\b(?:stackTraceToString|getStackTrace(?:String|AsString)?|getTraceAsString)\("
 )
-_HANDLER = re.compile(r"\b(?:except|catch)\b")
-_CATCH_ALL = re.compile(
+_HANDLER = regex(r"\b(?:except|catch)\b")
+_CATCH_ALL = regex(
     r"except (?:Base)?Exception as (\w+)"
     r"|catch ?\(+(?:final |async \(?)?(?:\\?(?:Exception|Throwable) )?"
     r"\$?(\w+)(?: ?: ?(?:any|unknown|Exception|Throwable))?(?:\)| =>)"
 )
-_NARROWS = re.compile(r"\binstanceof (?!Error\b)|\bisinstance\(|\bis [A-Z]|\bis[A-Z]\w+\(")
-_ONLY_FOR_DEVELOPERS = re.compile(r"(?i)debug|\b(?:is_?)?dev(?:elopment)?\b|__DEV__|production")
-_NOT_CODE = re.compile(r"""^\s*(?:#|//|/?\*)|\s(?:#|//)\s|["'`]""")
-_STRING = re.compile(r"""(["'`])(?:\\.|(?!\1)[^\\])*\1""")
-_HOLE = re.compile(r"\$?\{([^{}]*)\}|\$(\w+)")
+_NARROWS = regex(r"\binstanceof (?!Error\b)|\bisinstance\(|\bis [A-Z]|\bis[A-Z]\w+\(")
+_ONLY_FOR_DEVELOPERS = regex(r"(?i)debug|\b(?:is_?)?dev(?:elopment)?\b|__DEV__|production")
+_NOT_CODE = regex(r"""^\s*(?:#|//|/?\*)|\s(?:#|//)\s|["'`]""")
+_STRING = regex(r"""(["'`])(?:\\.|(?!\1)[^\\])*\1""")
+_HOLE = regex(r"\$?\{([^{}]*)\}|\$(\w+)")
 _LONGEST_LINE = 400
 _HANDLER_REACH = 12  # lines
 _CALL_REACH = 5
@@ -62,7 +63,7 @@ def scan(files: Sequence[FileChange], subject: Subject) -> Iterator[Finding]:
 
 
 def _display_call(line: str) -> re.Match[str] | None:
-    call = _DISPLAY.search(line) if len(line) <= _LONGEST_LINE else None
+    call = _DISPLAY.search(line) if "(" in line and len(line) <= _LONGEST_LINE else None
     return None if not call or _NOT_CODE.search(_STRING.sub("", line[: call.start()])) else call
 
 

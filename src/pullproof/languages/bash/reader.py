@@ -6,14 +6,16 @@ from tree_sitter import Node
 
 from pullproof.languages.facts import UNKNOWN, Arguments, Chain, Parameter, Reference
 from pullproof.languages.reader import MAY_FAIL, Binding, Reader, field
+from pullproof.languages.scanning import Rare
 
+_EVAL = Rare(rb"(?m)^\s*eval\b", clues=(b"eval",))
 _CHECKS_FIRST = re.compile(r"\b(?:declare -[fF]|typeset -f|command -v|type) ")
 
 
 class BashReader(Reader):
     def read_outline(self) -> None:
         """A function is global wherever it is defined, and takes any arguments."""
-        self.open = re.search(rb"^\s*eval\b", self.source, re.MULTILINE) is not None
+        self.open = _EVAL.is_in(self.source)
         pending = [self.root]
         while pending:
             node = pending.pop()

@@ -31,7 +31,11 @@ _CONDITION = re.compile(rb"^[ \t]*#[ \t]*(?:if|el|endif)(?:[^\n]*\\\r?\n)*[^\n]*
 
 def parse(source: bytes, parsers: Sequence[Grammar]) -> Tree:
     """The tree with the least damage. Offsets in it are those of the source."""
-    plain = _LINKAGE.sub(blank, _FORMAT.sub(lambda m: b'"%b"' % m[0][2:], source))
+    plain = source
+    if b"PRI" in plain or b"SCN" in plain:
+        plain = _FORMAT.sub(lambda m: b'"%b"' % m[0][2:], plain)
+    if b"__cplusplus" in plain:
+        plain = _LINKAGE.sub(blank, plain)
     for pattern in _DECORATORS:
         plain = pattern.sub(_blank_group, plain)
     return least_damaged(_attempts(plain, parsers))

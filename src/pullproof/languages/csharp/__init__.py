@@ -35,7 +35,7 @@ _BY_CONVENTION = re.compile(
 
 class CSharp(PackagedPack):
     grammar = "tree_sitter_c_sharp:language"
-    namespace_line = re.compile(rb"^[ \t]*namespace\s+([\w.\x80-\xff]+)", re.MULTILINE)
+    namespace_line = re.compile(rb"\n[ \t]*namespace\s+([\w.\x80-\xff]+)")
     declaration = rb"""
         ^\s*\0 | [,{]\s*\0\s*[,;=}]
         | (?<!\bnew)(?<!\breturn)(?<!\bawait)(?<!=>)(?<=[\w>\]?)])\s+\0(?!\w)
@@ -65,7 +65,8 @@ class CSharp(PackagedPack):
 
     def namespaces_in(self, source: bytes) -> Iterable[str]:
         """Later ones may be nested in those before them."""
-        names = [name.decode(errors="replace") for name in self.namespace_line.findall(source)]
+        found = self.namespace_line.findall(b"\n" + source)  # `^` is several times slower
+        names = [name.decode(errors="replace") for name in found]
         nested = (".".join(names[:end]) for end in range(2, min(len(names), 8) + 1))
         return {*names, *nested} or ("",)
 

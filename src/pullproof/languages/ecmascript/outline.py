@@ -11,16 +11,17 @@ from pullproof.languages.ecmascript.declarations import Declarations
 from pullproof.languages.ecmascript.uses import FUNCTION_VALUES
 from pullproof.languages.facts import CALL, MODULE, WILDCARD, Chain, Definition, Visibility
 from pullproof.languages.reader import child, field
+from pullproof.languages.scanning import Rare
 
 _EXPORTS = re.compile(r"(?:module\.)?exports(?:\.([\w$]+))?")
-_COMPUTED_EXPORTS = re.compile(
-    rb"\bexports\[|\.(?:assign|defineProperty)\(\s*(?:module\.)?exports\b"
+_COMPUTED_EXPORTS = Rare(
+    rb"\bexports\[|\.(?:assign|defineProperty)\(\s*(?:module\.)?exports\b", clues=(b"exports",)
 )
 
 
 class EcmascriptReader(Declarations):
     def read_outline(self) -> None:
-        self.open = _COMPUTED_EXPORTS.search(self.source) is not None
+        self.open = _COMPUTED_EXPORTS.is_in(self.source)
         for node in self.root.named_children:
             self._statement(node)
         offered = {binding.chain[0] for binding in self.imports if binding.outward}

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from pullproof.languages import calls, paths
 from pullproof.languages.facts import Arguments, Chain, Definition, Trait
 from pullproof.languages.go import interfaces, packages
-from pullproof.languages.pack import Pack, Study, World, stands_after
+from pullproof.languages.pack import Pack, Study, World
+from pullproof.languages.scanning import stands_after
 from pullproof.languages.sites import FITS, Judgement, Site, SymbolChange, broken, unproven
 from pullproof.languages.values import Scope, Symbol, Value
 from pullproof.languages.words import words

@@ -25,7 +25,7 @@ _BY_CONVENTION = re.compile(
 
 class Php(PackagedPack):
     grammar = "tree_sitter_php:language_php"
-    namespace_line = re.compile(rb"\bnamespace\s+([\w\\\x80-\xff]+)\s*[;{]")
+    namespace_line = re.compile(rb"namespace(?<=\bnamespace)\s+([\w\\\x80-\xff]+)\s*[;{]")
     declaration = rb"""
         \b(?:function|class|interface|trait|enum|case)\s+&?\0 | \b(?:const|define)\b.*\0
         | \b(?:public|protected|private|var)\b.*\$\0

@@ -9,6 +9,7 @@ from pullproof.languages.classes import children
 from pullproof.languages.facts import Kind, Parameter, Trait
 from pullproof.languages.php.uses import Uses
 from pullproof.languages.reader import child, field
+from pullproof.languages.scanning import Rare
 
 _TYPES: dict[str, Kind] = {
     "class_declaration": "class",
@@ -16,7 +17,10 @@ _TYPES: dict[str, Kind] = {
     "trait_declaration": "trait",
     "enum_declaration": "enum",
 }
-_MAGIC = re.compile(rb"function\s+__(?:call|callStatic|get)\b|\binsteadof\b|::\w+ as ")
+_MAGIC = Rare(
+    rb"function\s+__(?:call|callStatic|get)\b|\binsteadof\b|::\w+ as ",
+    clues=(b"__call", b"__get", b"insteadof", b" as "),
+)
 _ANNOTATION = re.compile(r"@(?:[A-Z]|test\b|dataProvider\b|before|after)")
 _RELATION = re.compile(rb"\$this->(?:(?:has|morph)(?:One|Many|To)\w*|belongsTo\w*)\(")
 _DOCUMENTED = re.compile(r"@(?:var|return)\s+([?\w\\|]+)(?![\w\\|<\[])")
@@ -79,7 +83,7 @@ class PhpReader(Uses):
             *children(body, "use_declaration"),
             *children(node, "base_clause", "class_interface_clause"),
         ]
-        magic = _MAGIC.search(self.source, node.start_byte, node.end_byte)
+        magic = _MAGIC.is_in(self.source, node.start_byte, node.end_byte)
         self.define(
             node,
             name,

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from pullproof.languages import calls, paths, unions
 from pullproof.languages.facts import Arguments, Chain, Definition
-from pullproof.languages.pack import Pack, Study, World, stands_after
+from pullproof.languages.pack import Pack, Study, World
 from pullproof.languages.python import contracts, conventions, modules
+from pullproof.languages.scanning import stands_after
 from pullproof.languages.sites import FITS, Judgement, Site, SymbolChange, broken, unproven
 from pullproof.languages.values import Module, Scope, Symbol, Value
 

@@ -22,24 +22,26 @@ from pullproof.languages.facts import (
 from pullproof.languages.python import contracts, conventions
 from pullproof.languages.python.uses import FUNCTIONS, IMPORTS, Uses
 from pullproof.languages.reader import child, field, line_of
+from pullproof.languages.scanning import Rare
 from pullproof.languages.words import words
 
 _BRANCHES = words("""
     if_statement elif_clause else_clause try_statement except_clause finally_clause with_statement
     block ERROR
 """)
-_SELF_ASSIGNMENT = re.compile(rb"\bself\.\w+ *(?::[^=\n]+)?=(?!=)")
-_DYNAMIC_MODULE = re.compile(
-    rb"^def __getattr__|globals\(\)(?:\[|\.update)|sys\.modules\[__name__", re.M
+_SELF_ASSIGNMENT = re.compile(rb"self(?<=\bself)\.\w+ *(?::[^=\n]+)?=(?!=)")
+_DYNAMIC_MODULE = Rare(
+    rb"(?m)^def __getattr__|globals\(\)(?:\[|\.update)|sys\.modules\[__name__",
+    clues=(b"def __getattr__", b"globals()", b"sys.modules["),
 )
 _DYNAMIC_CLASS = re.compile(rb"def __getattr(?:ibute)?__|setattr\((?:self|cls),|__dict__\.update")
-_EXPORT_LIST = re.compile(rb"^__all__\b[^=\n]*\+?= *[\[(]([^\])]*)", re.MULTILINE)
+_EXPORT_LIST = re.compile(rb"__all__(?<![^\n]__all__)\b[^=\n]*\+?= *[\[(]([^\])]*)")
 _ENUM_BASES = ("Enum", "Flag")
 
 
 class PythonReader(Uses):
     def read_outline(self) -> None:
-        self.open = _DYNAMIC_MODULE.search(self.source) is not None
+        self.open = _DYNAMIC_MODULE.is_in(self.source)
         lists = _EXPORT_LIST.findall(self.source)
         names = re.findall(r"""["'](\w+)["']""", b" ".join(lists).decode(errors="replace"))
         self._listed = set(names) if lists else None

@@ -24,6 +24,7 @@ from pullproof.languages.facts import (
 )
 from pullproof.languages.python import annotations, conventions
 from pullproof.languages.reader import MAY_FAIL, Binding, Reader, field, is_field
+from pullproof.languages.scanning import Rare
 
 FUNCTIONS = frozenset({"function_definition", "lambda"})
 IMPORTS = frozenset({"import_statement", "import_from_statement"})
@@ -41,9 +42,10 @@ _PARAMETERS = frozenset({"typed_parameter", "default_parameter", "typed_default_
 _SUPPLIERS = frozenset(
     {"given", "patch", "object", "expand", "data"}
 )  # decorators that pass values
-_REBINDS = re.compile(
+_REBINDS = Rare(
     rb"(?m)^(?:[ \t]*(?:(?:globals|vars)\(\)|[\w.()]*f_globals|sys\.modules\[__name__\])"
-    rb"(?:\.__dict__)?(?:\[[^\]\n]*\] *=[^=]|\.update\()|exec\()"
+    rb"(?:\.__dict__)?(?:\[[^\]\n]*\] *=[^=]|\.update\()|exec\()",
+    clues=(b"globals", b"vars()", b"sys.modules[", b"exec("),
 )
 _EXPECTS_FAILURE = re.compile(r"\b(?:Import|ModuleNotFound|Attribute|Name|Type)Error\b|\bhasattr\(")
 
@@ -268,7 +270,7 @@ class Uses(Reader):
 
     @cached_property
     def _rebinds_at_run_time(self) -> bool:
-        return _REBINDS.search(self.source) is not None
+        return _REBINDS.is_in(self.source)
 
     def use_in_text(self, node: Node) -> Reference | None:
         given = node.parent.parent if node.parent else None

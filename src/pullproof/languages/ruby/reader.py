@@ -17,6 +17,7 @@ from pullproof.languages.facts import (
 )
 from pullproof.languages.reader import field
 from pullproof.languages.ruby.uses import Uses
+from pullproof.languages.scanning import Rare
 from pullproof.languages.words import words
 
 _KINDS: dict[str, ParameterKind] = {
@@ -27,10 +28,11 @@ _KINDS: dict[str, ParameterKind] = {
 _MIXERS = words("extend include prepend tests")  # the last, in Rails' tests of helpers
 _GROUPS = words("begin body_statement else elsif if then unless if_modifier unless_modifier")
 _ACCESSORS = re.compile(r"(?:thread_)?([cm]?)attr_(reader|writer|accessor)|(class)_attribute")
-_DYNAMIC = re.compile(
+_DYNAMIC = Rare(
     rb"method_missing|define_(?:singleton_)?method[( ]+[^:]|(?:class|module)_eval"
     rb"|delegate_missing_to|const_set|const_missing"
-    rb"|(?:attr_\w+|delegate|def_delegators)[( ]+[^\n]*\*"
+    rb"|(?:attr_\w+|delegate|def_delegators)[( ]+[^\n]*\*",
+    clues=(b"_missing", b"define_", b"_eval", b"const_set", b"*"),
 )
 _HARMLESS = words("""
     autoload extend include module_function prepend private private_class_method private_constant
@@ -81,7 +83,7 @@ class RubyReader(Uses):
         dynamic = (
             body
             and not children(body, "class", "module")
-            and _DYNAMIC.search(self.source, body.start_byte, body.end_byte)
+            and _DYNAMIC.is_in(self.source, body.start_byte, body.end_byte)
         )
         self.define(
             node,

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from pullproof.languages import paths
 from pullproof.languages.facts import Chain
-from pullproof.languages.pack import Pack, Study, World, stands_after
+from pullproof.languages.pack import Pack, Study, World
 from pullproof.languages.rust import cargo, modules, standard
+from pullproof.languages.scanning import stands_after
 from pullproof.languages.sites import Site, SymbolChange
 from pullproof.languages.values import Foreign, Instance, Scope, Symbol, Value, Wrapped
 

@@ -20,7 +20,7 @@ from pullproof.languages.rust import standard
 from pullproof.languages.rust.expressions import PATHS
 from pullproof.languages.rust.scopes import ITEMS, Scopes
 
-_LOCAL_GLOB = re.compile(rb"\buse [\w:]+::\*")
+_LOCAL_GLOB = re.compile(rb"use(?<=\buse) [\w:]+::\*")
 _FIELD_ENTRIES = ("field_initializer", "shorthand_field_initializer", "field_pattern")
 _SEGMENTS = ("identifier", "self", "super", "crate")
 
