@@ -132,7 +132,10 @@ def test_one_commit_speaks_for_the_change_until_something_follows_it(forked):
 def test_a_file_missing_from_the_clone_is_a_gap(forked, cli, planted):
     blob = forked.git("rev-parse", "HEAD:.gitignore")
     (forked.path / ".git/objects" / blob[:2] / blob[2:]).unlink()
-    report = cli("check", "--root", forked.path, "--head", "work", "--json").json
+    command = ("check", "--root", forked.path, "--head", "work", "--json")
+    assert cli(*command).json["truncations"] == []  # the checkout has the same bytes
+    forked.write({".gitignore": "other\n"})
+    report = cli(*command).json
     assert [(t["path"], t["reason"]) for t in report["truncations"]] == [
         (".gitignore", "file_unreadable")
     ]
