@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from pullproof.cli import options, output
-from pullproof.pipeline import Settings
+from pullproof.pipeline import Settings, merges
 from pullproof.pipeline import backtest as pipeline
 from pullproof.render.backtest import render
 
@@ -39,7 +39,7 @@ def backtest(
     branch: str | None,
     count: int,
     root: str,
-    descriptions: pipeline.Source,
+    descriptions: merges.Source,
     settings: Settings,
     jobs: int | None,
     everything: bool,
@@ -53,7 +53,7 @@ def backtest(
     Exits 0 whatever would have blocked, and 2 if no change could be checked.
     """
     with output.progress("Reading history"):
-        history = pipeline.read_history(Path(root), branch, count, descriptions, os.environ)
+        history = merges.read_history(Path(root), branch, count, descriptions, os.environ)
     with _progress_bar(len(history.merges)) as advance:
         result = pipeline.backtest(history, settings, jobs, advance)
     if as_json:

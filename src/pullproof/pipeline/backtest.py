@@ -1,121 +1,22 @@
 """Runs `check` on each change that a branch has taken in."""
 
 import os
-import re
 import signal
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
-from typing import Literal
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from pullproof.git import revisions
-from pullproof.git.history import read_commits
 from pullproof.git.repository import Repository
 from pullproof.model.backtest import Backtest, RuleTally, Trial
 from pullproof.model.errors import Error
-from pullproof.model.history import Commit
 from pullproof.model.report import Failure
-from pullproof.model.subject import Description
-from pullproof.model.text import count
 from pullproof.pipeline.local import commit_range
+from pullproof.pipeline.merges import History, Merge
 from pullproof.pipeline.request import Settings
 from pullproof.pipeline.running import run, selected
-
-Source = Literal["auto", "commits", "forge"]
-
-_SQUASHED = re.compile(r"\s*\([#!]([0-9]{1,9})\)$")
-_MERGED = re.compile(r"^Merge pull request (?:#|'.*' \(#)([0-9]{1,9})")
-_MERGE_REQUEST = re.compile(r"(?m)^See merge request \S*!([0-9]{1,9})$")
-# A forge that squashes without the description lists the branch's messages instead.
-_LISTED_COMMIT = re.compile(r"(?m)(?:\A|^\n)\* \S")
-
-
-class Merge(Struct, frozen=True):
-    """A commit of the branch's own line, and the description that came with it."""
-
-    commit: Commit
-    pull: int | None
-    description: Description | None
-
-
-class History(Struct, frozen=True):
-    root: Path
-    head: str
-    merges: Sequence[Merge]
-    notes: tuple[str, ...]
-
-
-def read_history(
-    root: Path, branch: str | None, limit: int, source: Source, environ: Mapping[str, str]
-) -> History:
-    repository = Repository.discover(root, environ)
-    if branch is None:
-        head = revisions.default_branch(repository)
-    else:
-        head = revisions.resolve(repository, branch, "BRANCH")
-    commits = read_commits(repository, "--first-parent", f"--max-count={limit}", head)
-    merges = [_from_message(commit) for commit in commits if commit.parents]
-    notes = []
-    if repository.shallow and len(merges) < limit:
-        notes.append("the clone is shallow; run `git fetch --unshallow` to go further back")
-    if not merges:
-        raise Error("INVALID_REQUEST", notes[0] if notes else "this branch has only one commit")
-    wanted = [m for m in merges if m.pull and (source == "forge" or len(m.commit.parents) > 1)]
-    if wanted and source != "commits":
-        pulls, failure = _descriptions([merge.pull or 0 for merge in wanted], root, environ)
-        if failure and source == "forge":
-            raise failure
-        if failure:
-            unread = count(len(wanted) - len(pulls), "pull request")
-            notes.append(f"the description of {unread} was not read: {failure.message}")
-        merges = [replace(m, description=pulls.get(m.pull or 0, m.description)) for m in merges]
-    return History(repository.path, head, merges, tuple(notes))
-
-
-def _from_message(commit: Commit) -> Merge:
-    numbered = (
-        _MERGED.search(commit.title)
-        or _MERGE_REQUEST.search(commit.body)
-        or _SQUASHED.search(commit.title)
-    )
-    number = int(numbered[1]) if numbered else None
-    if len(commit.parents) > 1 and commit.title.startswith("Merge "):
-        return Merge(commit, number, None)
-    is_log = commit.body.startswith("* ") and len(_LISTED_COMMIT.findall(commit.body)) > 1
-    title = _SQUASHED.sub("", commit.title)
-    return Merge(commit, number, Description(title, commit.body, "commits" if is_log else "commit"))
-
-
-def _descriptions(
-    numbers: Sequence[int], root: Path, environ: Mapping[str, str]
-) -> tuple[dict[int, Description], Error | None]:
-    """As many as the forge gives, and the error that stopped it."""
-    from pullproof.forges.errors import NotFound
-    from pullproof.forges.forge import WORKERS, in_parallel
-    from pullproof.pipeline.pulls import Surroundings
-
-    found: dict[int, Description] = {}
-    absent: list[Error] = []
-    try:
-        here = Surroundings(root, environ)
-        with here.connect(here.place()) as forge:
-
-            def read(number: int) -> None:
-                try:
-                    pull = forge.pull(number)
-                    found[number] = Description(pull.title, pull.body, "pull")
-                except NotFound as error:  # the number may be that of an issue, or of a fork
-                    absent.append(error)
-
-            for start in range(0, len(numbers), WORKERS):
-                in_parallel(read, numbers[start : start + WORKERS])
-    except Error as error:
-        return found, error
-    return found, absent[0] if not found else None
 
 
 def backtest(
