@@ -213,7 +213,7 @@ def test_a_name_in_too_many_files_is_a_listed_gap(repo, cli, monkeypatch):
     )
 
 
-def test_an_alias_is_followed_only_to_the_files_that_can_import_it(repo, cli, monkeypatch):
+def test_files_that_take_an_alias_for_something_else_are_passed_over(repo, cli, monkeypatch):
     monkeypatch.setattr(search, "MAX_FILES", 10)
     strangers = {f"other{n}.py": "from os import getenv as levy\nlevy(1)\n" for n in range(30)}
     relays = {
@@ -224,14 +224,49 @@ def test_an_alias_is_followed_only_to_the_files_that_can_import_it(repo, cli, mo
     }
     users = {
         "use_coins.py": "import coins\ncoins.levy(1)\n",
+        "use_either.py": "try: from coins import (\n    levy)\nexcept OSError: from os import getenv as levy\nlevy(1)\n",
+        "use_own.py": "from os import getenv as levy\nimport coins\ncoins.levy(1)\n",
         "use_starred.py": "from starred import levy\nlevy(1)\n",
         "use_whole.py": "from whole import purse\npurse.levy(1)\n",
     }
     repo.commit({"tax.py": "def rate(a): ...\n"} | strangers | relays | users)
     repo.write({"tax.py": "def rate(a, b): ...\n"})
     report = cli("impact", "--dir", repo.path, "--json").json
-    assert [f["path"] for f in report["findings"] if f["merge_class"] == "blocking"] == [*users]
+    assert {f["path"] for f in report["findings"] if f["merge_class"]} == {*users}
     assert not report["truncations"]
+
+
+def test_an_alias_reaches_importers_that_do_not_spell_its_file(repo, cli):
+    strangers = {f"app/other{n}.ts": "export const levy = 1\n" for n in range(30)}
+    kit = {
+        "kit/package.json": '{"name": "@acme/kit", "main": "src/index.ts"}',
+        "kit/src/index.ts": "export { rate as levy } from './tax'\n",
+        "kit/src/tax.ts": "export function rate(a: number) {}\n",
+        "app/use.ts": "import { levy } from '@acme/kit'\nlevy(1)\n",
+    }
+    repo.commit(strangers | kit | {"package.json": '{"workspaces": ["kit", "app"]}'})
+    repo.write({"kit/src/tax.ts": "export function rate(a: number, b: number) {}\n"})
+    findings = cli("impact", "--dir", repo.path, "--json").json["findings"]
+    assert [f["path"] for f in findings if f["merge_class"] == "blocking"] == ["app/use.ts"]
+
+
+def test_a_count_of_words_that_lacked_a_file_is_not_kept(repo, cli):
+    head = repo.commit({"idle.py": "def _idle(): ...\n"})
+    blob = repo.git("rev-parse", "HEAD:idle.py").strip()
+    stored = repo.path / ".git/objects" / blob[:2] / blob[2:]
+    (repo.path / "idle.py").unlink()
+    away = stored.rename(repo.path / "away")
+    for _ in range(2):
+        assert cli("dead-code", "--dir", repo.path, "--head", head).json["truncations"]
+    away.rename(stored)
+    assert cli("dead-code", "--dir", repo.path, "--head", head, "--strict").code == 1
+
+
+def test_a_closed_stderr_changes_nothing(cli, arguments):
+    command = ["sh", "-c", '"$@" 2>&-', "-", sys.executable, "-m", "pullproof", *arguments]
+    assert (
+        json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout) == cli(*arguments).json
+    )
 
 
 def test_symlinks_are_never_followed_and_odd_names_are_read(repo, cli, tmp_path):

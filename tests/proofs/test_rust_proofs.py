@@ -234,3 +234,33 @@ VARIANT = ("pub enum Row { A, B }", "pub enum Row { A, B, C }")
 )
 def test_whoever_builds_or_matches_a_type_must_name_its_parts(change, body, expected):
     assert judged(*change, f"use crate::a::Row;\n{body}") == expected
+
+
+RUN = "pub fn run(&self, a: u8) {}"
+RUNS_IT = "fn go(x: &crate::a::Foo) { x.run(1); }"
+
+
+@pytest.mark.parametrize(
+    ("block", "others"),
+    [
+        ("use crate::b::Foo as Bar;\nimpl Bar {\n@\n}", "pub struct Foo;"),
+        ("type Bar = crate::b::Foo;\nimpl Bar {\n@\n}", "pub struct Foo;"),
+        ("use crate::b::Bar;\nimpl Bar {\n@\n}", "pub struct Foo;\npub type Bar = Foo;"),
+        ("use crate::b::Foo;\nimpl /* {\n*/ Foo {\n@\n}", "pub struct Foo;"),
+    ],
+)
+def test_an_impl_under_another_name_belongs_to_the_type(block, others):
+    old, new = (block.replace("@", m) for m in (RUN, RUN.replace("u8", "u8, b: u8")))
+    assert judged(old, new, RUNS_IT.replace("a::", "b::"), b=others) == "broken"
+
+
+@pytest.mark.parametrize(
+    ("rest", "expected"),
+    [
+        ("macro_rules! m { ($t:ty) => { impl $t {\n@\n} } }\nm!(Foo);", "unproven"),
+        ("// @", "broken"),
+    ],
+)
+def test_a_method_that_moves_into_a_macro_is_not_proven_gone(rest, expected):
+    old = f"pub struct Foo;\nimpl Foo {{\n    {RUN}\n}}"
+    assert judged(old, "pub struct Foo;\n" + rest.replace("@", RUN), RUNS_IT) == expected

@@ -86,7 +86,9 @@ class FactsCache:
     def _connect(self) -> sqlite3.Connection | None:
         if self._connection is None and self._file:
             self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._connection = sqlite3.connect(self._file, _BUSY_SECONDS, check_same_thread=False)
+            self._connection = sqlite3.connect(
+                self._file, timeout=_BUSY_SECONDS, check_same_thread=False
+            )
             # Every row carries a checksum, so a write that a crash tore is only a miss.
             self._connection.execute("pragma synchronous = off")
             self._connection.execute(

@@ -43,19 +43,18 @@ class Finder:
 
     def in_files(self, files: Collection[str] | None = None) -> list[Suspect]:
         """Among all the symbols of these files, or of the whole tree."""
-        sources = self._sources()
-        rare = self._project.summary("rare words", sources, lambda: self._rare_words(sources))
+        rare = self._project.summary("rare words", self._sources(), self._rare_words)
         wanted = {
             path: set(words) for path, words in rare.items() if files is None or path in files
         }
         return [Suspect(symbol, life) for symbol, life in self._judge(self._defined(wanted))]
 
-    def _rare_words(self, sources: list[str]) -> dict[str, list[str]]:
+    def _rare_words(self, sources: Iterable[tuple[str, bytes]]) -> dict[str, list[str]]:
         """By file, the words that stand in all of them no more often than a declaration needs."""
         totals: Counter[bytes] = Counter()
         first_seen: dict[str, list[bytes]] = {}
         last_seen: dict[bytes, str] = {}
-        for path, content in self._project.snapshot.read_many(sources):
+        for path, content in sources:
             words, known = _split(self._code(path, content)), len(totals)
             totals.update(words)
             first_seen[path] = list(islice(reversed(totals), len(totals) - known))

@@ -89,19 +89,25 @@ def receive(stream: IO[bytes]) -> tuple[Any, ...] | None:
 def _end_process_in(seconds: float) -> None:
     """Works while native code holds the interpreter, too. Zero calls it off."""
     if sys.platform != "win32":
-        signal.setitimer(signal.ITIMER_REAL, seconds)
+        signal.setitimer(signal.ITIMER_PROF, seconds)  # CPU time, which no load or pause uses up
     elif seconds:
         faulthandler.dump_traceback_later(seconds, exit=True)
     else:
         faulthandler.cancel_dump_traceback_later()
 
 
+def ran_out_of_time(exit_code: int) -> bool:
+    if sys.platform == "win32":
+        return exit_code == 1
+    return exit_code == -signal.SIGPROF
+
+
 def serve() -> None:
     """Greets, and then answers each job on stdin in order, until stdin ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # what Ctrl-C ends is up to the parent
     if sys.platform != "win32":
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
+        signal.signal(signal.SIGPROF, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
     gc.set_threshold(50_000, 20, 20)
     extractor, reply = Extractor(), Reply()
     with open(os.dup(1), "wb") as replies:

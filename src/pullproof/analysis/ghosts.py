@@ -9,6 +9,7 @@ from pullproof.analysis.project import Project
 from pullproof.analysis.shelf import FileFacts
 from pullproof.languages import Language, paths
 from pullproof.languages.facts import WILDCARD, Definition, Import, Outline
+from pullproof.languages.pack import Extenders
 from pullproof.languages.sites import SymbolChange
 from pullproof.languages.values import Module, Scope, Symbol, Symbols
 from pullproof.model.change import Change
@@ -75,8 +76,10 @@ class Haunted(Project):
         homes = self._homes.get(name, set()).intersection(among)
         return homes.union(self._head.holding(name, like, among))
 
-    def _extenders(self, owner: Symbol) -> Collection[str]:
-        return {*super()._extenders(owner), *self._homes.get(owner.definition.name, ())}
+    def extenders(self, owner: Symbol) -> Extenders:
+        files, names = super().extenders(owner)
+        homes = (home for name in names for home in self._homes.get(name, ()))
+        return Extenders({*files, *homes}, names)
 
     def _files_of(self, namespace: str, like: str) -> Collection[str] | None:
         files = super()._files_of(namespace, like)

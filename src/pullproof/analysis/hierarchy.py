@@ -142,7 +142,11 @@ class Hierarchy:
         if Trait.EXTENSION in definition.traits:
             return False
         if definition.attached:
-            holder = self.holder_of(member) if definition.owner.endswith(type_.name) else None
+            named = definition.owner.endswith(type_.name) or (
+                self._project.pack(owner.path).folder_of(type_.namespace) is None
+                and definition.owner.endswith(self._project.extenders(owner).names)
+            )
+            holder = self.holder_of(member) if named else None
             return holder is not None and self.same(holder, owner)
         shared = self._project.pack(owner.path).shared_namespaces
         return shared and (definition.namespace, definition.owner) == (

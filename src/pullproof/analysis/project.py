@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from pullproof.analysis.resolver import Resolver
-from pullproof.analysis.shelf import FileFacts, Shelf, language_at
+from pullproof.analysis.shelf import FileFacts, Shelf, Summarise, as_utf8, language_at
 from pullproof.languages import Language, family_of, paths, suffix_of
 from pullproof.languages.facts import TYPE_KINDS, Chain, Outline, Reference
-from pullproof.languages.pack import Pack
+from pullproof.languages.pack import Extenders, Pack
 from pullproof.languages.values import Scope, Symbol, Value
 from pullproof.model.snapshot import Snapshot
 
@@ -50,7 +50,8 @@ class Project:
         return folders
 
     def read(self, path: str) -> bytes | None:
-        return self.snapshot.read(path)
+        content = self.snapshot.read(path)
+        return content and as_utf8(content)
 
     def language(self, path: str) -> Language | None:
         if path not in self._languages:
@@ -147,7 +148,7 @@ class Project:
         if homes is not None:
             files = self.holding(name, like, homes)
         elif beside:
-            files = self.holding(name, like, self._extenders(beside))
+            files = self.holding(name, like, self.extenders(beside).files)
         else:
             files = self.holders(name, like)
         return [
@@ -158,11 +159,12 @@ class Project:
             if namespace is None or definition.namespace == namespace
         ]
 
-    def _extenders(self, owner: Symbol) -> Collection[str]:
+    def extenders(self, owner: Symbol) -> Extenders:
         path, name = owner.path, owner.definition.name
 
-        def find() -> Collection[str]:
-            return {path, *self.pack(path).extenders(name, self.holders(name, path), self)}
+        def find() -> Extenders:
+            files, names = self.pack(path).extenders(name, self.holders(name, path), self)
+            return Extenders({path, *files}, names)
 
         return self.remember(("extenders", path, name), find)
 
@@ -192,9 +194,7 @@ class Project:
     ) -> Mapping[str, Sequence[str]]:
         return self.shelf.skim(self.snapshot, files, topic, read)
 
-    def summary(
-        self, topic: str, files: Sequence[str], compute: Callable[[], dict[str, list[str]]]
-    ) -> dict[str, list[str]]:
+    def summary(self, topic: str, files: Sequence[str], compute: Summarise) -> dict[str, list[str]]:
         return self.shelf.summary(self.snapshot, files, topic, compute)
 
     def outline(self, path: str) -> Outline:

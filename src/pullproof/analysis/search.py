@@ -6,13 +6,12 @@ from msgspec.structs import replace
 
 from pullproof.analysis.project import Project
 from pullproof.languages import paths
-from pullproof.languages.facts import TYPE_KINDS, WILDCARD, Definition, Reference, Trait
+from pullproof.languages.facts import TYPE_KINDS, Definition, Reference, Trait
 from pullproof.languages.values import Module, Symbol, Symbols
 
 MAX_FILES = 2000  # that hold one name
 MAX_STRANGERS = 200  # of those, files that hold a member's name but not its owner's
 _FEW_FILES = 20
-_FEW_COINERS = 4
 MAX_NAMES = 64  # aliases and subclasses of one symbol
 
 
@@ -36,7 +35,7 @@ class Search:
         self._pack = world.pack(symbol.path)
         self._seen: set[tuple[str, str]] = set()
         self._names: list[str] = []
-        self._queue: list[tuple[str, str | None]] = []  # a name, and the file that coined it
+        self._aliases: set[str] = set()
         self.files: dict[str, None] = {}
         self.skipped = 0
 
@@ -44,11 +43,10 @@ class Search:
         definition = self._symbol.definition
         own = first_name(definition)
         self._names = list(self._pack.spellings(replace(definition, name=own)))
-        self._queue = [(name, None) for name in self._names]
         if not definition.owner or own != definition.name:
             yield from self._through_unnamed_imports(own)
-        for name, coiner in self._queue:  # grows as aliases and subclasses appear
-            files = self._files(name, coiner)
+        for name in self._names:  # grows as aliases and subclasses appear
+            files = self._files(name)
             self._head.expect((path, wanted) for path in files for wanted in (name, None))
             for path in files:
                 yield from self._in_file(path, name)
@@ -57,14 +55,11 @@ class Search:
                 for word in self._pack.constructor_words:
                     yield from self._in_file(path, word)
 
-    def _files(self, name: str, coiner: str | None) -> list[str]:
+    def _files(self, name: str) -> list[str]:
         symbol = self._symbol
-        if coiner:
-            self._world.search((name, *self._world.pack(coiner).module_words(coiner)), coiner)
         holders = self._world.holders(name, symbol.path)
-        if coiner and len(holders) > _FEW_FILES:
-            supplied = self._supplied(name, coiner, most=len(holders))
-            holders = holders if supplied is None else supplied.intersection(holders)
+        if name in self._aliases and len(holders) > _FEW_FILES:
+            holders = self._pack.importers_of_alias(name, holders, self._world)
         files = sorted(filter(self._head.exists, self._pack.reach(symbol, holders)))
         if self._moved and (importers := self._importers(symbol.path)) is not None:
             files = [path for path in files if path in importers]
@@ -102,30 +97,6 @@ class Search:
             importers.update(p for p in self._head.sources(path) if p.startswith(folder))
         return {importer for importer in importers if self._head.exists(importer)}
 
-    def _supplied(self, alias: str, coiner: str, most: int) -> set[str] | None:
-        """The files that can get an alias from its coiner. None if unknown, or over `most`."""
-        relays, supplied = [coiner], set[str]()
-        for relay in relays:
-            importers = self._importers(relay)
-            if importers is None or len(supplied | importers) > most:
-                return None
-            supplied |= importers
-            self._head.expect((path, None) for path in sorted(importers))
-            relays += (p for p in sorted(importers - {*relays}) if self._relays(p, alias, relay))
-        return supplied
-
-    def _relays(self, path: str, alias: str, source: str) -> bool:
-        """Whether the file may pass on an alias that `source` offers, or `source` itself."""
-        world, words = self._world, self._world.pack(source).module_words(source)
-        for binding in (b for b in world.outline(path).imports if b.outward):
-            if binding.name == WILDCARD:
-                return True
-            if alias in binding.chain or any(w in step for w in words for step in binding.chain):
-                value = world.evaluate(binding.chain, world.resolver.scope_of_import(path, binding))
-                if value == Module(source) or self._is_it(value):
-                    return True
-        return world.outline(path).open
-
     def _in_file(self, path: str, name: str) -> Iterator[tuple[str, Reference]]:
         if (path, name) in self._seen:
             return
@@ -143,19 +114,16 @@ class Search:
     def _alias(self, path: str, alias: str) -> Iterator[tuple[str, Reference]]:
         yield from self._in_file(path, alias)
         if any(binding.outward for binding in self._head.facts(path).imports.get(alias, ())):
-            self._add_name(alias, coiner=path)
+            self._aliases.add(alias)
+            self._add_name(alias)
 
-    def _add_name(self, name: str, coiner: str | None = None) -> None:
-        if (name, None) in self._queue or (name, coiner) in self._queue:
+    def _add_name(self, name: str) -> None:
+        if name in self._names:
             return
-        if name not in self._names:
-            if len(self._names) == MAX_NAMES:
-                self.skipped += len(self._world.holders(name, self._symbol.path))
-                return
+        if len(self._names) < MAX_NAMES:
             self._names.append(name)
-        # Tracing an alias from each of many files costs more than trying all that hold it.
-        often = sum(queued == name for queued, _ in self._queue) >= _FEW_COINERS
-        self._queue.append((name, None if often else coiner))
+        else:
+            self.skipped += len(self._world.holders(name, self._symbol.path))
 
     def _means_it(self, path: str, reference: Reference) -> bool:
         return self._is_it(self._world.resolver.meaning(path, reference))

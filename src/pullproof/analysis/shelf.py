@@ -4,7 +4,7 @@ import hashlib
 import os
 from bisect import bisect_right
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar, cast
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from pullproof.languages.reader import Reader
 
 T = TypeVar("T")
+Summarise = Callable[[Iterable[tuple[str, bytes]]], dict[str, list[str]]]
 
 MAX_SOURCE_BYTES = 8 * 2**20
 _MANY_NAMES = 200  # of one file; past that, parsing it here is cheaper than the look-ups
@@ -164,7 +165,7 @@ class Shelf:
         known, blobs = self._skimmed[key], {path: snapshot.blob_id(path) or "" for path in files}
         if unread := [path for path, blob in blobs.items() if blob and blob not in known]:
             known.update(
-                (blobs[p], list(read(_as_utf8(data)))) for p, data in snapshot.read_many(unread)
+                (blobs[p], list(read(as_utf8(data)))) for p, data in snapshot.read_many(unread)
             )
             self._newly_skimmed.add(key)
         return {path: known.get(blob, []) for path, blob in blobs.items()}
@@ -174,16 +175,24 @@ class Shelf:
         snapshot: Snapshot,
         files: Sequence[str],
         topic: str,
-        compute: Callable[[], dict[str, list[str]]],
+        compute: Summarise,
     ) -> dict[str, list[str]]:
         """Something about many files together. It is kept until any of them changes."""
         contents = "\0".join(f"{path}\0{snapshot.blob_id(path)}" for path in files)
         key = f"{topic}\0{code_version()}\0{hashlib.sha256(os.fsencode(contents)).hexdigest()}"
         with suppress(DecodeError):
             return _SKIMMED.decode(self._cache.get(key) or b"")
-        found = compute()
-        with suppress(UnicodeEncodeError):  # a path that is not UTF-8
-            self._cache.put(key, msgpack.encode(found))
+        unread = {path for path in files if snapshot.blob_id(path)}
+
+        def read() -> Iterator[tuple[str, bytes]]:
+            for path, content in snapshot.read_many(files):
+                unread.remove(path)
+                yield path, as_utf8(content)
+
+        found = compute(read())
+        if not unread:
+            with suppress(UnicodeEncodeError):  # a path that is not UTF-8
+                self._cache.put(key, msgpack.encode(found))
         return found
 
     def reader(self, snapshot: Snapshot, path: str) -> "Reader | None":
@@ -254,10 +263,10 @@ def _source(path: str, content: bytes | None) -> Source | None:
     language = language_of(path, content)
     if language is None or content is None or len(content) > MAX_SOURCE_BYTES:
         return None
-    return Source(language.name, path, _as_utf8(content))
+    return Source(language.name, path, as_utf8(content))
 
 
-def _as_utf8(content: bytes) -> bytes:
+def as_utf8(content: bytes) -> bytes:
     if content.startswith((b"\xff\xfe", b"\xfe\xff")):
         return content.decode("utf-16", errors="replace").encode()
     return content.removeprefix(b"\xef\xbb\xbf")

@@ -7,16 +7,16 @@ import sys
 import threading
 import weakref
 from collections import OrderedDict, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from queue import SimpleQueue
 from typing import IO, NamedTuple
 
-from pullproof.analysis.extraction import Extractor, Job, Reply, receive, send
-from pullproof.git.background import stop, widen_pipes
+from pullproof.analysis.extraction import Extractor, Job, Reply, ran_out_of_time, receive, send
+from pullproof.git.background import cores, in_background, stop, widen_pipes
 
 MAX_SECONDS = 10.0  # for one file, and as much again for each 2 MiB of it
-MAX_WORKERS = min(os.cpu_count() or 1, 4)
+MAX_WORKERS = min(cores(), 4)
 BYTES_PER_WORKER = 300_000  # less source is read in the time that a process takes to start
 PARSED_BYTES_KEPT = 2**20  # a tree takes some twenty times its source
 _SERVE = (
@@ -49,13 +49,11 @@ class _Worker:
         self._held_bytes = 0
         self._unanswered: deque[Job] = deque()
         self._extractor = Extractor()
-        self._batches: SimpleQueue[Sequence[Job] | None] = SimpleQueue()
+        self._written: Callable[[], None] = lambda: None
         self._greeted = False
         self._process = _start()
         if self._process:
-            arguments = (self._batches, self._process.stdin)
-            threading.Thread(target=_feed, args=arguments, daemon=True).start()
-            weakref.finalize(self, _stop, self._process, self._batches)
+            weakref.finalize(self, stop, self._process)
 
     @property
     def alive(self) -> bool:
@@ -85,7 +83,7 @@ class _Worker:
         if self._process and idle and len(jobs) == 1:  # it is listening, so this cannot block
             _write(jobs, self._process.stdin)
         elif self._process:
-            self._batches.put(jobs)
+            self._written = in_background(partial(_write, jobs, self._process.stdin, self._written))
 
     def next_reply(self) -> tuple[Question, Reply]:
         question, size = self.waiting.popleft()
@@ -100,7 +98,7 @@ class _Worker:
         assert self._process.stdout
         if (message := receive(self._process.stdout)) is not None:
             return question, Reply(*message)
-        late = self._process.wait() == (1 if sys.platform == "win32" else -14)  # SIGALRM
+        late = ran_out_of_time(self._process.wait())
         failure = "it took too long to parse" if late else "its parser crashed"
         return question, Reply(failure=failure, fatal=True)
 
@@ -198,19 +196,12 @@ def _start() -> "subprocess.Popen[bytes] | None":
     return process
 
 
-def _write(jobs: Sequence[Job], stream: IO[bytes] | None) -> None:
+def _write(
+    jobs: Sequence[Job], stream: IO[bytes] | None, earlier: Callable[[], None] = lambda: None
+) -> None:
     assert stream
+    earlier()
     with contextlib.suppress(OSError, ValueError):  # the reply that is missing says so
         for job in jobs:
             send(stream, job)
         stream.flush()
-
-
-def _feed(batches: "SimpleQueue[Sequence[Job] | None]", stream: IO[bytes] | None) -> None:
-    while (jobs := batches.get()) is not None:
-        _write(jobs, stream)
-
-
-def _stop(process: "subprocess.Popen[bytes]", batches: "SimpleQueue[Sequence[Job] | None]") -> None:
-    batches.put(None)
-    stop(process)

@@ -38,6 +38,9 @@ def main(argv: list[str] | None = None) -> int:
     if args == ["--version"]:
         print(f"pullproof {__version__}")
         return 0
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # the caller closed it
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     has_older_locale = sys.getfilesystemencoding() != "utf-8" or "console" in sys._xoptions
     if has_older_locale and argv is None and os.name == "posix":
         from pullproof.cli.utf8 import restart_in_utf8

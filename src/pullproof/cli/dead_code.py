@@ -49,6 +49,9 @@ def dead_code(
     git = click.get_current_context().params["git"]
     with_diff = git or request.staged or request.base is not None or request.diff is not None
     subject = shared.gather_or_skip(request) if with_diff else whole_tree(request)
+    if isinstance(subject, Error) and format_name == "text":
+        output.print_note(f"nothing to look at: {subject.message}")
+        return 0
     if isinstance(subject, Error):
         empty = {"dir": str(request.root.resolve()), "scanned_files": 0, "dead_symbols": []}
         output.print_json(empty | {"skipped": shared.skipped(subject)})

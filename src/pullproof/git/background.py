@@ -1,15 +1,23 @@
 """Lets a wait for another process overlap with our own work."""
 
 import contextlib
+import os
 import subprocess
 import sys
 import threading
 from collections.abc import Callable
 from typing import TypeVar
 
+from pullproof.model.errors import Error
+
 T = TypeVar("T")
 
 _PIPE_BYTES = 2**20
+
+
+def cores() -> int:
+    usable = getattr(os, "sched_getaffinity", None)
+    return len(usable(0)) if usable else os.cpu_count() or 1
 
 
 def widen_pipes(process: "subprocess.Popen[bytes]") -> None:
@@ -41,7 +49,10 @@ def in_background(work: Callable[[], T]) -> Callable[[], T]:
 
     # A daemon, so that Ctrl-C does not wait for it.
     thread = threading.Thread(target=attempt, daemon=True)
-    thread.start()
+    try:
+        thread.start()
+    except RuntimeError:
+        raise Error("IO_ERROR", "cannot start a thread; raise the limit on processes") from None
 
     def result() -> T:
         thread.join()

@@ -48,7 +48,7 @@ class Past:
     ) -> None:
         self._repository = repository
         self._base = base
-        self._store = None if repository.shallow else store  # a shallow history can grow
+        self._store = store
         self._depth = depth
         self._merges = merges
         self._deadline = time.monotonic() + seconds if seconds else None
@@ -187,7 +187,9 @@ class Past:
             return {}
         pairs = (" ".join((commit.id, *commit.parents[:1])) for commit in commits)
         fixed = ("--stdin", "-r", "--root", "-z", "--name-status")
-        tokens = iter(self._run("diff-tree", *fixed, *options, stdin=pairs).split("\0")[:-1])
+        tokens = iter(
+            self._recalled("diff-tree", *fixed, *options, stdin=[*pairs]).split("\0")[:-1]
+        )
         touches: dict[str, list[Touch]] = {}
         current: list[Touch] = []
         for token in tokens:
@@ -198,14 +200,18 @@ class Past:
                 current.append(Touch(token[0], next(tokens), old))
         return touches
 
+    def _recalled(self, *args: str, stdin: list[str]) -> str:
+        """For a question that names each commit and its parent: its answer never changes."""
+        key = "past\0" + hashlib.sha256(repr((args, stdin)).encode()).hexdigest()
+        if self._store and (kept := self._store.get(key)) is not None:
+            return text(kept)
+        output = self._run(*args, stdin=stdin)
+        if self._store:
+            self._store.put(key, output.encode("utf-8", "surrogateescape"))
+        return output
+
     def _run(self, *args: str, stdin: Iterable[str] = ()) -> str:
         if self._deadline and time.monotonic() > self._deadline:
             raise Error("TIMEOUT", "reading the history took too long; raise --timeout-secs")
         lines = "".join(f"{line}\n" for line in stdin)
-        key = "past\0" + hashlib.sha256(repr((args, lines)).encode()).hexdigest()
-        if self._store and (kept := self._store.get(key)) is not None:
-            return text(kept)
-        output = self._repository.run(*args, stdin=lines.encode())
-        if self._store:
-            self._store.put(key, output)
-        return text(output)
+        return text(self._repository.run(*args, stdin=lines.encode()))

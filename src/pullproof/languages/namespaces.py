@@ -54,8 +54,6 @@ class SharedPack(Pack):
 
     def may_define(self, path: str, world: World, name: str, namespace: str | None) -> bool:
         source, word = world.read(path) or b"", name.encode(errors="replace")
-        if source.startswith((b"\xff\xfe", b"\xfe\xff")):
-            return True
         lines = lines_with(word, source)
         if namespace is not None and self.flush_left:
             lines = (line for line in lines if not line[:1].isspace())

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 from pullproof.languages import calls
 from pullproof.languages.facts import (
@@ -26,6 +26,13 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
+class Extenders(NamedTuple):
+    """The files that may add members or bases to a type, and what they may call it."""
+
+    files: Collection[str]
+    names: tuple[str, ...]
+
+
 class World(Protocol):
     """One side of a change, as a pack may look at it."""
 
@@ -36,7 +43,8 @@ class World(Protocol):
 
     def is_folder(self, path: str) -> bool: ...
 
-    def read(self, path: str) -> bytes | None: ...
+    def read(self, path: str) -> bytes | None:
+        """A file as readers see it: UTF-16 is made UTF-8, and no byte order mark is left."""
 
     def sources(self, like: str) -> Sequence[str]:
         """The source files in the same family of languages as the file `like`."""
@@ -180,8 +188,14 @@ class Pack(ABC):
         """A cheap test that spares parsing a file that holds `name`. Never wrongly false."""
         return True
 
-    def extenders(self, type_name: str, holders: Collection[str], world: World) -> Collection[str]:
-        """Those of the files that hold a type's name which may add members or bases to it."""
+    def extenders(self, type_name: str, holders: Collection[str], world: World) -> Extenders:
+        """`holders` are the files in which the type's name stands."""
+        return Extenders(holders, (type_name,))
+
+    def importers_of_alias(
+        self, alias: str, holders: Collection[str], world: World
+    ) -> Collection[str]:
+        """Those of an alias's holders that may have it from another file. Never too few."""
         return holders
 
     def narrow(self, symbols: Sequence[Symbol], scope: Scope, world: World) -> Sequence[Symbol]:

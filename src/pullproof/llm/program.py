@@ -12,14 +12,15 @@ import tempfile
 import threading
 import time
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from pullproof.llm.backend import ModelError, quoted
 
 MAX_OUTPUT = 8 << 20
 _POLL_SECONDS = 0.1
+_STARTING = threading.Lock()
+_RUNNING: "set[subprocess.Popen[bytes]]" = set()
 _OF_A_FORGE = re.compile(
     r"(GH|GITHUB|GITEA|FORGEJO|GITLAB|GLAB|GIT|CI|ACTIONS|INPUT|PULLPROOF)_.*"
     r"|SSH_AUTH_SOCK|(OLD)?PWD",
@@ -54,24 +55,20 @@ class Program:
             stdin.write(given)
             stdin.seek(0)
             try:
-                process = subprocess.Popen(
+                process = _start(
                     self.words,
                     stdin=stdin,
                     stdout=stdout,
                     stderr=stderr,
                     cwd=empty,
                     env=self._environ,
-                    start_new_session=True,
                 )
             except OSError as error:
                 raise ModelError(f"{self.name} could not be run: {error.strerror}") from None
-            # Ctrl-C reaches neither its session nor a thread that waits for it.
-            end = atexit.register(partial(_end, process))
             try:
                 code = self._wait(process, stdout, stderr)
             finally:
-                end()
-                atexit.unregister(end)
+                _end(process)
             if code:
                 stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - 2000))
                 last = stderr.read().decode("utf-8", "replace").strip().rpartition("\n")[2]
@@ -94,12 +91,27 @@ class Program:
                 raise ModelError(f"{self.name} was ended, since we are stopping")
 
 
+def _start(words: list[str], **options: Any) -> "subprocess.Popen[bytes]":
+    with _STARTING:
+        _RUNNING.add(process := subprocess.Popen(words, start_new_session=True, **options))
+    return process
+
+
+@atexit.register
+def _end_all() -> None:
+    """Ctrl-C reaches neither a program's session nor a thread that waits for it."""
+    _STARTING.acquire()  # for good, so that none starts after this
+    for process in list(_RUNNING):
+        _end(process)
+
+
 def _end(process: "subprocess.Popen[bytes]") -> None:
     """With whatever it started, if it is still running."""
     if process.poll() is None:
         with contextlib.suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
         process.wait()
+    _RUNNING.discard(process)
 
 
 def _words(command: str, environ: Mapping[str, str]) -> list[str]:

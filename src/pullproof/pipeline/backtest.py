@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from pullproof.git.background import cores
 from pullproof.git.repository import Repository
 from pullproof.model.backtest import Backtest, RuleTally, Trial
 from pullproof.model.errors import Error
@@ -25,7 +26,7 @@ def backtest(
     """`advance` is called as each change is done. No `jobs` means one for each core."""
     selected(settings)
     trials: dict[str, Trial] = {}
-    for trial in _trials(history, settings, min(jobs or _cores(), len(history.merges))):
+    for trial in _trials(history, settings, min(jobs or cores(), len(history.merges))):
         trials[trial.commit] = trial
         advance()
     ordered = tuple(trials[merge.commit.id] for merge in history.merges)
@@ -42,11 +43,6 @@ def backtest(
         changes=ordered,
         notes=history.notes,
     )
-
-
-def _cores() -> int:
-    usable = getattr(os, "sched_getaffinity", None)
-    return len(usable(0)) if usable else os.cpu_count() or 1
 
 
 def _trials(history: History, settings: Settings, jobs: int) -> Iterator[Trial]:

@@ -17,6 +17,8 @@ def load_policy(subject: Subject, config: Path | None) -> Policy:
     try:
         return loading.from_snapshot(subject.base)
     except Error as error:
+        if error.code == "IO_ERROR":
+            raise
         message = f"the base's {error.message}; fix it there, or pass --config"
         raise Error(error.code, message) from None
 

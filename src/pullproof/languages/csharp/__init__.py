@@ -76,7 +76,7 @@ class CSharp(PackagedPack):
         source, word = world.read(path) or b"", name.encode(errors="replace")
         keywords = (b"class ", b"interface ", b"enum ", b"record ", b"struct ")
         if word not in source:
-            return source.startswith((b"\xff\xfe", b"\xfe\xff"))
+            return False
         return b"delegate " in source or any(keyword + word in source for keyword in keywords)
 
     def visible_namespaces(self, scope: Scope, world: World) -> Sequence[str]:

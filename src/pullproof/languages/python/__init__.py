@@ -2,13 +2,13 @@
 
 import builtins
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from pullproof.languages import calls, paths, unions
 from pullproof.languages.facts import Arguments, Chain, Definition
 from pullproof.languages.pack import Pack, Study, World
-from pullproof.languages.python import contracts, conventions, modules
+from pullproof.languages.python import aliases, contracts, conventions, modules
 from pullproof.languages.scanning import stands_after
 from pullproof.languages.sites import FITS, Judgement, Site, SymbolChange, broken, unproven
 from pullproof.languages.values import Module, Scope, Symbol, Value
@@ -72,6 +72,12 @@ class Python(Pack):
 
     def may_define(self, path: str, world: World, name: str, namespace: str | None) -> bool:
         return stands_after(world.read(path) or b"", name, _DECLARES)
+
+    def importers_of_alias(
+        self, alias: str, holders: Collection[str], world: World
+    ) -> Collection[str]:
+        coined = world.skim("coined aliases", holders, aliases.coined)
+        return [path for path, names in coined.items() if alias not in names]
 
     def audit(self, change: SymbolChange, sites: Sequence[Site], study: Study) -> Sequence[Site]:
         return contracts.audit(change, sites)

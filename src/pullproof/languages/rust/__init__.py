@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from pullproof.languages import paths
 from pullproof.languages.facts import Chain
-from pullproof.languages.pack import Pack, Study, World
-from pullproof.languages.rust import cargo, modules, standard
+from pullproof.languages.pack import Extenders, Pack, Study, World
+from pullproof.languages.rust import cargo, impls, modules, standard
 from pullproof.languages.scanning import stands_after
 from pullproof.languages.sites import Site, SymbolChange
 from pullproof.languages.values import Foreign, Instance, Scope, Symbol, Value, Wrapped
@@ -15,10 +15,7 @@ from pullproof.languages.values import Foreign, Instance, Scope, Symbol, Value, 
 if TYPE_CHECKING:
     from pullproof.languages.reader import Reader
 
-# Braces that close on their line may be a const argument, so the header runs on past them.
-_IMPL_HEADER = re.compile(rb"impl(?<!\wimpl)\b(?:[^{]++|\{[^\n{}]*+\})*+")
 _DECLARES = re.compile(rb".*\b(?:fn|struct|enum|union|trait|type|const|static|mut|for) +[&\w:]*")
-_WORD = re.compile(r"\w+")
 _INLINE_TESTS = re.compile(rb"#(?<![^\n]#)\[cfg\(test\)\]\s*(?:pub )?mod \w+ \{.*?\n\}", re.DOTALL)
 
 
@@ -52,9 +49,8 @@ class Rust(Pack):
     def may_define(self, path: str, world: World, name: str, namespace: str | None) -> bool:
         return stands_after(world.read(path) or b"", name, _DECLARES)
 
-    def extenders(self, type_name: str, holders: Collection[str], world: World) -> Collection[str]:
-        headers = world.skim("impl headers", holders, _words_of_impl_headers)
-        return [path for path, words in headers.items() if type_name in " ".join(words)]
+    def extenders(self, type_name: str, holders: Collection[str], world: World) -> Extenders:
+        return impls.extenders(type_name, holders, world)
 
     def reach(self, symbol: Symbol, files: Iterable[str]) -> Iterable[str]:
         """A private item serves its module and those below, which conventionally lie below it."""
@@ -93,11 +89,6 @@ class Rust(Pack):
 
     def without_tests(self, source: bytes) -> bytes:
         return _INLINE_TESTS.sub(b"", source)
-
-
-def _words_of_impl_headers(source: bytes) -> Iterable[str]:
-    headers = b" ".join(_IMPL_HEADER.findall(source)).decode(errors="replace")
-    return dict.fromkeys(_WORD.findall(headers))
 
 
 PACK = Rust()

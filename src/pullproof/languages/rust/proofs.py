@@ -1,11 +1,13 @@
 """What can be proven of a change to Rust code, beyond the general rules."""
 
 import re
+import sys
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from pullproof.languages.facts import CALLABLE_KINDS, WILDCARD, Definition, Trait
+from pullproof.languages.namespaces import doubted
 from pullproof.languages.pack import Study, World
 from pullproof.languages.rust import cargo, shapes
 from pullproof.languages.sites import Site, SymbolChange
@@ -51,7 +53,8 @@ def audit(change: SymbolChange, sites: Sequence[Site], study: Study) -> Sequence
     head, was, now = study.head, change.before, change.after
     sites = [s for s in sites if s.link != "bare" or cargo.can_use(s.path, change.path, head)]
     if change.kind != "signature":
-        return sites
+        doubt = _macro_doubt(change, study) if any(s.fit == "broken" for s in sites) else ""
+        return doubted(sites, doubt) if doubt else sites
     same_header = (was.kind, was.generics) == (now.kind, now.generics) and set(was.bases) <= set(
         now.bases
     )
@@ -75,6 +78,23 @@ def audit(change: SymbolChange, sites: Sequence[Site], study: Study) -> Sequence
     if now.kind in CALLABLE_KINDS and compatibility(change, study, None):
         sites = [replace(s, fit="fits", reason="") if s.fit == "unproven" else s for s in sites]
     return sites
+
+
+def _macro_doubt(removed: SymbolChange, study: Study) -> str:
+    """A new `fn` of its name that no outline shows, as in a macro's body or arguments."""
+    head, name = study.head, removed.before.name
+    header = re.compile(rb"fn +%b\b" % re.escape(name.encode()))
+    for path in sorted(head.holders(name, removed.path)):
+        if not study.is_edited(path, 0, sys.maxsize):
+            continue
+        source = head.read(path) or b""
+        lines = {source.count(b"\n", 0, match.start()) + 1 for match in header.finditer(source)}
+        shown = {d.line for d in head.outline(path).definitions if d.name == name}
+        for line in sorted(lines - shown):
+            code = not source.split(b"\n")[line - 1].lstrip().startswith(b"//")
+            if code and study.is_edited(path, line, line):
+                return f"a macro may define it at {path}:{line}"
+    return ""
 
 
 def _without_receiver(site: Site, head: World) -> Site:
