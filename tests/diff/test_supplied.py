@@ -180,3 +180,19 @@ def test_a_hunk_that_fits_twice_takes_the_nearer_place(tmp_path, stated, found):
 def test_a_plain_diff_names_a_binary(tmp_path):
     patch = b"Binary files a/logo.png and b/logo.png differ\n"
     assert gather(Request(root=tmp_path, diff=patch)).change.paths == {"logo.png"}
+
+
+@pytest.mark.parametrize(("copy", "gaps"), [(AFTER, 0), (b"bread\n" + AFTER, 1)])
+def test_a_copy_that_is_there_already_must_have_come_from_its_original(tmp_path, copy, gaps):
+    (tmp_path / "old.txt").write_bytes(BEFORE)
+    (tmp_path / "menu.txt").write_bytes(copy)
+    header = b"diff --git a/old.txt b/menu.txt\ncopy from old.txt\ncopy to menu.txt\n"
+    patch = header + PATCH.replace(b"a/menu", b"a/old")
+    assert len(gather(Request(root=tmp_path, diff=patch)).truncations) == gaps
+
+
+def test_a_file_that_becomes_a_link_must_have_had_the_removed_lines(tmp_path):
+    (tmp_path / "menu.txt").write_bytes(b"bread\n")
+    patch = b"diff --git a/menu.txt b/menu.txt\nold mode 100644\nnew mode 120000\n" + PATCH
+    subject = gather(Request(root=tmp_path, diff=patch))
+    assert [gap.reason for gap in subject.truncations] == ["diff_base_mismatch"]

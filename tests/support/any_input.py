@@ -122,7 +122,8 @@ def diff(text):
         for tree, path, numbered in sides:
             if numbered and (data := tree.read(path or "")) is not None:
                 lines = dict(enumerate(data.decode(errors="surrogateescape").split("\n"), 1))
-                assert [(number, lines.get(number)) for number, _ in numbered] == numbered
+                # A diff may have other line ends than the checkout.
+                assert all(lines[n].rstrip("\r") == line.rstrip("\r") for n, line in numbered)
 
 
 _CHANGE = _laid(

@@ -77,6 +77,7 @@ def _fit(files: Sequence[FileChange], tree: Tree, forward: bool, loose: bool) ->
     written: Listing = {}
     removed: set[str] = set()
     misfits = []
+    copies = []  # each undone copy, what that gave, and its original at that point
 
     def exists(path: str) -> bool:
         return path in written or (path in tree.paths() and path not in removed)
@@ -95,12 +96,16 @@ def _fit(files: Sequence[FileChange], tree: Tree, forward: bool, loose: bool) ->
         if result is None:
             misfits.append(file)  # it stays as it is on both sides, so it proves nothing
             continue
+        if file.status == "copied" and not forward and target and result != _UNKNOWN:
+            copies.append((file, result, written.get(target) or tree.blob_id(target)))
         if source and (file.status != "copied" or not forward):
             removed.add(source)
             written.pop(source, None)
         if target and (file.status != "copied" or forward):
             written[target] = result if is_regular(step.new_mode) else None
-    return _Fit(tree, tree.edited(removed, written), forward, loose, tuple(misfits))
+    other = tree.edited(removed, written)
+    misfits += [f for f, got, then in copies if got not in (then, other.blob_id(f.old_path or ""))]
+    return _Fit(tree, other, forward, loose, tuple(misfits))
 
 
 def _reversed(file: FileChange) -> FileChange:
@@ -121,9 +126,9 @@ def _content(file: FileChange, blob: str | None, tree: Tree, loose: bool) -> str
     """The blob that `file` makes of `blob`, or None if it does not fit."""
     if blob and file.new_blob and blob.startswith(file.new_blob):
         return None  # it has been applied already, though its lines may match again
-    if file.binary or not is_regular(file.new_mode):
+    if file.binary or not (is_regular(file.new_mode) or (blob and file.hunks)):
         return _UNKNOWN
-    if not is_regular(file.old_mode):  # a link became a file, so every line is new
+    if not (is_regular(file.old_mode) or blob):  # a link became a file, so every line is new
         lines = "".join(f"{line}\n" for _, line in file.added()).encode("utf-8", "surrogateescape")
         return tree.blobs.add(lines[:-1] if any(h.new_lacks_newline for h in file.hunks) else lines)
     if not file.hunks and blob:
