@@ -161,12 +161,6 @@ class Workers:
         return min(self._workers, key=lambda worker: worker.load)
 
 
-def stand_by() -> None:
-    """Has a worker start up ahead of its first question."""
-    if not _IDLE:
-        _IDLE.append(_Worker())
-
-
 def _hire() -> _Worker:
     with contextlib.suppress(IndexError):
         while True:

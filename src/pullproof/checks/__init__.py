@@ -23,10 +23,6 @@ READ_SOURCE = frozenset({"impact", "api", "dead-code"})
 
 def load(names: Collection[str]) -> None:
     """Gets these checks ready, for a caller that has time to spare."""
-    if READ_SOURCE.intersection(names):
-        from pullproof.analysis import workers
-
-        workers.stand_by()
     for name in names:
         import_module(CHECKS[name])
 
