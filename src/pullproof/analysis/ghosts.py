@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 
 from msgspec.structs import replace
 
+from pullproof.analysis.file_facts import FileFacts
 from pullproof.analysis.project import Project
-from pullproof.analysis.shelf import FileFacts
 from pullproof.languages import Language, paths
 from pullproof.languages.facts import WILDCARD, Definition, Import, Outline
 from pullproof.languages.pack import Extenders

@@ -5,13 +5,16 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from pullproof.analysis.file_facts import FileFacts
 from pullproof.analysis.resolver import Resolver
-from pullproof.analysis.shelf import FileFacts, Shelf, Summarise, as_utf8, language_at
+from pullproof.analysis.shelf import Shelf, language_at
+from pullproof.analysis.surveys import Summarise
 from pullproof.languages import Language, family_of, paths, suffix_of
 from pullproof.languages.facts import TYPE_KINDS, Chain, Outline, Reference
 from pullproof.languages.pack import Extenders, Pack
 from pullproof.languages.values import Scope, Symbol, Value
 from pullproof.model.snapshot import Snapshot
+from pullproof.model.text import as_utf8
 
 if TYPE_CHECKING:
     from pullproof.languages.reader import Reader
@@ -192,10 +195,10 @@ class Project:
     def skim(
         self, topic: str, files: Collection[str], read: Callable[[bytes], Iterable[str]]
     ) -> Mapping[str, Sequence[str]]:
-        return self.shelf.skim(self.snapshot, files, topic, read)
+        return self.shelf.surveys.skim(self.snapshot, files, topic, read)
 
     def summary(self, topic: str, files: Sequence[str], compute: Summarise) -> dict[str, list[str]]:
-        return self.shelf.summary(self.snapshot, files, topic, compute)
+        return self.shelf.surveys.summary(self.snapshot, files, topic, compute)
 
     def outline(self, path: str) -> Outline:
         return self.facts(path).outline

@@ -1,88 +1,37 @@
 """The facts of each file, read once and shared by both sides of a change."""
 
-import hashlib
 import os
-from bisect import bisect_right
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from msgspec import DecodeError, msgpack
 
-from pullproof.analysis.cache import FactsCache, code_version, pack_version
+from pullproof.analysis.cache import FactsCache, pack_version
 from pullproof.analysis.extraction import Reply
+from pullproof.analysis.file_facts import UNREADABLE, FileFacts
+from pullproof.analysis.surveys import Surveys
 from pullproof.analysis.workers import PARSED_BYTES_KEPT, Question, Source, Workers
 from pullproof.languages import Language, language_of, suffix_of
-from pullproof.languages.facts import Definition, Import, Outline, Reference
+from pullproof.languages.facts import Outline, Reference
 from pullproof.model.snapshot import Snapshot
+from pullproof.model.text import as_utf8
 
 if TYPE_CHECKING:
     from pullproof.languages.reader import Reader
 
 T = TypeVar("T")
-Summarise = Callable[[Iterable[tuple[str, bytes]]], dict[str, list[str]]]
 
 MAX_SOURCE_BYTES = 8 * 2**20
 _MANY_NAMES = 200  # of one file; past that, parsing it here is cheaper than the look-ups
 _OUTLINE = msgpack.Decoder(Outline)
 _REFERENCES = msgpack.Decoder(tuple[Reference, ...])
-_SKIMMED = msgpack.Decoder(dict[str, list[str]])
-_UNREADABLE = Outline(open=True, errors=((1, 2**31),))
-
-
-class FileFacts:
-    """An outline, indexed by name and by position."""
-
-    def __init__(self, outline: Outline) -> None:
-        self.outline = outline
-        self.definitions: dict[str, list[Definition]] = {}
-        self.imports: dict[str, list[Import]] = {}
-        for definition in outline.definitions:
-            self.definitions.setdefault(definition.name, []).append(definition)
-        for binding in outline.imports:
-            self.imports.setdefault(binding.name, []).append(binding)
-
-    @property
-    def readable(self) -> bool:
-        return self.outline is not _UNREADABLE
-
-    def named(self, name: str, owner: str) -> list[Definition]:
-        return self._by_owner.get((owner, name), [])
-
-    @cached_property
-    def _by_owner(self) -> dict[tuple[str, str], list[Definition]]:
-        groups: dict[tuple[str, str], list[Definition]] = {}
-        for definition in self.outline.definitions:
-            groups.setdefault((definition.owner, definition.name), []).append(definition)
-        return groups
-
-    def around(self, offset: int) -> Definition | None:
-        """The innermost definition that holds the offset."""
-        starts, parents = self._nesting
-        index = bisect_right(starts, offset) - 1
-        while index >= 0 and self.outline.definitions[index].end <= offset:
-            index = parents[index]
-        return self.outline.definitions[index] if index >= 0 else None
-
-    @cached_property
-    def _nesting(self) -> tuple[list[int], list[int]]:
-        definitions = self.outline.definitions
-        parents: list[int] = []
-        for index, definition in enumerate(definitions):
-            parent = index - 1
-            while parent >= 0 and definitions[parent].end <= definition.start:
-                parent = parents[parent]
-            parents.append(parent)
-        return [definition.start for definition in definitions], parents
 
 
 class Shelf:
     def __init__(self, cache: FactsCache, base_commit: str | None) -> None:
-        self._base_commit = base_commit
-        self._skimmed: dict[str, dict[str, list[str]]] = {}
-        self._newly_skimmed: set[str] = set()
+        self.surveys = Surveys(cache, base_commit)
         self._cache = cache
         self._readers: OrderedDict[str, Reader] = OrderedDict()
         self._parsed_bytes = 0
@@ -96,9 +45,7 @@ class Shelf:
         self.failures: dict[str, str] = {}  # the files that could not be read, and why
 
     def close(self) -> None:
-        while self._newly_skimmed:
-            key = self._newly_skimmed.pop()
-            self._cache.put(key, msgpack.encode(self._skimmed[key]))
+        self.surveys.save()
         self._workers.release()
         self._cache.close()
 
@@ -131,7 +78,7 @@ class Shelf:
         key = self._key(snapshot, path)
         if key not in self._facts:
             outline = self._answer(snapshot, path, Question(key, None), _OUTLINE)
-            self._facts[key] = FileFacts(outline or (_UNREADABLE if key else Outline()))
+            self._facts[key] = FileFacts(outline or (UNREADABLE if key else Outline()))
         return self._facts[key]
 
     def references(self, snapshot: Snapshot, path: str, name: str) -> Sequence[Reference]:
@@ -147,53 +94,6 @@ class Shelf:
                 found = self._answer(snapshot, path, question, _REFERENCES)
             self._references[question] = found or ()
         return self._references[question]
-
-    def skim(
-        self,
-        snapshot: Snapshot,
-        files: Collection[str],
-        topic: str,
-        read: Callable[[bytes], Iterable[str]],
-    ) -> dict[str, list[str]]:
-        """A little about each of many files. It is kept in one piece, which is cheaper to load."""
-        key = f"{topic}\0{code_version()}\0{self._base_commit}"
-        if key not in self._skimmed:
-            try:
-                self._skimmed[key] = _SKIMMED.decode(self._cache.get(key) or b"")
-            except DecodeError:
-                self._skimmed[key] = {}
-        known, blobs = self._skimmed[key], {path: snapshot.blob_id(path) or "" for path in files}
-        if unread := [path for path, blob in blobs.items() if blob and blob not in known]:
-            known.update(
-                (blobs[p], list(read(as_utf8(data)))) for p, data in snapshot.read_many(unread)
-            )
-            self._newly_skimmed.add(key)
-        return {path: known.get(blob, []) for path, blob in blobs.items()}
-
-    def summary(
-        self,
-        snapshot: Snapshot,
-        files: Sequence[str],
-        topic: str,
-        compute: Summarise,
-    ) -> dict[str, list[str]]:
-        """Something about many files together. It is kept until any of them changes."""
-        contents = "\0".join(f"{path}\0{snapshot.blob_id(path)}" for path in files)
-        key = f"{topic}\0{code_version()}\0{hashlib.sha256(os.fsencode(contents)).hexdigest()}"
-        with suppress(DecodeError):
-            return _SKIMMED.decode(self._cache.get(key) or b"")
-        unread = {path for path in files if snapshot.blob_id(path)}
-
-        def read() -> Iterator[tuple[str, bytes]]:
-            for path, content in snapshot.read_many(files):
-                unread.remove(path)
-                yield path, as_utf8(content)
-
-        found = compute(read())
-        if not unread:
-            with suppress(UnicodeEncodeError):  # a path that is not UTF-8
-                self._cache.put(key, msgpack.encode(found))
-        return found
 
     def reader(self, snapshot: Snapshot, path: str) -> "Reader | None":
         key = self._key(snapshot, path)
@@ -264,9 +164,3 @@ def _source(path: str, content: bytes | None) -> Source | None:
     if language is None or content is None or len(content) > MAX_SOURCE_BYTES:
         return None
     return Source(language.name, path, as_utf8(content))
-
-
-def as_utf8(content: bytes) -> bytes:
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return content.decode("utf-16", errors="replace").encode()
-    return content.removeprefix(b"\xef\xbb\xbf")

@@ -34,6 +34,13 @@ def wide_encoding(data: bytes) -> str | None:
     return "utf-16-le" if odd > even else "utf-16-be"
 
 
+def as_utf8(content: bytes) -> bytes:
+    """Source as parsers want it: UTF-16 recoded, and without a byte order mark."""
+    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return content.decode("utf-16", errors="replace").encode()
+    return content.removeprefix(b"\xef\xbb\xbf")
+
+
 def decode(data: bytes, name: str = "the file") -> str:
     """A user's file as text with LF line ends. `name` is what an error calls it."""
     if encoding := wide_encoding(data):

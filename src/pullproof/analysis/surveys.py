@@ -1,0 +1,75 @@
+"""What a glance at many files shows, without parsing them. Kept between runs."""
+
+import hashlib
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from msgspec import DecodeError, msgpack
+
+from pullproof.analysis.cache import FactsCache, code_version
+from pullproof.model.snapshot import Snapshot
+from pullproof.model.text import as_utf8
+
+Summarise = Callable[[Iterable[tuple[str, bytes]]], dict[str, list[str]]]
+
+_SKIMMED = msgpack.Decoder(dict[str, list[str]])
+
+
+class Surveys:
+    def __init__(self, cache: FactsCache, base_commit: str | None) -> None:
+        self._cache, self._base_commit = cache, base_commit
+        self._skimmed: dict[str, dict[str, list[str]]] = {}
+        self._newly_skimmed: set[str] = set()
+
+    def save(self) -> None:
+        while self._newly_skimmed:
+            key = self._newly_skimmed.pop()
+            self._cache.put(key, msgpack.encode(self._skimmed[key]))
+
+    def skim(
+        self,
+        snapshot: Snapshot,
+        files: Collection[str],
+        topic: str,
+        read: Callable[[bytes], Iterable[str]],
+    ) -> dict[str, list[str]]:
+        """A little about each of many files. It is kept in one piece, which is cheaper to load."""
+        key = f"{topic}\0{code_version()}\0{self._base_commit}"
+        if key not in self._skimmed:
+            try:
+                self._skimmed[key] = _SKIMMED.decode(self._cache.get(key) or b"")
+            except DecodeError:
+                self._skimmed[key] = {}
+        known, blobs = self._skimmed[key], {path: snapshot.blob_id(path) or "" for path in files}
+        if unread := [path for path, blob in blobs.items() if blob and blob not in known]:
+            known.update(
+                (blobs[p], list(read(as_utf8(data)))) for p, data in snapshot.read_many(unread)
+            )
+            self._newly_skimmed.add(key)
+        return {path: known.get(blob, []) for path, blob in blobs.items()}
+
+    def summary(
+        self,
+        snapshot: Snapshot,
+        files: Sequence[str],
+        topic: str,
+        compute: Summarise,
+    ) -> dict[str, list[str]]:
+        """Something about many files together. It is kept until any of them changes."""
+        contents = "\0".join(f"{path}\0{snapshot.blob_id(path)}" for path in files)
+        key = f"{topic}\0{code_version()}\0{hashlib.sha256(os.fsencode(contents)).hexdigest()}"
+        with suppress(DecodeError):
+            return _SKIMMED.decode(self._cache.get(key) or b"")
+        unread = {path for path in files if snapshot.blob_id(path)}
+
+        def read() -> Iterator[tuple[str, bytes]]:
+            for path, content in snapshot.read_many(files):
+                unread.remove(path)
+                yield path, as_utf8(content)
+
+        found = compute(read())
+        if not unread:
+            with suppress(UnicodeEncodeError):  # a path that is not UTF-8
+                self._cache.put(key, msgpack.encode(found))
+        return found
