@@ -96,6 +96,8 @@ def test_a_diff_that_fits_nowhere_is_a_gap(repo, cli, planted):
         (b"@@ -1 +1 @@\n-a\n+b\n", "PARSE_ERROR"),
         (PATCH.replace(b" soup\n", b" soup\n\\ No newline at end of file\n"), "PARSE_ERROR"),
         (b"diff --git a/x b/x  \nindex 11..22 100644  \n" + PATCH, "PARSE_ERROR"),
+        (b"--- /dev/null\n+++ \n@@ -0,0 +1 @@\n+b\n", "PARSE_ERROR"),
+        (b"diff --git a/x b/y\nrename from x\nrename to \n", "PARSE_ERROR"),
         (b"a shopping list\n", "PARSE_ERROR"),
         (PATCH.replace(b"/menu", b"/../menu"), "PATH_OUT_OF_BOUNDS"),
         (PATCH.replace(b"a/menu", b"/menu").replace(b"b/menu", b"/menu"), "PATH_OUT_OF_BOUNDS"),

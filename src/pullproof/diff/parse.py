@@ -59,6 +59,8 @@ class _Parser:
                     files.append(FileChange(path, path, "modified", binary=True))
                 complete = complete and not line.startswith("Only in ")
                 self.at += 1
+            if files and "" in (files[-1].old_path, files[-1].new_path):
+                raise self.fault("the file before this has no name")
         return Change(tuple(files), complete)
 
     def at_names(self) -> bool:
