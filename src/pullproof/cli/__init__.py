@@ -50,7 +50,6 @@ def main(argv: list[str] | None = None) -> int:
         # A run makes many long-lived objects and few cycles, so frequent collections only cost.
         if args[:1] != ["mcp"]:  # which serves for hours
             gc.set_threshold(200_000, 20, 20)
-        sys.setswitchinterval(0.0003)  # a thread that waits for git gets its turn at once
         if args[:2] in _AGENT_HOOKS and args[2:] in ([], ["--strict"]):
             from pullproof.integrations.hooks import answer  # click would double its cost
 
