@@ -4,6 +4,7 @@ import re
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
@@ -28,7 +29,7 @@ def origin(root: Path) -> str | None:
 
 
 class RecordOrigin(BuildHookInterface):  # pullproof: ignore[dead-symbol]
-    def initialize(self, version, build_data):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable" or not (found := origin(Path(self.root))):
             return
         self._scratch = tempfile.TemporaryDirectory()
