@@ -114,7 +114,7 @@ def test_a_dry_run_writes_nothing(gitlab, post):
 @pytest.mark.parametrize(("answer", "posted"), [("n", 0), ("y", 1)])
 def test_it_asks_first_on_a_terminal(gitlab, cli, tmp_path, monkeypatch, answer, posted):
     number = broken_pull(gitlab)
-    monkeypatch.setattr("pullproof.cli.posting._can_ask", lambda: True)
+    monkeypatch.setattr("pullproof.cli.output.can_ask", lambda: True)
     outcome = cli("review", gitlab.pull_url(number), "--post", stdin=f"{answer}\n", cwd=tmp_path)
     assert "post the summary? [y/N]" in outcome.stderr and outcome.json["verdict"] == "fail"
     assert len(summaries(gitlab, number)) == posted
