@@ -47,5 +47,4 @@ def test_no_decision_goes_by_the_name_of_a_language_or_a_forge():
     files = [file for package in NEUTRAL for file in (SOURCE / package).rglob("*.py")]
     constants = [(path, n.value) for path, n in nodes(files) if isinstance(n, ast.Constant)]
     assert constants
-    named = {pair for pair in constants if str(pair[1]).lower() in names}
-    assert named <= {("analysis/workers.py", "python")}  # our own interpreter's file name
+    assert [pair for pair in constants if str(pair[1]).lower() in names] == []

@@ -171,7 +171,7 @@ def _whole(name: str) -> re.Pattern[bytes]:
 
 
 def _split(code: bytes) -> list[bytes]:
-    """The same as `_WORD.findall`, in a third of the time."""
+    """The same as `_WORD.findall`, but faster."""
     return _LEADING_DIGITS.sub(b" ", b" " + code.translate(_WORDS_ONLY)).split()
 
 

@@ -31,10 +31,10 @@ class Analysis:
     ) -> None:
         self.change = subject.change
         self.walk_budget = BUDGET
-        self._cache = FactsCache(cache_folder)
-        self._shelf = Shelf(self._cache, subject.base_commit)
+        cache = FactsCache(cache_folder)
+        self._shelf = Shelf(cache, subject.base_commit)
         if isinstance(subject.base, Tree):
-            subject.base.keep_searches_in(self._cache)
+            subject.base.keep_searches_in(cache)
         self.base = Project(subject.base, self._shelf, excluded)
         self.head = Project(subject.head, self._shelf, excluded)
         self.comparison = Comparison(subject.change, self.base, self.head)

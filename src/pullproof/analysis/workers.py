@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from pullproof.analysis.extraction import Extractor, Job, Reply, ran_out_of_time, receive, send
-from pullproof.git.background import cores, in_background, stop, widen_pipes
+from pullproof.git.background import cores, in_background, is_embedded, stop, widen_pipes
 
 MAX_SECONDS = 10.0  # for one file, and as much again for each 2 MiB of it
 MAX_WORKERS = min(cores(), 4)
@@ -43,11 +43,10 @@ class _Worker:
     """Answers in the order that it was asked. Without a process, it does the work right here."""
 
     def __init__(self) -> None:
-        self.waiting: deque[tuple[Question, int]] = deque()
+        self.waiting: deque[Job] = deque()
         self.load = 0  # bytes of source that it has yet to read
         self.held: OrderedDict[str, int] = OrderedDict()
         self._held_bytes = 0
-        self._unanswered: deque[Job] = deque()
         self._extractor = Extractor()
         self._written: Callable[[], None] = lambda: None
         self._greeted = False
@@ -70,25 +69,24 @@ class _Worker:
             oldest, freed = self.held.popitem(last=False)
             forget.append(oldest)
             self._held_bytes -= freed
-        self.waiting.append((question, size * new))
         self.load += size * new
         content, seconds = source.content if new else None, MAX_SECONDS * (1 + size / 2**21)
-        return Job(
+        job = Job(
             file, source.language, source.path, question.name, content, tuple(forget), seconds
         )
+        self.waiting.append(job)
+        return job
 
     def hand_over(self, jobs: Sequence[Job]) -> None:
-        idle = self._greeted and not self._unanswered
-        self._unanswered += jobs
-        if self._process and idle and len(jobs) == 1:  # it is listening, so this cannot block
-            _write(jobs, self._process.stdin)
+        if self._process and self._greeted and len(self.waiting) == 1:
+            _write(jobs, self._process.stdin)  # it is listening, so this cannot block
         elif self._process:
             self._written = in_background(partial(_write, jobs, self._process.stdin, self._written))
 
     def next_reply(self) -> tuple[Question, Reply]:
-        question, size = self.waiting.popleft()
-        self.load -= size
-        job = self._unanswered.popleft()
+        job = self.waiting.popleft()
+        question = Question(job.file, job.name)
+        self.load -= len(job.source or b"")
         if self._process and not self._greeted:
             assert self._process.stdout
             self._greeted = receive(self._process.stdout) is not None
@@ -148,8 +146,8 @@ class Workers:
 
     def _dismiss(self, worker: _Worker) -> None:
         self._workers.remove(worker)
-        for question, _ in worker.waiting:
-            del self._asked[question]
+        for job in worker.waiting:
+            del self._asked[Question(job.file, job.name)]
 
     def _worker_for(self, file: str) -> _Worker:
         for worker in self._workers:
@@ -170,7 +168,7 @@ def _hire() -> _Worker:
 
 
 def _start() -> "subprocess.Popen[bytes] | None":
-    if "python" not in Path(sys.executable or "").name.lower():  # we are embedded in a program
+    if is_embedded():
         return None
     home = str(Path(__file__).parents[2])
     places = [os.path.abspath(place) for place in sys.path]

@@ -1,7 +1,6 @@
 """Git's paths are read as UTF-8, so Python must name files in UTF-8 too."""
 
 import io
-import locale
 import os
 import sys
 
@@ -14,7 +13,7 @@ def restart_in_utf8() -> None:
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding=str(console), errors="backslashreplace")
         return
-    console = sys.stdout.encoding if sys.stdout else locale.getencoding()
+    console = sys.stdout.encoding
     words = (
         word if os.path.exists(word) else word.encode("utf-8", "surrogateescape")
         for word in sys.orig_argv[1:]

@@ -20,6 +20,11 @@ def cores() -> int:
     return len(usable(0)) if usable else os.cpu_count() or 1
 
 
+def is_embedded() -> bool:
+    """Whether `sys.executable` is some other program, which would not run our code."""
+    return "python" not in os.path.basename(sys.executable or "").lower()
+
+
 def widen_pipes(process: "subprocess.Popen[bytes]") -> None:
     """Lets the process get further ahead of its reader, where the system allows that."""
     if sys.platform == "linux":

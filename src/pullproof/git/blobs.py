@@ -5,7 +5,7 @@ import hashlib
 import subprocess
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from pullproof.git import bulk
 from pullproof.git.background import stop
@@ -42,16 +42,14 @@ class Blobs:
     def read(self, blob: str, path: str = "") -> bytes | None:
         if blob in self._kept:
             return self._kept[blob]
-        return next((data for _, data in self.read_many([blob], {blob: [path]})), None)
+        return next((data for _, data in self.read_many({blob: [path]})), None)
 
-    def read_many(
-        self, blobs: Iterable[str], places: Places | None = None
-    ) -> Iterator[tuple[str, bytes]]:
+    def read_many(self, blobs: Places) -> Iterator[tuple[str, bytes]]:
         wanted = []
-        for blob in blobs:
+        for blob, paths in blobs.items():
             if blob in self._kept:
                 yield blob, self._kept[blob]
-            elif places and (data := self._checked_out(blob, places[blob][0])) is not None:
+            elif (data := self._checked_out(blob, paths[0])) is not None:
                 yield blob, self._keep(blob, data)
             elif blob not in self.unreadable:
                 wanted.append(blob)

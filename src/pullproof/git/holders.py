@@ -8,7 +8,7 @@ from typing import Protocol
 from msgspec import DecodeError, msgpack
 
 Places = Mapping[str, Sequence[str]]  # blob -> the paths that have it
-ReadMany = Callable[[Iterable[str], Places], Iterator[tuple[str, bytes]]]
+ReadMany = Callable[[Places], Iterator[tuple[str, bytes]]]
 
 _FEW_BLOBS = 64
 _MANY_NAMES = 5000  # at once; to search for them again is cheaper than to look each up
@@ -71,8 +71,8 @@ class Holders:
 
         search, read = Search(names), []
         flags = f"{pending:0{len(self._blobs)}b}"
-        unsearched = [blob for blob in blobs if flags[~self._numbers[blob]] == "1"]
-        for blob, data in self._read_many(unsearched, blobs):
+        unsearched = {b: paths for b, paths in blobs.items() if flags[~self._numbers[b]] == "1"}
+        for blob, data in self._read_many(unsearched):
             read.append(blob)
             for name in search.names_in(data):
                 self._found[name].add(self._numbers[blob])

@@ -38,7 +38,7 @@ class Tree:
 
     def read_many(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         by_blob = self._by_blob(paths)
-        for blob, data in self.blobs.read_many(by_blob, by_blob):
+        for blob, data in self.blobs.read_many(by_blob):
             for path in by_blob[blob]:
                 yield path, data
 

@@ -47,7 +47,7 @@ class _Moment(Struct, frozen=True):
 
     @classmethod
     def now(cls, repository: Repository, untracked: Sequence[str] | None = None) -> "_Moment":
-        """Given `untracked` rows, it looks for no others: that is half of the work."""
+        """Given `untracked` rows, it spares the walk that looks for others."""
         options = ("--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=dirty")
         more = ("--branch", "--no-ahead-behind", "-uall" if untracked is None else "-uno")
         output = text(repository.run("status", *options, *more)).split("\0")

@@ -131,6 +131,6 @@ def is_generated(path: str, content: bytes | None) -> bool:
         return True
     top = (content or b"")[:_MARK_WINDOW]
     if b"generated" not in top.lower() and b"DO NOT EDIT" not in top:
-        return False  # as for most files, and a hundred times sooner than the pattern says so
+        return False  # as for most files; the pattern is slow to say so
     marks = _GENERATED_MARK.finditer(top)
     return any(mark[0].lstrip().startswith(_COMMENT_OPENERS) for mark in marks)

@@ -16,6 +16,9 @@ class Rare:
     def __init__(self, pattern: bytes, *, clues: tuple[bytes, ...]) -> None:
         self._pattern, self._clues = regex(pattern), clues
 
+    def offsets(self, source: bytes) -> list[int]:
+        return [m.start() for m in self._pattern.finditer(source)] if self.is_in(source) else []
+
     def is_in(self, source: bytes, start: int = 0, end: int = sys.maxsize) -> bool:
         suspected = any(source.find(clue, start, end) >= 0 for clue in self._clues)
         return suspected and self._pattern.search(source, start, end) is not None

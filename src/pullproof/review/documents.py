@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from pullproof.checks.claims import MAX_BODY
-from pullproof.claims.reading.blocks import Block, Source, normalise, read_blocks
+from pullproof.claims.reading.blocks import CAPTION_LEVEL, Block, Source, normalise, read_blocks
 from pullproof.claims.reading.sections import classify
 
 Field = Literal["promises", "goal", "non_goals", "operational_profile", "rationale"]
@@ -24,7 +24,6 @@ _HEADINGS: dict[Field, re.Pattern[str]] = {
 }
 _CHECKBOX = re.compile(r"^\[[ xX]\]\s*")
 _OF_THE_REPORTER = re.compile(r"I(?:'\w+)? ")  # an issue form's "I searched for duplicates"
-_CAPTION_LEVEL = 8  # below every heading
 _LONGEST_CAPTION = 40
 _LONGEST_PARENT = 150
 
@@ -79,7 +78,7 @@ def _level(block: Block, gist: str) -> int | None:
     if block.kind in ("heading", "close"):
         return block.depth
     is_caption = len(gist) < _LONGEST_CAPTION and gist.endswith((":", "**"))
-    return _CAPTION_LEVEL if block.kind == "prose" and is_caption else None
+    return CAPTION_LEVEL if block.kind == "prose" and is_caption else None
 
 
 def _field_under(heading: str, outer: Field | None) -> Field | None:

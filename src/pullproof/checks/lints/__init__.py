@@ -24,4 +24,4 @@ def run(context: Context) -> CheckResult:
 
 
 def _is_written_by_hand(path: str) -> bool:
-    return not (paths.is_vendored(path) or paths.is_build_output(path) or paths.is_lock_file(path))
+    return not (paths.is_brought_in(path) or paths.is_lock_file(path))

@@ -29,6 +29,7 @@ _FLAT_LINE = regex(
 )
 _EXCERPT_MARGIN = 120
 DETAILS_LEVEL = 7
+CAPTION_LEVEL = DETAILS_LEVEL + 1  # below every heading
 
 
 class Source:

@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from pullproof.languages.words import words as words
+
 # `edit` changes its object. `apply` changes only the place where its object is put to work.
 Action = Literal["add", "remove", "rename", "move", "extract", "replace", "edit", "apply", "other"]
 Form = Literal["base", "third", "past", "gerund"]
@@ -14,10 +16,6 @@ class Verb(Struct, frozen=True):
     lemma: str
     action: Action
     form: Form
-
-
-def words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
 
 
 _LEMMAS: dict[Action, str] = {

@@ -7,7 +7,13 @@ from functools import cached_property
 from msgspec import Struct
 
 from pullproof.claims.reading import lexicon as lex
-from pullproof.claims.reading.blocks import DETAILS_LEVEL, Block, Source, normalise, read_blocks
+from pullproof.claims.reading.blocks import (
+    CAPTION_LEVEL,
+    Block,
+    Source,
+    normalise,
+    read_blocks,
+)
 from pullproof.claims.reading.grammar import Reading
 from pullproof.claims.reading.lexicon import Verb
 from pullproof.claims.reading.roles import Force, Mention
@@ -19,7 +25,6 @@ from pullproof.model.report import Excerpt
 TITLE = "PR-title"
 BODY = "PR-body"
 CONVENTIONAL = regex(r"\s*(?P<type>[A-Za-z]+)(?:\((?P<scope>[^()]{0,80})\))?(?P<bang>!)?:\s+")
-_CAPTION_LEVEL = DETAILS_LEVEL + 1
 _BRINGS = ("add", "update", "extend", "new")
 _OF_TESTS = regex(r"(?i)test|spec|cover|bench|fuzz|assert")
 _DISCLAIMERS = (
@@ -216,7 +221,7 @@ class _Reader:
             self.caption_end = None
 
     def _open_section(self, block: Block, tokens: Sequence[Token]) -> Iterator[Statement]:
-        level = block.depth or _CAPTION_LEVEL
+        level = block.depth or CAPTION_LEVEL
         self.items, self.caption_end = {}, None
         while self.headings and self.headings[-1][0] >= level:
             self.headings.pop()

@@ -9,6 +9,7 @@ from pullproof.languages.ecmascript import TYPESCRIPT, conventions
 from pullproof.languages.ecmascript.proofs.places import Place, place_at
 from pullproof.languages.facts import MODULE, WILDCARD
 from pullproof.languages.pack import World
+from pullproof.languages.scanning import Rare
 from pullproof.languages.values import Module, Scope, Symbol, Symbols
 
 _ESCAPE = re.compile(rb"\\u[\da-fA-F{]")
@@ -18,8 +19,10 @@ _LOADERS = (
     re.compile(rb"import(?<=\bimport)\s*\("),
     re.compile(rb"require(?<=\brequire)\s*\("),
 )
-_DYNAMIC_WORDS = (b"eval(", b"import.meta.glob", b"require.context")
-_DYNAMIC = re.compile(rb"\b(?:%b)" % b"|".join(map(re.escape, _DYNAMIC_WORDS)))
+_DYNAMIC = Rare(
+    rb"\b(?:eval\(|import\.meta\.glob|require\.context)",
+    clues=(b"eval(", b"import.meta.glob", b"require.context"),
+)
 
 
 def uses(symbol: Symbol, world: World) -> Iterator[tuple[Place, str]]:
@@ -42,9 +45,8 @@ def uses(symbol: Symbol, world: World) -> Iterator[tuple[Place, str]]:
 def _scan(path: str, world: World) -> tuple[list[int], list[int], bool]:
     """Where escapes and dynamic code may stand, and whether a module is loaded whole."""
     source = world.read(path) or b""
-    dynamic = _DYNAMIC.finditer(source) if any(word in source for word in _DYNAMIC_WORDS) else ()
     escapes = [match.start() for match in _ESCAPE.finditer(source)]
-    return escapes, [m.start() for m in dynamic], any(each.search(source) for each in _LOADERS)
+    return escapes, _DYNAMIC.offsets(source), any(each.search(source) for each in _LOADERS)
 
 
 def _obscured(
