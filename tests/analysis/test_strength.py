@@ -10,6 +10,7 @@ import pytest
 
 from pullproof.analysis import cache, search, workers
 from pullproof.languages.python.outline import PythonReader
+from pullproof.model.errors import Error
 
 BASE = {
     "tax.py": "def rate(a): ...\ndef idle(): ...\n",
@@ -168,6 +169,18 @@ def test_cold_warm_and_parallel_runs_are_identical(
         monkeypatch.setattr(workers, name, value)
     assert cli(*arguments) == cli(*arguments) == usual
     assert (len(workers._IDLE) > 1) == ("BYTES_PER_WORKER" in setting)
+
+
+def test_jobs_that_cannot_be_sent_fail_their_checks_and_hang_none(
+    cli, arguments, monkeypatch, new_workers
+):
+    def refuse(work):
+        raise Error("IO_ERROR", "no more threads")
+
+    monkeypatch.setattr(workers, "in_background", refuse)
+    report = cli(*arguments, "--only", "impact,api").json
+    assert report["error"]["message"] == "no more threads"
+    assert [check["status"] for check in report["checks"]] == ["incomplete"] * 2
 
 
 def test_a_worker_runs_nothing_of_the_folder_under_review(repo, cli, new_workers, tmp_path):

@@ -1,7 +1,6 @@
 """What a glance at many files shows, without parsing them. Kept between runs."""
 
 import hashlib
-import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 
@@ -58,7 +57,8 @@ class Surveys:
     ) -> dict[str, list[str]]:
         """Something about many files together. It is kept until any of them changes."""
         contents = "\0".join(f"{path}\0{snapshot.blob_id(path)}" for path in files)
-        key = f"{topic}\0{code_version()}\0{hashlib.sha256(os.fsencode(contents)).hexdigest()}"
+        digest = hashlib.sha256(contents.encode("utf-8", "surrogatepass")).hexdigest()
+        key = f"{topic}\0{code_version()}\0{digest}"
         with suppress(DecodeError):
             return _SKIMMED.decode(self._cache.get(key) or b"")
         unread = {path for path in files if snapshot.blob_id(path)}

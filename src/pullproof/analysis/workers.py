@@ -14,6 +14,7 @@ from typing import IO, NamedTuple
 
 from pullproof.analysis.extraction import Extractor, Job, Reply, ran_out_of_time, receive, send
 from pullproof.git.background import cores, in_background, is_embedded, stop, widen_pipes
+from pullproof.model.errors import Error
 
 MAX_SECONDS = 10.0  # for one file, and as much again for each 2 MiB of it
 MAX_WORKERS = min(cores(), 4)
@@ -125,8 +126,12 @@ class Workers:
                 if not self.knows(question):
                     worker = self._asked[question] = self._worker_for(question.file)
                     batches.setdefault(worker, []).append(worker.job(question, source))
-            for worker, jobs in batches.items():
-                worker.hand_over(jobs)
+            try:
+                for worker, jobs in batches.items():
+                    worker.hand_over(jobs)
+            except Error:
+                self.release()  # or a later check would wait for jobs that were never sent
+                raise
 
     def collect(self, question: Question) -> Reply | None:
         """None if it was not asked, or its worker died of another file."""

@@ -1,7 +1,7 @@
 """Runs the checks and decides the verdict."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -58,7 +58,8 @@ def run(subject: Subject, settings: Settings = _DEFAULTS, context: Context | Non
     gaps = list(unseen)
     started = {n: in_background(partial(run_check, n, context)) for n in names if n in WAIT_ON_GIT}
     if READ_SOURCE.intersection(names):
-        context.analysis.start()
+        with suppress(Error):  # the checks meet it again, and report it as theirs
+            context.analysis.start()
     for name in names:
         try:
             result = started[name]() if name in started else run_check(name, context)

@@ -2,7 +2,8 @@
 
 import re
 
-_IMPORT = re.compile(rb"import\b[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n])*)")
+_IMPORT = re.compile(rb"import\b[ \t]*(\([^)]*|(?:\\\r?\n|[^\n])*)")
+_MOST_NAMES = 100  # each costs a pass over the file; with more, the file is parsed
 _RENAMED = re.compile(rb"\bas\s+(\w+)")
 
 
@@ -13,6 +14,8 @@ def coined(source: bytes) -> list[str]:
         return []
     others = set(re.findall(rb"\w+", _RENAMED.sub(b"", lists)))
     names = dict.fromkeys(_RENAMED.findall(lists))
+    if len(names) > _MOST_NAMES:
+        return []
     return [name.decode() for name in names if name not in others and _is_bare(name, source)]
 
 

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable, Iterator
 from pullproof.languages.pack import Extenders, World
 
 # Braces that close on their line may be a const argument, so the header runs on past them.
-_HEADER = re.compile(rb"impl(?<!\wimpl)\b(?:/\*.*?\*/|[^{/]++|/|\{[^\n{}]*+\})*+", re.DOTALL)
+_HEADER = re.compile(rb"impl(?<!\wimpl)\b(?:/\*.*?(?:\*/|\Z)|[^{/]++|/|\{[^\n{}]*+\})*+", re.DOTALL)
 _IMPORTED_AS = re.compile(rb" as ([A-Z]\w*)\s*[,;}]")
 # An indented alias without `pub` is nearly always an associated type, which names nothing new.
 _TYPE_ALIAS = re.compile(
-    rb"type(?:(?<![^\n]type)|(?<=pub type)|(?<=\) type)) (\w+)[^=;]*=\s*(?:\w+::)*(\w+)"
+    rb"type(?:(?<![^\n]type)|(?<=pub type)|(?<=\) type)) (\w++)[^=;]{0,400}+=\s*(?:\w+::)*(\w+)"
 )
 _WORD = re.compile(rb"[\w\x80-\xff]+")
 _LONGEST_NAME = 100

@@ -87,12 +87,10 @@ def _macro_doubt(removed: SymbolChange, study: Study) -> str:
     for path in sorted(head.holders(name, removed.path)):
         if not study.is_edited(path, 0, sys.maxsize):
             continue
-        source = head.read(path) or b""
-        lines = {source.count(b"\n", 0, match.start()) + 1 for match in header.finditer(source)}
         shown = {d.line for d in head.outline(path).definitions if d.name == name}
-        for line in sorted(lines - shown):
-            code = not source.split(b"\n")[line - 1].lstrip().startswith(b"//")
-            if code and study.is_edited(path, line, line):
+        for line, text in enumerate((head.read(path) or b"").split(b"\n"), 1):
+            unseen = line not in shown and header.search(text)
+            if unseen and not text.lstrip().startswith(b"//") and study.is_edited(path, line, line):
                 return f"a macro may define it at {path}:{line}"
     return ""
 
