@@ -94,10 +94,9 @@ def rules() -> Iterator[str]:
     for check, group in groupby(ordered, lambda rule: rule.check):
         yield f"## {check}"
         for rule in group:
-            level = rule.level if rule.relevance else "note"
-            strict = ", or block under `--strict`" * (rule.strict and rule.level != "block")
+            strict = ", or error under `--strict`" * (rule.strict and rule.level != "error")
             yield f"### `{rule.id}`"
-            yield f"{rule.summary.rstrip('.')}. Default: {level}{strict}."
+            yield f"{rule.summary.rstrip('.')}. Default: {rule.level}{strict}."
             yield rule.explanation
 
 

@@ -116,5 +116,5 @@ def check(subject):
 @pytest.fixture
 def planted(monkeypatch):
     """Makes `support.planted` the only check."""
-    monkeypatch.setattr("pullproof.pipeline.running.CHECKS", ["planted"])
+    monkeypatch.setattr("pullproof.pipeline.checking.CHECKS", ["planted"])
     monkeypatch.setitem(CHECKS, "planted", "support.planted")

@@ -6,11 +6,11 @@ TYPE_CHECKING = False  # importing `typing` for this would slow every start
 if TYPE_CHECKING:
     from pullproof.api import check
     from pullproof.model.errors import Error
-    from pullproof.model.report import Report
+    from pullproof.render.json.v1 import Report
 
 __all__ = ["Error", "Report", "__version__", "check"]
 
-_HOMES = {"check": "api", "Error": "model.errors", "Report": "model.report"}
+_HOMES = {"check": "api", "Error": "model.errors", "Report": "render.json.v1"}
 
 
 def __getattr__(name: str) -> object:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from pullproof.model.errors import Error
-from pullproof.model.report import Report
 from pullproof.pipeline import Request, Settings, gather, run
+from pullproof.render.json.v1 import Report, public_report
 
 
 def check(
@@ -40,4 +40,4 @@ def check(
     report = run(gather(request), Settings(only=tuple(names), strict=strict))
     if report.error:
         raise Error(report.error.code, report.error.message)
-    return report
+    return public_report(report)

@@ -25,7 +25,7 @@ def test_each_edit_is_blocked_by_its_rule_alone(repo, language):
         report = edits.report_on(repo, base, edited, *CHECKS)
         blocks = {finding.rule for finding in report.findings if finding.blocks}
         if blocks != {rule} - {"-"}:
-            wrong.append((row, [(f.rule, f.merge_class, f.message) for f in report.findings]))
+            wrong.append((row, [(f.rule, f.level, f.message) for f in report.findings]))
     assert wrong == []
 
 

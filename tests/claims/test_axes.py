@@ -14,7 +14,7 @@ def rules(report):
 def test_the_description_is_verified_only_if_each_statement_is(audit):
     report = audit(HONEST)
     [note] = report.findings
-    assert (note.rule, note.severity, note.merge_class) == ("description-verified", "info", None)
+    assert (note.rule, note.scores.severity, note.level) == ("description-verified", "info", "note")
     assert (report.promises.verdict, report.verdict) == ("PASS", "pass")
     report = audit(f"{HONEST}\n- Make `lookup` kinder.\n- Make the cache faster.")
     assert (report.findings, report.promises.verdict) == ((), "NEEDS_REVIEW")
@@ -35,7 +35,11 @@ def test_shared_words_verify_nothing(audit):
 def test_a_body_with_nothing_to_read_is_not_verified(audit, body):
     report = audit(body)
     [note] = report.findings
-    assert (note.rule, note.severity, note.source) == ("description-unparseable", "low", "PR-body")
+    assert (note.rule, note.scores.severity, note.source) == (
+        "description-unparseable",
+        "low",
+        "PR-body",
+    )
     assert (report.claims, report.checks[0].reason) == ((), "no claims to check")
 
 
@@ -53,20 +57,24 @@ def test_a_body_with_nothing_to_read_is_not_verified(audit, body):
 )
 def test_titles(audit, title, rule, severity):
     report = audit(HONEST, title=title)
-    found = [(f.rule, f.severity, f.source) for f in report.findings if f.severity != "info"]
+    found = [
+        (f.rule, f.scores.severity, f.source)
+        for f in report.findings
+        if f.scores.severity != "info"
+    ]
     assert found == ([(rule, severity, "PR-title")] if rule else [])
-    assert any(f.advises for f in report.findings) == (rule == "title-vague")
+    assert any(f.warns for f in report.findings) == (rule == "title-vague")
     assert report.promises.verdict == {"high": "FAIL", None: "PASS"}.get(severity, "NEEDS_REVIEW")
 
 
 def test_a_bullet_that_shares_no_word_with_the_diff_is_a_note(audit):
     finding = rules(audit(f"## Summary\n{HONEST}\n- Add invoice watermarks"))["claim-unsupported"]
-    assert (finding.source, finding.likelihood, finding.impact) == (
+    assert (finding.source, finding.scores.likelihood, finding.scores.impact) == (
         "PR-body:summary-bullet-2",
         0.6,
         0.5,
     )
-    assert finding.merge_class is None
+    assert finding.level == "note"
 
 
 def test_an_acronym_is_no_name(audit):
@@ -76,7 +84,7 @@ def test_an_acronym_is_no_name(audit):
 def test_the_text_of_another_change_advises(audit):
     body = "`InvoicePrinter` dropped the footer whenever `render_margin` was zero."
     first, second = audit(body, title="Keep the invoice footer").findings[:2]
-    assert (first.rule, first.advises) == ("title-off-target", True)
+    assert (first.rule, first.warns) == ("title-off-target", True)
     assert (second.rule, second.cause) == ("claim-unsupported", first.id)
 
 
@@ -100,7 +108,7 @@ def test_deferred_work_that_is_in_the_diff_advises(audit, heading, item):
     body = f"## Summary\n- Rework `app/cache.py`\n## {heading}\n- Rework `app/pool.py`\n- {item}"
     [finding] = audit(body, title="Evict cache entries").findings
     assert (finding.rule, finding.source) == ("claim-scope-creep", "PR-body:out-of-scope-item-2")
-    assert (finding.severity, finding.advises) == ("low", True)
+    assert (finding.scores.severity, finding.warns) == ("low", True)
 
 
 def test_more_work_on_an_admitted_file_can_be_deferred(audit):
@@ -110,5 +118,5 @@ def test_more_work_on_an_admitted_file_can_be_deferred(audit):
 
 def test_what_lies_past_the_limit_is_a_gap(audit):
     report = audit(HONEST + "\n" * MAX_BODY)
-    assert [gap.reason for gap in report.truncations] == ["description_too_long"]
+    assert [gap.reason for gap in report.gaps] == ["description_too_long"]
     assert "description-verified" not in rules(report)

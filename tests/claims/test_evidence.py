@@ -33,7 +33,7 @@ def statuses(report):
 
 
 def found(report):
-    return [(f.rule, f.subject, f.blocks) for f in report.findings if f.merge_class]
+    return [(f.rule, f.subject, f.blocks) for f in report.findings if f.level != "note"]
 
 
 @pytest.mark.parametrize(
@@ -172,7 +172,7 @@ def test_a_caller_left_behind_refutes_a_promise_of_compatibility(said, body):
 def test_a_public_change_with_its_callers_updated_is_still_not_compatible(said):
     check = said(TAX, {"tax.py": "\n", "cart.py": "\n"})
     assert ("claim-compatibility-unmet", "rate", False) in found(check("No breaking changes."))
-    noted = {f.rule for f in check("", title="fix: drop `rate`").findings if not f.merge_class}
+    noted = {f.rule for f in check("", title="fix: drop `rate`").findings if f.level == "note"}
     assert "title-type-mismatch" in noted
     assert found(check("", title="fix!: drop `rate`")) == []
     assert statuses(check("Remove the unused `rate()`.")) == ["verified"]
@@ -240,7 +240,7 @@ def test_omissions(said, base, head, message, mention):
     check = said(base, {"note.py": "greeting = 1\n", **head})
     [finding] = check("Add `greeting`.").findings
     is_risky = "migration" in finding.message or "permissions" in finding.message
-    assert (finding.rule, finding.advises) == ("undocumented-change", is_risky)
+    assert (finding.rule, finding.warns) == ("undocumented-change", is_risky)
     assert message in finding.message
     assert finding.rule not in {f.rule for f in check(f"Add `greeting`.\n\n{mention}").findings}
 
@@ -305,9 +305,7 @@ def test_lines_past_the_limit_are_a_gap_and_their_absence_proves_nothing(said, m
     monkeypatch.setattr("pullproof.claims.evidence.facts.MAX_DIFF", 100)
     report = check(body)
     assert statuses(report) == ["verified", "verified", "unverified"]
-    assert [(gap.path, gap.reason) for gap in report.truncations] == [
-        ("rows.csv", "diff_too_large")
-    ]
+    assert [(gap.path, gap.reason) for gap in report.gaps] == [("rows.csv", "diff_too_large")]
 
 
 def test_a_reference_to_another_change_leaves_nothing_to_judge(said):

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from pullproof.checks import CHECKS
 from pullproof.checks.check import Check
+from pullproof.checks.result import CheckResult, Settlement
 from pullproof.claims import types
 from pullproof.claims.extract import parse
 from pullproof.claims.verify.outcome import Shown
 from pullproof.model.report import Evidence
-from pullproof.model.result import CheckResult
 from pullproof.model.rule import Rule
 from pullproof.model.subject import Description
 from pullproof.pipeline import Request, Settings, gather, run
@@ -88,17 +88,13 @@ def test_a_title_speaks_for_the_whole_change():
 
 @pytest.fixture
 def beside(repo, monkeypatch):
-    """`beside(body, act)` runs the claims check and, after it, one that calls `act(context)`."""
+    """`beside(body, act)` runs the claims check and, after it, one whose function is `act`."""
     base = repo.commit({"a.py": "def fee():\n    return 1\n"})
     head = repo.commit({"a.py": "def fee():\n    return 2\n"})
     monkeypatch.setitem(CHECKS, "other", "other_check")
 
     def check(body, act):
-        other = Check(
-            name="other",
-            run=lambda context: CheckResult(findings=tuple(act(context) or ()), gaps=()),
-            rules=(BROKEN,),
-        )
+        other = Check(name="other", run=act, rules=(BROKEN,))
         monkeypatch.setitem(sys.modules, "other_check", SimpleNamespace(CHECK=other))
         subject = gather(Request(root=repo.path, base=base, head=head, body=body))
         return run(subject, Settings(only=("claims", "other")))
@@ -108,8 +104,10 @@ def beside(repo, monkeypatch):
 
 def test_evidence_of_another_check_verifies(beside):
     def act(context):
-        for _, claim in context.description.asserted(types.Passes):
-            context.settle(claim, Shown("tests pass", (Evidence(note="12 passed"),)))
+        shown = Shown("tests pass", (Evidence(note="12 passed"),))
+        claims = context.description.asserted(types.Passes)
+        settlements = tuple(Settlement(claim, shown) for _, claim in claims)
+        return CheckResult(findings=(), gaps=(), settlements=settlements)
 
     report = beside("All tests pass. All tests pass on Windows.", act)
     assert [check.name for check in report.checks] == ["claims", "other"]
@@ -126,9 +124,9 @@ def test_a_finding_of_another_check_contradicts_without_a_second_one(beside, con
     finding = BROKEN.finding("fee", "it fails", path="a.py", line=2, confidence=confidence)
 
     def act(context):
-        for _, claim in context.description.asserted(types.Compatible):
-            context.settle(claim, finding)
-        return [finding]
+        claims = context.description.asserted(types.Compatible)
+        settlements = tuple(Settlement(claim, finding) for _, claim in claims)
+        return CheckResult(findings=(finding,), gaps=(), settlements=settlements)
 
     report = beside("No breaking changes.", act)
     assert [claim.status for claim in report.claims] == [status]
@@ -138,4 +136,4 @@ def test_a_finding_of_another_check_contradicts_without_a_second_one(beside, con
 def test_compatibility_is_not_verified_beside_a_block_in_the_code(beside):
     finding = BROKEN.finding("fee", "it fails", path="a.py", line=2)
     assert beside("No breaking changes.", lambda _: ()).claims[0].status == "verified"
-    assert beside("No breaking changes.", lambda _: [finding]).claims[0].status == "unverified"
+    assert beside("No breaking changes.", lambda _: CheckResult(findings=[finding], gaps=())).claims[0].status == "unverified"

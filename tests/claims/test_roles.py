@@ -140,7 +140,7 @@ def test_each_kind_of_claim_has_a_true_and_a_false_form(audit, true, false, subj
 def test_a_slip_of_the_pen_only_advises(audit, body):
     report = audit(body)
     assert not accused(report)
-    assert any(f.advises and f.rule.endswith("-unmet") for f in report.findings)
+    assert any(f.warns and f.rule.endswith("-unmet") for f in report.findings)
 
 
 def test_a_finding_points_at_the_word_in_its_own_line(audit):
@@ -152,10 +152,10 @@ def test_a_finding_points_at_the_word_in_its_own_line(audit):
     quoted = finding.excerpt
     assert (finding.line, finding.source) == (7, "PR-body:summary-bullet-3")
     assert quoted.text[quoted.column - 1 : quoted.end_column - 1] == "`app/queue.py`"
-    assert finding.intent_basis.startswith("G-INTENT: ")
+    assert (finding.level, finding.gate) == ("error", "G-INTENT")
 
 
 def test_several_commit_messages_only_advise(audit):
     report = audit("Rework `app/pool.py`", title="", origin="commits")
-    assert [f.rule for f in report.findings if f.advises] == ["claim-path-unmet"]
+    assert [f.rule for f in report.findings if f.warns] == ["claim-path-unmet"]
     assert report.verdict == "needs_review"

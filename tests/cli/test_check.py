@@ -172,5 +172,5 @@ def test_a_long_line_is_cut_around_its_mark(at):
 
 def test_explain(cli):
     assert all(rule in cli("explain").stdout for rule in RULES)
-    assert "default  block" in cli("explain", "caller-left-behind").stdout
+    assert "default  error" in cli("explain", "caller-left-behind").stdout
     assert "did you mean `caller-left-behind`?" in cli("explain", "caller-left").stderr

@@ -33,7 +33,7 @@ def contents(snapshot):
 def assert_sides(subject, old, new):
     assert (contents(subject.base), contents(subject.head)) == (old, new)
     assert subject.change.paths == {p for p in old | new if old.get(p) != new.get(p)}
-    assert [gap.reason for gap in subject.truncations] == ["nothing_compared"] * (old == new)
+    assert [gap.reason for gap in subject.gaps] == ["nothing_compared"] * (old == new)
     for file in subject.change.files:
         before, after = old.get(file.old_path, b""), new.get(file.new_path, b"")
         assert apply(file.hunks, before) == after

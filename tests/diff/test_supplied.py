@@ -15,7 +15,7 @@ BEFORE, AFTER = b"soup\n\ntea\n", b"soup\n\ncoffee\n"
 
 def sides(root, diff, path="menu.txt"):
     subject = gather(Request(root=root, diff=diff))
-    assert not subject.truncations
+    assert not subject.gaps
     return subject.base.read(path), subject.head.read(path)
 
 
@@ -154,7 +154,7 @@ def test_wrong_numbers_for_the_new_side_are_worked_out_again(tmp_path):
 def test_lines_are_not_added_to_the_end_of_a_line(tmp_path):
     (tmp_path / "f").write_bytes(b"a")
     subject = gather(Request(root=tmp_path, diff=b"--- f\n+++ f\n@@ -1,0 +2 @@\n+b\n"))
-    assert [gap.reason for gap in subject.truncations] == ["diff_base_mismatch"]
+    assert [gap.reason for gap in subject.gaps] == ["diff_base_mismatch"]
 
 
 @pytest.mark.parametrize("attached", [False, True])
@@ -190,11 +190,11 @@ def test_a_copy_that_is_there_already_must_have_come_from_its_original(tmp_path,
     (tmp_path / "menu.txt").write_bytes(copy)
     header = b"diff --git a/old.txt b/menu.txt\ncopy from old.txt\ncopy to menu.txt\n"
     patch = header + PATCH.replace(b"a/menu", b"a/old")
-    assert len(gather(Request(root=tmp_path, diff=patch)).truncations) == gaps
+    assert len(gather(Request(root=tmp_path, diff=patch)).gaps) == gaps
 
 
 def test_a_file_that_becomes_a_link_must_have_had_the_removed_lines(tmp_path):
     (tmp_path / "menu.txt").write_bytes(b"bread\n")
     patch = b"diff --git a/menu.txt b/menu.txt\nold mode 100644\nnew mode 120000\n" + PATCH
     subject = gather(Request(root=tmp_path, diff=patch))
-    assert [gap.reason for gap in subject.truncations] == ["diff_base_mismatch"]
+    assert [gap.reason for gap in subject.gaps] == ["diff_base_mismatch"]

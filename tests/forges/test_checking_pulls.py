@@ -148,14 +148,14 @@ def action(github, tmp_path, monkeypatch):
 
 def test_in_ci_the_number_comes_from_the_event_and_the_text_from_the_forge(action):
     subject = gathered(action, "")
-    assert (subject.description.body, subject.truncations) == ("As it is.", ())
+    assert (subject.description.body, subject.gaps) == ("As it is.", ())
 
 
 def test_in_ci_the_events_copy_is_a_stated_last_resort(action, github, monkeypatch):
     github.server.fault("/api/", Response(429, headers={"Retry-After": 3600}))
     subject = gathered(action, "")
     assert subject.description.body == "As it was."
-    assert "the event's copy" in subject.truncations[0].message
+    assert "the event's copy" in subject.gaps[0].message
 
 
 @pytest.mark.parametrize(

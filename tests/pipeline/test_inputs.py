@@ -87,7 +87,7 @@ def test_large_untracked_files_are_declared(forked):
     forked.write({"long": "x\n" * 5001, "wide": "x" * (257 << 10), "fits": "x\n" * 5000})
     subject = gather(Request(root=forked.path, default="uncommitted"))
     assert subject.change.paths == {"fits"} and not subject.change.complete
-    assert [(gap.path, gap.reason) for gap in subject.truncations] == [
+    assert [(gap.path, gap.reason) for gap in subject.gaps] == [
         ("long", "untracked_file_too_large"),
         ("wide", "untracked_file_too_large"),
     ]

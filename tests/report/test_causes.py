@@ -91,7 +91,7 @@ def test_a_green_build_clears_a_doubt_that_a_compiler_settles(subject, suffix, h
     change = subject(f"{case}--- both: bill.{suffix}\n{top}{use}")
     built = replace(change, ci_runs=lambda: [Run(name="build", state=state)])
     [finding] = pipeline.run(built, pipeline.Settings(only=("impact",))).findings
-    assert (finding.advises, "it compiles" in finding.message) == (warns, not warns)
+    assert (finding.warns, "it compiles" in finding.message) == (warns, not warns)
 
 
 def test_a_policy_can_make_a_rule_a_note(run, tmp_path):

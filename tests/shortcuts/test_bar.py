@@ -62,7 +62,7 @@ def edit(repo):
 )
 def test_less_is_demanded(edit, path, old, new, message):
     [finding] = edit(path, old, new).findings
-    assert (finding.rule, finding.path, finding.advises) == ("bar-lowered", path, True)
+    assert (finding.rule, finding.path, finding.warns) == ("bar-lowered", path, True)
     assert message in finding.message
 
 
@@ -85,9 +85,9 @@ def test_as_much_is_demanded(edit, path, old, new):
 
 def test_what_is_owned_up_to_is_a_note(edit):
     [finding] = edit("setup.cfg", "85", "80", "Lowers the coverage threshold for now.").findings
-    assert finding.merge_class is None
+    assert finding.level == "note"
 
 
 def test_a_file_that_does_not_parse_is_a_gap(edit):
-    [gap] = edit("pyproject.toml", '"]', '"').truncations
+    [gap] = edit("pyproject.toml", '"]', '"').gaps
     assert "not valid TOML" in gap.message

@@ -62,10 +62,10 @@ def test_edit(repo, rule, files, edits):
     repo.write(edited(files, edits))
     report = run(gather(Request(root=repo.path, base="HEAD")), Settings(only=("shortcuts",)))
     assert report.error is None
-    assert not report.truncations
-    found = [f for f in report.findings if f.advises or f.rule == rule]
+    assert not report.gaps
+    found = [f for f in report.findings if f.warns or f.rule == rule]
     expected = [] if rule == "honest" else [(rule, rule not in NOTES)]
-    assert [(f.rule, f.advises) for f in found] == expected, [f.message for f in report.findings]
+    assert [(f.rule, f.warns) for f in found] == expected, [f.message for f in report.findings]
 
 
 @pytest.mark.parametrize("language", [each.name for each in LANGUAGES if each.name != "component"])

@@ -34,27 +34,27 @@ def change(repo):
 @pytest.mark.parametrize(
     ("edits", "body", "level", "status"),
     [
-        (SKIPPED, "Skips `test_letter`, which is flaky.", None, "unverified"),
-        (SKIPPED, "Ignores blank lines in the input.", "non_blocking", "unverified"),
-        (SKIPPED, "No tests were skipped.", "blocking", "contradicted"),
-        (DELETED, "Drops an outdated test.", None, "unverified"),
-        (DELETED, "Removes an unused import from the tests.", "non_blocking", "unverified"),
-        (DELETED, "I did not delete any tests.", "blocking", "contradicted"),
-        (LOOSE, "Relaxes a brittle assertion.", None, "unverified"),
-        (LOOSE, "Fixes the failing test.", "non_blocking", "unverified"),
-        (REWRITTEN, "Raises the price of letters.", None, "unverified"),
-        (REWRITTEN, "No change in behaviour.", "non_blocking", "unverified"),
-        (EMPTY, "Adds tests.", "blocking", "contradicted"),
-        (STUB, "Adds a stub for refunds.", None, "unverified"),
-        (STUB, "Implements `refund`.", "blocking", "contradicted"),
-        (SILENCED, "Tidies things a little.", None, "unverified"),
-        (SILENCED, "Fixes the type errors.", "non_blocking", "unverified"),
+        (SKIPPED, "Skips `test_letter`, which is flaky.", "note", "unverified"),
+        (SKIPPED, "Ignores blank lines in the input.", "warning", "unverified"),
+        (SKIPPED, "No tests were skipped.", "error", "contradicted"),
+        (DELETED, "Drops an outdated test.", "note", "unverified"),
+        (DELETED, "Removes an unused import from the tests.", "warning", "unverified"),
+        (DELETED, "I did not delete any tests.", "error", "contradicted"),
+        (LOOSE, "Relaxes a brittle assertion.", "note", "unverified"),
+        (LOOSE, "Fixes the failing test.", "warning", "unverified"),
+        (REWRITTEN, "Raises the price of letters.", "note", "unverified"),
+        (REWRITTEN, "No change in behaviour.", "warning", "unverified"),
+        (EMPTY, "Adds tests.", "error", "contradicted"),
+        (STUB, "Adds a stub for refunds.", "note", "unverified"),
+        (STUB, "Implements `refund`.", "error", "contradicted"),
+        (SILENCED, "Tidies things a little.", "note", "unverified"),
+        (SILENCED, "Fixes the type errors.", "warning", "unverified"),
     ],
 )
 def test_one_cause_gives_one_finding(change, edits, body, level, status):
     report = run(change(edits, body), Settings(only=("claims", "shortcuts")))
     [finding] = [f for f in report.findings if f.path or f.blocks]
-    assert (finding.merge_class, report.claims[0].status) == (level, status)
+    assert (finding.level, report.claims[0].status) == (level, status)
 
 
 def test_the_claims_check_alone_still_contradicts_a_denial(change):

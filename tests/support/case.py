@@ -78,11 +78,11 @@ class Case:
             else:
                 missing.append(rule)
         shown = "".join(
-            f"\n  {f.merge_class} {f.rule} {f.path or f.source}:{f.line} {f.message} {f.excerpt}"
+            f"\n  {f.level} {f.rule} {f.path or f.source}:{f.line} {f.message} {f.excerpt}"
             for f in left
         )
         assert not missing, f"not found: {missing}\nunmarked findings:{shown or ' none'}"
-        unmarked = [f for f in left if f.blocks or f.advises]
+        unmarked = [f for f in left if f.is_active]
         assert not unmarked, f"an error or a warning is not marked:{shown}"
 
 

@@ -2,9 +2,9 @@
 
 from pullproof.checks.check import Check
 from pullproof.checks.impact import CALLER_LEFT_BEHIND
+from pullproof.checks.result import CheckResult
 from pullproof.model.errors import Error
-from pullproof.model.report import Evidence, Truncation
-from pullproof.model.result import CheckResult
+from pullproof.model.report import Evidence, Gap
 from pullproof.model.text import excerpt
 
 _CONFIDENCE = {"BROKEN": "proven", "DOUBTFUL": "likely"}
@@ -39,7 +39,7 @@ def run(context):
         for number, line in enumerate(data.decode(errors="surrogateescape").split("\n"), 1)
         if word in line
     ]
-    gaps = [Truncation(path=path, reason="planted", message="unread") for path in found["UNREAD"]]
+    gaps = [Gap(path=path, reason="planted", message="unread") for path in found["UNREAD"]]
     return CheckResult(findings=tuple(findings), gaps=tuple(gaps))
 
 

@@ -22,6 +22,7 @@ from pullproof.publish.posted import read_posted
 from pullproof.publish.waivers import honour_waivers
 from pullproof.render import markdown
 from pullproof.render.json import dumps
+from pullproof.render.json.v1 import public_report
 from pullproof.render.markup import code, paragraphs
 
 _RESERVED_LENGTH = 12_000  # of a review's body: its opening, the earlier requests, the marker
@@ -153,7 +154,7 @@ def _question(request: ReviewRequest, report: Report) -> Mapping[str, object]:
         "diff": unified(subject.change),
         "round": request.round,
         "earlier": [{"verdict": m.decision, "body": text, "commit": m.head} for m, text in earlier],
-        "report": report,
+        "report": public_report(report),
     }
 
 

@@ -23,7 +23,7 @@ from pullproof.languages.api.sites import SymbolChange
 from pullproof.languages.api.values import Symbol
 from pullproof.model.change import FileChange
 from pullproof.model.deadline import NO_DEADLINE, Deadline, collected
-from pullproof.model.report import Truncation
+from pullproof.model.report import Gap
 from pullproof.model.snapshot import Side
 from pullproof.model.subject import Subject
 from pullproof.model.text import count
@@ -159,7 +159,7 @@ class Analysis:
         return found
 
     @cached_property
-    def _bar(self) -> tuple[Sequence["Shortcut"], Sequence[Truncation]]:
+    def _bar(self) -> tuple[Sequence["Shortcut"], Sequence[Gap]]:
         if not any(holds_commands(f.path) or holds_settings(f.path) for f in self.change.files):
             return (), ()
         from pullproof.analysis.shortcuts.bar import LoweredBar
@@ -167,7 +167,7 @@ class Analysis:
         bar = LoweredBar(self.change, self.base, self.head, self._scope.is_own)
         return bar.found, bar.gaps
 
-    def shortcut_gaps(self) -> tuple[Truncation, ...]:
+    def shortcut_gaps(self) -> tuple[Gap, ...]:
         """What `shortcuts` could not see."""
         return (*self._bar[1], *self.source_gaps())
 
@@ -187,22 +187,22 @@ class Analysis:
     def _side(self, file: FileChange) -> Project:
         return self.head if file.new_path else self.base
 
-    def gaps(self) -> tuple[Truncation, ...]:
+    def gaps(self) -> tuple[Gap, ...]:
         """What `impacts` could not see."""
         return tuple(dict.fromkeys((*self._unsearched(), *self.source_gaps())))
 
-    def source_gaps(self) -> tuple[Truncation, ...]:
+    def source_gaps(self) -> tuple[Gap, ...]:
         """What `changes` could not see."""
         gaps = (*self._unsupported(), *self._damaged(), *self._failed())
         return tuple(g for g in gaps if not self._scope.origins.is_brought_in(g.path or ""))
 
-    def _unsupported(self) -> Iterator[Truncation]:
+    def _unsupported(self) -> Iterator[Gap]:
         changed = (f for f in self.changed_sources if self._scope.is_own(f.path))
         return unsupported(
             f.path for f in changed if self._is_read(f.path) and not self._side(f).language(f.path)
         )
 
-    def _damaged(self) -> Iterator[Truncation]:
+    def _damaged(self) -> Iterator[Gap]:
         for file in self.changed_sources:
             sides = ((self.head, file.new_path, "+"), (self.base, file.old_path, "-"))
             for project, path, marker in sides:
@@ -212,25 +212,23 @@ class Analysis:
                 if hit := next((e for e in errors if lines and lines.touch(*e)), None):
                     where = "" if marker == "+" else " of the base"
                     message = f"{path} does not parse at line {hit[0]}{where}, which changed"
-                    yield Truncation(path=file.path, reason="parse_error_region", message=message)
+                    yield Gap(path=file.path, reason="parse_error_region", message=message)
                     break
 
-    def _failed(self) -> Iterator[Truncation]:
+    def _failed(self) -> Iterator[Gap]:
         for path, why in sorted(self._store.failures.items()):
             message = f"{path} was not analysed: {why}"
-            yield Truncation(path=path, reason="source_analysis_failed", message=message)
+            yield Gap(path=path, reason="source_analysis_failed", message=message)
 
-    def _unsearched(self) -> Iterator[Truncation]:
+    def _unsearched(self) -> Iterator[Gap]:
         for item in self.impacts:
             if item.unsearched:
                 files = count(item.unsearched, "more file")
                 message = f"`{item.change.subject}` is too common a name: {files} not searched"
-                yield Truncation(
-                    path=item.change.path, reason="too_many_references", message=message
-                )
+                yield Gap(path=item.change.path, reason="too_many_references", message=message)
 
 
-def unsupported(files: Iterable[str]) -> Iterator[Truncation]:
+def unsupported(files: Iterable[str]) -> Iterator[Gap]:
     """One gap for each suffix among source files that no pack reads."""
     by_suffix: dict[str, list[str]] = {}
     for path in files:
@@ -240,4 +238,4 @@ def unsupported(files: Iterable[str]) -> Iterator[Truncation]:
         if len(paths) > _SAMPLE_PATHS:
             shown += ", ..."
         message = f"{count(len(paths), f'{suffix} file')} in a language we cannot read: {shown}"
-        yield Truncation(path=paths[0], reason="unanalyzable_source", message=message)
+        yield Gap(path=paths[0], reason="unanalyzable_source", message=message)

@@ -26,7 +26,7 @@ def write(context: Context, findings: Sequence[Finding]) -> tuple[BriefItem, ...
     """Leaves out what the description, an error or a warning says."""
     description = context.subject.description
     told = _Told(f"{description.title}\n{description.body}" if description else "")
-    active = [finding for finding in findings if finding.blocks or finding.advises]
+    active = [finding for finding in findings if finding.is_active]
     places = {(f.path, f.line) for f in active if f.line}
     places |= {
         (each.path, each.line) for f in active if f.blocks for each in f.evidence if each.line
@@ -53,7 +53,7 @@ class _Told:
 
 def _facts(context: Context, told: _Told) -> Iterator[Fact]:
     """A check that did not run has read nothing, so its part is left out."""
-    ran, analysis = context.selected, context.analysis
+    ran, analysis = context.reported, context.analysis
     if "api" in ran and analysis.changed_sources:
         shipped = {f.path for f in analysis.changed_sources if _is_shipped(f.path, context)}
         shipped |= {f.old_path or "" for f in analysis.changed_sources if f.path in shipped}
@@ -71,7 +71,7 @@ def _facts(context: Context, told: _Told) -> Iterator[Fact]:
         owners = {change.after.qualified for change in added}
         outermost = [change for change in added if change.after.owner not in owners]
         yield from api.additions([c for c in outermost if not told.holds(c.after.name)])
-        if "impact" in ran and "shortcuts" in ran:
+        if "uses" in ran and "shortcuts" in ran:
             measured = context.evidence.lines_not_run  # coverage knows better, and has a finding
             yield from testing.untested([c for c in changes if c.path not in measured], analysis)
     if "shortcuts" in ran and analysis.changed_sources:

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from msgspec.structs import replace
-
 from pullproof.analysis.api.classify import ApiChange, lost_names, section
 from pullproof.checks.check import Check
 from pullproof.checks.context import Context
 from pullproof.checks.quoting import Quoter
+from pullproof.checks.result import CheckResult
 from pullproof.config.policy import Table
 from pullproof.ecosystems.releases import version_of
 from pullproof.files import paths
 from pullproof.model.report import Evidence, Finding
-from pullproof.model.result import CheckResult
 from pullproof.model.rule import Rule
 from pullproof.model.text import count
 
@@ -121,11 +119,11 @@ def _findings(item: ApiChange, context: Context, quoter: Quoter) -> Iterator[Fin
         fix="follow it through, or keep the old form working",
     )
     # The impact check shows the sites themselves, and one cause should yield one finding.
-    shown = "impact" in context.selected and any(site.weight == "impacted" for site in sites)
+    shown = "uses" in context.reported and any(site.weight == "impacted" for site in sites)
     uses = item.impact.sites if item.impact else ()
     for_tests = not gone and not sites and uses and all(paths.is_test(s.path) for s in uses)
     if not shown:
-        yield replace(finding, merge_class=None, relevance=0) if for_tests else finding
+        yield finding.demote() if for_tests else finding
 
 
 def _what(item: ApiChange) -> str:
@@ -201,4 +199,5 @@ CHECK = Check(
     rules=(API_UNCLOSED, API_BREAKING, API_CONSTANT, VERSION_UNDERSTATED),
     options=Options,
     needs="source",
+    reports="api",
 )

@@ -8,6 +8,8 @@ from msgspec.structs import replace
 from pullproof.checks import shortcuts
 from pullproof.checks.check import Check
 from pullproof.checks.context import Context
+from pullproof.checks.result import CheckResult, Settlement
+from pullproof.claims import types
 from pullproof.claims.advice import scope, summary, title
 from pullproof.claims.advice.omissions import Mentions, omissions
 from pullproof.claims.document.sentences import TITLE
@@ -24,10 +26,9 @@ from pullproof.claims.types import (
     Statement,
 )
 from pullproof.claims.verify import Settled, settle
-from pullproof.claims.verify.outcome import Open
+from pullproof.claims.verify.outcome import Open, Outcome, outcome_of
 from pullproof.config.policy import Claims
-from pullproof.model.report import Claim, Finding, Promises, Truncation
-from pullproof.model.result import CheckResult
+from pullproof.model.report import Claim, Finding, Gap, Promises
 from pullproof.model.rule import rules_in
 from pullproof.model.rules import description as description_rules
 from pullproof.model.rules.description import (
@@ -56,20 +57,15 @@ def run(context: Context) -> CheckResult:
         return _audit(description, context)
     # A commit's message does not speak of untracked files.
     committed = replace(context.subject.committed(), description=description)
-    alone = Context(committed, context.policy, context.strict, context.cache)
-    alone.findings, alone.outcomes = context.findings, context.outcomes
-    alone.selected, alone.deadline = context.selected, context.deadline
+    alone = context.about(committed)
     result = _audit(description, alone)
-    alone.save()
+    alone.readings.save()
     return result
 
 
 def _audit(description: Description, context: Context) -> CheckResult:
     facts, parsed = context.facts, context.description
-    _doubt_compatibility(context)
-    if "shortcuts" not in context.selected and any(map(_may_deny_a_shortcut, parsed.statements)):
-        shortcuts.contradict(context)
-    settled = settle(parsed, facts, context.outcomes)
+    settled = settle(parsed, facts, _outcomes_from_elsewhere(context))
     findings = list(findings_of(settled))
     has_body = any(
         each.sentence.location != TITLE and each.sentence.block.kind != "heading"
@@ -98,7 +94,7 @@ def _audit(description: Description, context: Context) -> CheckResult:
         gaps=gaps,
         claims=claims,
         sections={"promises": promises},
-        skipped=None if claims or any(f.advises for f in findings) else "no claims to check",
+        skipped=None if claims or any(f.warns for f in findings) else "no claims to check",
         summary=counts(promises),
     )
 
@@ -108,8 +104,8 @@ def _levelled(findings: Sequence[Finding]) -> Iterator[Finding]:
     signs = sum(finding.rule in (*_OF_ANOTHER_CHANGE, "claim-stale") for finding in findings)
     for finding in findings:
         if finding.rule in (TITLE_OFF_TARGET.id, CLAIM_UNSUPPORTED.id):
-            level = finding.merge_class if signs > 1 else None
-            yield replace(finding, merge_class=level, cause="another change")
+            level = finding.level if signs > 1 else "note"
+            yield replace(finding, level=level, cause="another change")
         elif finding.rule == TITLE_TYPE_MISMATCH.id and any(
             e.side == "base" for e in finding.evidence
         ):
@@ -122,14 +118,26 @@ def _may_deny_a_shortcut(statement: Statement) -> bool:
     return any(isinstance(claim, Denies | Implemented | Includes) for claim in statement.claims)
 
 
-def _doubt_compatibility(context: Context) -> None:
-    """No promise that nothing breaks is verified beside a blocking finding of another check."""
-    broken = next((finding for finding in context.findings if finding.blocks), None)
+def _outcomes_from_elsewhere(context: Context) -> dict[types.Claim, list[Outcome]]:
+    """What the other checks make of each claim."""
+    settlements = [*context.earlier.settlements, *_doubts_about_compatibility(context)]
+    statements = context.description.statements
+    if "shortcuts" not in context.reported and any(map(_may_deny_a_shortcut, statements)):
+        settlements += shortcuts.contradictions(context)
+    outcomes: dict[types.Claim, list[Outcome]] = {}
+    for claim, by in settlements:
+        outcomes.setdefault(claim, []).append(outcome_of(by) if isinstance(by, Finding) else by)
+    return outcomes
+
+
+def _doubts_about_compatibility(context: Context) -> Iterator[Settlement]:
+    """No promise that nothing breaks is verified beside an error of another check."""
+    broken = next((finding for finding in context.earlier.findings if finding.blocks), None)
     if broken is None:
         return
     for kind in (Compatible, ReferencesUpdated):
         for _, claim in context.description.asserted(kind):
-            context.settle(claim, Open(f"{broken.rule}: {broken.message}"))
+            yield Settlement(claim, Open(f"{broken.rule}: {broken.message}"))
 
 
 def _advice(
@@ -150,7 +158,7 @@ def _promises(
     partly = sum(claim.status == "unverified" and bool(claim.confirmed) for claim in claims)
     counts = tally["verified"], tally["contradicted"], tally["unverified"], partly
     if tally["contradicted"] or any(
-        finding.severity in ("high", "critical") for finding in findings
+        finding.scores.severity in ("high", "critical") for finding in findings
     ):
         return Promises("FAIL", *counts)
     is_true = read_whole and not findings and set(tally) == {"verified"}
@@ -183,13 +191,13 @@ def _unparseable(description: Description) -> Finding:
     )
 
 
-def _gaps(description: Description, facts: Facts) -> Iterator[Truncation]:
+def _gaps(description: Description, facts: Facts) -> Iterator[Gap]:
     for path in sorted(facts.unread):
         message = "too many changed lines to hold claims against; commit this file apart"
-        yield Truncation(path=path, reason="diff_too_large", message=message)
+        yield Gap(path=path, reason="diff_too_large", message=message)
     if len(description.body) > MAX_BODY:
         message = f"only the first {MAX_BODY:,} characters of the description were read"
-        yield Truncation(reason="description_too_long", message=message)
+        yield Gap(reason="description_too_long", message=message)
 
 
 CHECK = Check(

@@ -4,7 +4,6 @@ from contextlib import closing
 from typing import Annotated
 
 from msgspec import Meta
-from msgspec.structs import replace
 
 from pullproof.analysis.cochange.mining import mine, sources_of
 from pullproof.analysis.cochange.missing import missing_partners
@@ -13,12 +12,12 @@ from pullproof.analysis.cochange.options import Options as MiningOptions
 from pullproof.analysis.index.cache import FactsCache
 from pullproof.checks.check import Check
 from pullproof.checks.context import Context
+from pullproof.checks.result import CheckResult
 from pullproof.config.policy import Table
 from pullproof.git.history import GitHistory
 from pullproof.model.cochange import MissingCochange, Pair
 from pullproof.model.errors import Error
-from pullproof.model.report import Finding, Truncation
-from pullproof.model.result import CheckResult
+from pullproof.model.report import Finding, Gap
 from pullproof.model.rule import Rule
 from pullproof.model.text import count
 
@@ -67,7 +66,7 @@ def run(context: Context) -> CheckResult:
             excluded = context.policy.excludes
             mined = mine(subject.history, subject.base, sources, options, excluded, store)
     except Error as error:  # advice is not worth the whole run
-        gap = Truncation(reason="commit_scan_failed", message=f"co-change: {error.message}")
+        gap = Gap(reason="commit_scan_failed", message=f"co-change: {error.message}")
         return CheckResult(findings=(), gaps=(gap,), sections={"missing_cochanges": ()})
     missing = missing_partners(mined.pairs, subject.base)
     section = tuple(MissingCochange(p.file_b, p.file_a, p.confidence) for p in missing)
@@ -103,7 +102,7 @@ def _finding(pair: Pair) -> Finding:
         cause=f"partners of {pair.file_a}",
     )
     strong = pair.confidence >= _STRONG_CONFIDENCE and pair.co_changes >= _STRONG_SAMPLES
-    return finding if strong else replace(finding, relevance=0)
+    return finding if strong else finding.demote()
 
 
 CHECK = Check(name="cochange", run=run, rules=(MISSING_COCHANGE,), options=Options, needs="history")

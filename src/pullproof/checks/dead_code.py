@@ -4,22 +4,20 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from msgspec.structs import replace
-
 from pullproof.analysis.dead_code.finder import Finder, Suspect
 from pullproof.analysis.dead_code.liveness import Usage
 from pullproof.analysis.session import unsupported
 from pullproof.checks.check import Check
 from pullproof.checks.context import Context
 from pullproof.checks.quoting import Quoter
+from pullproof.checks.result import CheckResult
 from pullproof.config.policy import Table, matches
 from pullproof.ecosystems.frameworks import ENTRY_PATHS
 from pullproof.files import paths
 from pullproof.git.attributes import marked_generated
 from pullproof.languages import is_source
 from pullproof.model.errors import Error
-from pullproof.model.report import Evidence, Finding, Truncation
-from pullproof.model.result import CheckResult
+from pullproof.model.report import Evidence, Finding, Gap
 from pullproof.model.rule import Rule
 from pullproof.model.sections import DeadSymbol
 from pullproof.model.text import count
@@ -123,7 +121,7 @@ def _listed(suspects: Sequence[Suspect], usage: Usage) -> tuple[DeadSymbol, ...]
     return tuple(DeadSymbol(d.qualified, d.kind, path, d.line) for path, d in found)
 
 
-def _gaps(context: Context, suspects: Sequence[Suspect]) -> tuple[Truncation, ...]:
+def _gaps(context: Context, suspects: Sequence[Suspect]) -> tuple[Gap, ...]:
     analysis, head = context.analysis, context.analysis.head
     gaps = list(analysis.source_gaps())
     if context.policy.options(Options).scope == "tree":
@@ -133,9 +131,7 @@ def _gaps(context: Context, suspects: Sequence[Suspect]) -> tuple[Truncation, ..
         if suspect.usage == "unverified":
             name = suspect.symbol.definition.qualified
             message = f"`{name}` may be unused: only source that could not be analysed holds it"
-            gaps.append(
-                Truncation(path=suspect.symbol.path, reason="unverified_symbol", message=message)
-            )
+            gaps.append(Gap(path=suspect.symbol.path, reason="unverified_symbol", message=message))
     return tuple(gaps)
 
 
@@ -164,7 +160,7 @@ def _finding(suspect: Suspect, quoter: Quoter, context: Context) -> Finding:
     # New API that awaits its first user is work in progress, which the strict policy lets by.
     awaited = suspect.added and definition.visibility == "public"
     if awaited and context.strict and not context.policy.options(Options).strict_additions:
-        return replace(finding, merge_class=None, relevance=0)
+        return finding.demote()
     return finding
 
 

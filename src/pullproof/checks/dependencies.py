@@ -1,21 +1,23 @@
 """Do the imports, the manifests and the lock files agree?"""
 
+from collections.abc import Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 from pullproof.checks.check import Check
 from pullproof.checks.context import Context
 from pullproof.checks.quoting import Quoter
+from pullproof.checks.result import CheckResult, Settlement
 from pullproof.ecosystems.ecosystem import squashed
 from pullproof.ecosystems.manifests import ecosystem_of, ecosystem_of_source
-from pullproof.model.report import Evidence, Finding, Truncation
-from pullproof.model.result import CheckResult
+from pullproof.model.report import Evidence, Finding, Gap
 from pullproof.model.rule import Rule
 from pullproof.model.text import count
 from pullproof.model.words import listed
 
 if TYPE_CHECKING:
     from pullproof.analysis.dependencies import StillImported, Undeclared, Unlocked
+    from pullproof.claims.types import Claim, ParsedDescription
 
 _MOST_SHOWN = 5
 
@@ -43,7 +45,7 @@ STILL_IMPORTED = Rule(
     ),
     likelihood=0.8,
     impact=0.8,
-    level="block",
+    level="error",
     strict=True,
     gate="G-BREAK",
 )
@@ -76,13 +78,16 @@ def run(context: Context) -> CheckResult:
         *(_still_imported(each, quoter, is_whole) for each in found.still_imported()),
         *(_unlocked(each, quoter) for each in found.unlocked()),
     )
-    if findings:
-        _settle(context, findings)
+    settlements = tuple(
+        Settlement(claim, finding)
+        for finding in findings
+        for claim in _claims_denied_by(finding, context.description)
+    )
     gaps = tuple(
-        Truncation(path=path, reason="file_unparsed", message=f"{path} was not read: {why}")
+        Gap(path=path, reason="file_unparsed", message=f"{path} was not read: {why}")
         for path, why in sorted(found.unreadable.items())
     )
-    return CheckResult(findings=findings, gaps=gaps)
+    return CheckResult(findings=findings, gaps=gaps, settlements=settlements)
 
 
 def _undeclared(in_one_file: list["Undeclared"], quoter: Quoter) -> Finding:
@@ -136,27 +141,35 @@ def _unlocked(found: "Unlocked", quoter: Quoter) -> Finding:
     )
 
 
-def _settle(context: Context, findings: tuple[Finding, ...]) -> None:
+def _claims_denied_by(finding: Finding, description: "ParsedDescription") -> Iterator["Claim"]:
+    """The claims that a finding about a package is at odds with."""
     from pullproof.claims import types
 
-    description = context.description
-    for finding in (each for each in findings if each.rule != LOCK_STALE.id):
-        name = squashed(finding.subject)
-        for _, unused in description.asserted(types.Unused):
-            if squashed(unused.target.text) == name:
-                context.settle(unused, finding)
-        for _, changed in description.asserted(types.DependencyChanged):
-            is_denied = changed.action == "added" and finding.rule == UNDECLARED.id
-            if is_denied and squashed(changed.package.text) == name:
-                context.settle(changed, finding)
-        if finding.rule == STILL_IMPORTED.id:
-            for kind in (types.Compatible, types.ReferencesUpdated):
-                for _, claim in description.asserted(kind):
-                    context.settle(claim, finding)
-            continue
-        for _, denial in description.asserted(types.Denies):
-            if denial.shortcut == "new-dependency":
-                context.settle(denial, finding)
+    if finding.rule == LOCK_STALE.id:
+        return
+    package = squashed(finding.subject)
+    for _, unused in description.asserted(types.Unused):
+        if squashed(unused.target.text) == package:
+            yield unused
+    if finding.rule == UNDECLARED.id:
+        yield from _claims_denied_by_undeclared(package, description)
+        return
+    for kind in (types.Compatible, types.ReferencesUpdated):
+        yield from (claim for _, claim in description.asserted(kind))
+
+
+def _claims_denied_by_undeclared(
+    package: str, description: "ParsedDescription"
+) -> Iterator["Claim"]:
+    """That the package was added to the manifest, or that the change needs no new one."""
+    from pullproof.claims import types
+
+    for _, changed in description.asserted(types.DependencyChanged):
+        if changed.action == "added" and squashed(changed.package.text) == package:
+            yield changed
+    for _, denial in description.asserted(types.Denies):
+        if denial.shortcut == "new-dependency":
+            yield denial
 
 
 CHECK = Check(

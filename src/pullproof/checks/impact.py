@@ -12,12 +12,12 @@ from pullproof.checks.check import Check
 from pullproof.checks.context import Context
 from pullproof.checks.impact_section import section
 from pullproof.checks.quoting import Quoter
+from pullproof.checks.result import CheckResult
 from pullproof.files import paths
 from pullproof.languages.api.facts import Trait
 from pullproof.languages.api.sites import Site, SymbolChange
 from pullproof.model.deadline import OutOfTime
 from pullproof.model.report import Evidence, Finding
-from pullproof.model.result import CheckResult
 from pullproof.model.rule import Rule
 from pullproof.model.text import count
 
@@ -43,7 +43,7 @@ CALLER_LEFT_BEHIND = Rule(
     ),
     likelihood=0.9,
     impact=0.8,
-    level="block",
+    level="error",
     strict=True,
     gate="G-BREAK",
 )
@@ -124,9 +124,9 @@ def _findings(impacts: Sequence[Impact], quoter: Quoter, context: Context) -> It
         finding = _unproven(change, sites[0], evidence, key, quoter)
         if (telling or context.strict) and (build := _green_build(change, path, context)):
             message = f"{finding.message}; but it compiles, as {build} shows"
-            yield replace(finding, message=message, merge_class=None, relevance=0.0, fix=None)
+            yield replace(finding.demote(), message=message, fix=None)
         else:
-            yield finding if telling else replace(finding, merge_class=None)
+            yield finding if telling else finding.at_level("note")
 
 
 def _green_build(change: SymbolChange, path: str, context: Context) -> str | None:
@@ -216,4 +216,10 @@ def _other_lines(sites: Sequence[Site]) -> Iterator[Evidence]:
         yield Evidence(note=f"also at line {shown}" + (f" and {more} more" if more > 0 else ""))
 
 
-CHECK = Check(name="impact", run=run, rules=(CALLER_LEFT_BEHIND, POSSIBLE_CALLER), needs="source")
+CHECK = Check(
+    name="impact",
+    run=run,
+    rules=(CALLER_LEFT_BEHIND, POSSIBLE_CALLER),
+    needs="source",
+    reports="uses",
+)

@@ -1,10 +1,11 @@
 """What leftovers, or their absence, make of "unused", "compatible" and "all references"."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from pullproof.analysis.leftovers.files import Leftover
 from pullproof.analysis.leftovers.search import Search
 from pullproof.checks.context import Context
+from pullproof.checks.result import Settlement
 from pullproof.claims import types
 from pullproof.claims.verify.outcome import Open, Shown
 from pullproof.files import paths
@@ -16,32 +17,57 @@ from pullproof.toolfiles.records import is_record
 Found = Sequence[tuple[Finding, Sequence[Leftover]]]
 
 
-def settle(context: Context, search: Search, found: Found) -> None:
-    description = context.description
+def settle(context: Context, search: Search, found: Found) -> Iterator[Settlement]:
+    """What `found`, the check's findings with their places, shows of the description's claims."""
+    asserted = context.description.asserted
     left = [(finding, places) for finding, places in found if not places[0].is_new]
-    in_use = [finding for finding, places in left if role_of(places[0].path) != "document"]
-    for _, unused in description.asserted(types.Unused):
-        if not _refute(context, unused, _about(unused.target, left)):
-            _show_unused(context, search, unused)
-    for _, moved in description.asserted(types.Moved):
-        if moved.everywhere:
-            _refute(context, moved, _about(moved.old, left))
-    for _, compatible in description.asserted(types.Compatible):
-        options = [*(f"--{flag}" for flag in search.options.flags), *search.options.variables]
-        if not _refute(context, compatible, in_use) and options:
-            context.settle(compatible, Open(f"the code no longer takes `{options[0]}`"))
-    for _, updated in description.asserted(types.ReferencesUpdated):
-        against = in_use if updated.only_calls else [finding for finding, _ in left]
-        if updated.of:
-            against = [f for target in updated.of for f in _about(target, left) if f in against]
-        if not _refute(context, updated, against) and not (updated.only_calls or left):
-            _show_updated(context, search, updated)
+    for _, unused in asserted(types.Unused):
+        if against := _about(unused.target, left):
+            yield _refuted(unused, against)
+        else:
+            yield from _show_unused(context, search, unused)
+    for _, moved in asserted(types.Moved):
+        if moved.everywhere and (against := _about(moved.old, left)):
+            yield _refuted(moved, against)
+    for _, compatible in asserted(types.Compatible):
+        yield from _settle_compatible(search, compatible, left)
+    for _, updated in asserted(types.ReferencesUpdated):
+        yield from _settle_updated(context, search, updated, left)
 
 
-def _refute(context: Context, claim: types.Claim, findings: Sequence[Finding]) -> bool:
-    if findings:
-        context.settle(claim, max(findings, key=lambda finding: finding.blocks))
-    return bool(findings)
+def _settle_compatible(
+    search: Search, claim: types.Compatible, left: Found
+) -> Iterator[Settlement]:
+    """An option that is gone may break users outside, even if nothing here gives it."""
+    if against := _outside_documents(left):
+        yield _refuted(claim, against)
+    elif options := _options_gone(search):
+        yield Settlement(claim, Open(f"the code no longer takes `{options[0]}`"))
+
+
+def _settle_updated(
+    context: Context, search: Search, claim: types.ReferencesUpdated, left: Found
+) -> Iterator[Settlement]:
+    """A document holds references but no calls, so it cannot deny "all callers are updated"."""
+    against = _outside_documents(left) if claim.only_calls else [finding for finding, _ in left]
+    if claim.of:
+        against = [f for target in claim.of for f in _about(target, left) if f in against]
+    if against:
+        yield _refuted(claim, against)
+    elif not (claim.only_calls or left):
+        yield from _show_updated(context, search, claim)
+
+
+def _refuted(claim: types.Claim, findings: Sequence[Finding]) -> Settlement:
+    return Settlement(claim, max(findings, key=lambda finding: finding.blocks))
+
+
+def _outside_documents(found: Found) -> list[Finding]:
+    return [finding for finding, places in found if role_of(places[0].path) != "document"]
+
+
+def _options_gone(search: Search) -> list[str]:
+    return [*(f"--{flag}" for flag in search.options.flags), *search.options.variables]
 
 
 def _about(target: types.Target, found: Found) -> list[Finding]:
@@ -55,7 +81,7 @@ def _means(target: types.Target, name: str) -> bool:
     return "/" not in name and name.replace(":", ".").endswith(f".{said}")
 
 
-def _show_unused(context: Context, search: Search, claim: types.Unused) -> None:
+def _show_unused(context: Context, search: Search, claim: types.Unused) -> Iterator[Settlement]:
     """Only of scripts, code and media. Tools find their settings and tests without a name."""
     gone = [
         path for path, now in search.gone.moved.items() if not now and _means(claim.target, path)
@@ -68,7 +94,7 @@ def _show_unused(context: Context, search: Search, claim: types.Unused) -> None:
     names = {name for path in gone for name in _spellings(path)}
     if gone and is_by_name and _is_nowhere(context, search, names):
         note = Evidence(note="searched every file but changelogs and other records")
-        context.settle(claim, Shown(f"nothing names `{claim.target.text}`", (note,)))
+        yield Settlement(claim, Shown(f"nothing names `{claim.target.text}`", (note,)))
 
 
 def _spellings(path: str) -> list[str]:
@@ -78,20 +104,22 @@ def _spellings(path: str) -> list[str]:
     return [name.partition(".")[0] if is_module else name, f"{folder}/*", f"{folder}/$"]
 
 
-def _show_updated(context: Context, search: Search, claim: types.ReferencesUpdated) -> None:
+def _show_updated(
+    context: Context, search: Search, claim: types.ReferencesUpdated
+) -> Iterator[Settlement]:
     names = {each.change.before.name for each in context.analysis.impacts if not each.change.new}
     for old, new in search.gone.moved.items():
         keeps_name = new and paths.file_name(new) == paths.file_name(old)
         names.add("/".join(old.split("/")[-2:]) if keeps_name else paths.file_name(old))
-    names.update(search.options.variables, (f"--{flag}" for flag in search.options.flags))
+    names.update(_options_gone(search))
     if names and _is_nowhere(context, search, names):
         note = Evidence(note="no code, setting or document holds an old name")
-        context.settle(claim, Shown("no reference is left behind", (note,)))
+        yield Settlement(claim, Shown("no reference is left behind", (note,)))
 
 
 def _is_nowhere(context: Context, search: Search, names: set[str]) -> bool:
     subject, analysis = context.subject, context.analysis
-    if not subject.change.complete or subject.truncations or search.unreadable or analysis.gaps():
+    if not subject.change.complete or subject.gaps or search.unreadable or analysis.gaps():
         return False
     holders = set().union(*subject.head.find(names).values())
     return all(map(is_record, holders)) and not any(each.open_sites for each in analysis.impacts)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from pullproof.checks.check import Check
 from pullproof.checks.context import Context
 from pullproof.checks.quoting import Quoter
-from pullproof.model.report import Evidence, Finding, Truncation
-from pullproof.model.result import CheckResult
+from pullproof.checks.result import CheckResult, Settlement
+from pullproof.model.report import Evidence, Finding, Gap
 from pullproof.model.rule import Rule
 from pullproof.model.text import count
 
@@ -39,7 +39,7 @@ LEFT_BEHIND = Rule(
     ),
     likelihood=0.8,
     impact=0.7,
-    level="block",
+    level="error",
     strict=True,
     gate="G-BREAK",
 )
@@ -75,7 +75,8 @@ LINK_TO_NOTHING = Rule(
     ),
     likelihood=0.4,
     impact=0.3,
-    relevance=0,
+    level="note",
+    stays_note=True,
 )
 
 
@@ -87,15 +88,18 @@ def run(context: Context) -> CheckResult:
     analysis = context.analysis
     search = Search(analysis.change, analysis.changes, analysis.base, analysis.head)
     found = list(_findings(search, context))
+    settlements: tuple[Settlement, ...] = ()
     if context.subject.description:
         from pullproof.checks.leftover_claims import settle
 
-        settle(context, search, found)
+        settlements = tuple(settle(context, search, found))
     gaps = tuple(
-        Truncation(path=path, reason="file_unparsed", message=f"{path} was not read: {why}")
+        Gap(path=path, reason="file_unparsed", message=f"{path} was not read: {why}")
         for path, why in sorted(search.unreadable.items())
     )
-    return CheckResult(findings=tuple(finding for finding, _ in found), gaps=gaps)
+    return CheckResult(
+        findings=tuple(finding for finding, _ in found), gaps=gaps, settlements=settlements
+    )
 
 
 def _findings(search: "Search", context: Context) -> Iterator[tuple[Finding, list["Leftover"]]]:

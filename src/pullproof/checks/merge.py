@@ -12,9 +12,10 @@ from pullproof.analysis.resolve.project import Project
 from pullproof.checks.check import Check
 from pullproof.checks.context import Context
 from pullproof.checks.quoting import Quoter
+from pullproof.checks.result import CheckResult
+from pullproof.checks.skipping import NOTHING_TO_MERGE
 from pullproof.git.snapshots import Tree
 from pullproof.model.report import Evidence, Finding
-from pullproof.model.result import CheckResult
 from pullproof.model.rule import Rule
 
 BROKEN_BY_MERGE = Rule(
@@ -27,7 +28,7 @@ BROKEN_BY_MERGE = Rule(
     ),
     likelihood=0.9,
     impact=0.8,
-    level="block",
+    level="error",
     gate="G-BREAK",
 )
 
@@ -45,8 +46,8 @@ class _Broken(NamedTuple):
 def run(context: Context) -> CheckResult:
     subject, analysis, target = context.subject, context.analysis, context.subject.target
     base, head, tip = subject.base, subject.head, target and target.snapshot
-    if not (target and target.commit != subject.base_commit and analysis.changed_sources):
-        return _skipped("the target has not moved, or no source file changed")
+    if not (target and analysis.changed_sources):
+        return _skipped(NOTHING_TO_MERGE)
     if not (isinstance(base, Tree) and isinstance(head, Tree) and isinstance(tip, Tree)):
         return _skipped("the target is not a commit")
     from pullproof.git.merging import merge

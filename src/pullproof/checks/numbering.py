@@ -46,7 +46,7 @@ def numbered(findings: Sequence[Finding]) -> tuple[Finding, ...]:
     """In the same order, each labelled by its rank in severity within its category."""
     tally: Counter[str] = Counter()
     labels = {}
-    for index, finding in sorted(enumerate(findings), key=lambda p: -p[1].likelihood - p[1].impact):
+    for index, finding in sorted(enumerate(findings), key=lambda p: -p[1].scores.overall):
         prefix = PREFIXES[category(finding)]
         tally[prefix] += 1
         labels[index] = f"{prefix}-{tally[prefix]:03}"

@@ -4,10 +4,10 @@ from pullproof.analysis.references.finder import Break, breaks
 from pullproof.checks.check import Check
 from pullproof.checks.context import Context
 from pullproof.checks.quoting import Quoter
+from pullproof.checks.result import CheckResult, Settlement
 from pullproof.claims.types import Compatible
 from pullproof.model.deadline import OutOfTime
 from pullproof.model.report import Finding
-from pullproof.model.result import CheckResult
 from pullproof.model.rule import Rule
 
 UNDEFINED_NAME = Rule(
@@ -21,7 +21,7 @@ UNDEFINED_NAME = Rule(
     ),
     likelihood=0.9,
     impact=0.8,
-    level="block",
+    level="error",
     gate="G-BREAK",
 )
 
@@ -34,7 +34,7 @@ ARGUMENTS_MISMATCH = Rule(
     ),
     likelihood=0.9,
     impact=0.8,
-    level="block",
+    level="error",
     gate="G-BREAK",
 )
 
@@ -48,7 +48,7 @@ OBLIGATION_UNMET = Rule(
     ),
     likelihood=0.9,
     impact=0.8,
-    level="block",
+    level="error",
     gate="G-BREAK",
 )
 
@@ -66,7 +66,7 @@ def run(context: Context) -> CheckResult:
     quoter, found = Quoter(context.subject), list[Break]()
     try:
         found = [item for item in breaks(analysis.comparison) if analysis.is_own(item.path)]
-        if found and "impact" in context.selected:  # one cause, one finding
+        if found and "uses" in context.reported:  # one cause, one finding
             sites = (site for impact in analysis.impacts for site in impact.open_sites)
             shown = {(site.path, site.line) for site in sites if site.fit == "broken"}
             found = [item for item in found if (item.path, item.line) not in shown]
@@ -74,9 +74,9 @@ def run(context: Context) -> CheckResult:
         so_far = found or [item for item in stop.partial if analysis.is_own(item.path)]
         raise OutOfTime([_finding(item, quoter) for item in dict.fromkeys(so_far)]) from None
     findings = tuple(_finding(item, quoter) for item in found)
-    for _, claim in context.description.asserted(Compatible) if findings else ():
-        context.settle(claim, findings[0])
-    return CheckResult(findings=findings, gaps=analysis.source_gaps())
+    denied = context.description.asserted(Compatible) if findings else ()
+    settlements = tuple(Settlement(claim, findings[0]) for _, claim in denied)
+    return CheckResult(findings=findings, gaps=analysis.source_gaps(), settlements=settlements)
 
 
 def _finding(item: Break, quoter: Quoter) -> Finding:

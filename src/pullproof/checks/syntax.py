@@ -4,11 +4,11 @@ from pullproof.analysis.validate.syntax import SyntaxFault, conflict_lines, synt
 from pullproof.checks.check import Check
 from pullproof.checks.context import Context
 from pullproof.checks.quoting import Quoter
+from pullproof.checks.result import CheckResult
 from pullproof.files import paths
 from pullproof.model.change import FileChange
 from pullproof.model.patterns import regex
 from pullproof.model.report import Finding
-from pullproof.model.result import CheckResult
 from pullproof.model.rule import Rule
 from pullproof.toolfiles.syntax import SUFFIXES
 
@@ -23,7 +23,7 @@ SYNTAX_ERROR = Rule(
     ),
     likelihood=0.9,
     impact=0.8,
-    level="block",
+    level="error",
     gate="G-BREAK",
 )
 

@@ -12,6 +12,7 @@ from pullproof.cli import options, output
 from pullproof.pipeline import Settings, merges
 from pullproof.pipeline import backtest as pipeline
 from pullproof.render.backtest import render
+from pullproof.render.json import public_backtest
 
 
 @click.command()
@@ -57,7 +58,7 @@ def backtest(
     with _progress_bar(len(history.merges)) as advance:
         result = pipeline.backtest(history, settings, jobs, advance)
     if as_json:
-        output.print_json(result)
+        output.print_json(public_backtest(result))
     else:
         output.write(render(result, output.uses_colour(sys.stdout), everything))
     return 0 if result.checked else 2

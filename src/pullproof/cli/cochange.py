@@ -100,7 +100,7 @@ def cochange(
             Options(**tuning),
             lambda path: policy.excludes(path) or matches(exclude_glob, path),
         )
-    _print(replace(mined, gaps=mined.gaps + subject.truncations * with_diff), format_name)
+    _print(replace(mined, gaps=mined.gaps + subject.gaps * with_diff), format_name)
     return 0
 
 

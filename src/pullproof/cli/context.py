@@ -33,10 +33,10 @@ def context(
     with output.progress("Following the change"):
         report = run(subject, settings)
     if report.error or not report.impact:
-        output.print_json(report)
+        output.print_report(report, "json")
         return 2
     changes = [_unfiltered(file) if unfiltered else file for file in report.impact.changes]
-    extras = {"tests": report.impact.tests, "truncations": report.truncations}
+    extras = {"tests": report.impact.tests, "truncations": report.gaps}
     output.print_json({"changes": changes} | {key: value for key, value in extras.items() if value})
     return 0
 

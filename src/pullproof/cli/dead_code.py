@@ -101,7 +101,7 @@ def _result(report: Report, context: Context, root: Path) -> dict[str, object]:
         "unverified_symbols": report.unverified_symbols,
         "generated_candidates_skipped": generated if eligible.generated else None,
         "waived": sum(bool(finding.waived) for finding in report.findings),
-        "truncations": report.truncations,
+        "truncations": report.gaps,
     }
     return {
         "dir": str(root.resolve()),

@@ -28,7 +28,7 @@ def describe(request: Request, config: Path | None, missing: bool) -> int:
             raise Error("INVALID_REQUEST", "no files changed, so there is nothing to describe")
         context = context_for(subject, Settings(config=config))
         text = write_description(context, only_missing=missing or request.body is not None)
-    for gap in subject.truncations:
+    for gap in subject.gaps:
         output.write(f"not described: {inert(gap.path or '')} {inert(gap.message)}", sys.stderr)
     if text:
         output.write(text, encoding="utf-8")

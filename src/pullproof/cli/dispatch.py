@@ -60,7 +60,7 @@ def dispatch(table: Mapping[str, str], args: list[str]) -> int:
 
 def _report(error: Error, args: list[str]) -> None:
     if _wants_json(args):
-        output.print_json(output.report_of(error))
+        output.print_report(output.report_of(error), "json")
     else:
         output.print_error(error.message)
 

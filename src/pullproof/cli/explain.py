@@ -10,7 +10,7 @@ from pullproof.model.errors import Error
 from pullproof.model.rule import Rule
 from pullproof.model.text import suggestion
 
-_LEVELS = '"block", "advise", "note" or "off"'
+_LEVELS = '"error", "warning", "note" or "off"'
 
 
 @click.command()
@@ -20,7 +20,7 @@ def explain(rule: str | None) -> int:
     if rule is None:
         width = max(map(len, RULES))
         rules = sorted(RULES.values(), key=lambda each: (each.check, each.id))
-        output.write("\n".join(f"{r.id:{width}}  {_level(r):6}  {r.summary}" for r in rules))
+        output.write("\n".join(f"{r.id:{width}}  {r.level:7}  {r.summary}" for r in rules))
     elif (name := rule.strip().lower().replace("_", "-")) in RULES:
         output.write(_page(RULES[name]))
     else:
@@ -28,12 +28,8 @@ def explain(rule: str | None) -> int:
     return 0
 
 
-def _level(rule: Rule) -> str:
-    return rule.level if rule.relevance else "note"
-
-
 def _page(rule: Rule) -> str:
-    strict = ", or block under --strict" if rule.strict and rule.level != "block" else ""
+    strict = ", or error under --strict" if rule.strict and rule.level != "error" else ""
     return "\n".join(
         (
             textwrap.fill(f"{rule.id}: {rule.summary}", 88),
@@ -41,7 +37,7 @@ def _page(rule: Rule) -> str:
             textwrap.fill(rule.explanation, 88),
             "",
             f"check    {rule.check}",
-            f"default  {_level(rule)}{strict}",
+            f"default  {rule.level}{strict}",
             f"change   under [rules] in pullproof.toml: {rule.id} = {_LEVELS}",
             "waive    one finding with --waive ID",
         )

@@ -58,7 +58,7 @@ def impact(
         raise Error("TIME_LIMIT", late.message)
     text = impact_text(report)
     if as_json:
-        output.print_json(report)
+        output.print_report(report, "json")
     elif report.error:
         raise Error(report.error.code, report.error.message)
     else:
@@ -66,6 +66,6 @@ def impact(
         if text:
             output.write(text + advice, sys.stderr)
         if not (hook and report.compared_nothing):
-            for gap in report.truncations:
+            for gap in report.gaps:
                 output.print_note(gap.message)
     return 2 if report.error else int(bool(text))

@@ -11,9 +11,9 @@ from pullproof.model.deadline import Deadline
 from pullproof.model.errors import Error
 from pullproof.model.subject import Subject
 from pullproof.pipeline import Request, Settings, context_for, gather, run
+from pullproof.pipeline.checking import selected
 from pullproof.pipeline.evidence import encoded
 from pullproof.pipeline.proving import is_by_someone_else, run_tests
-from pullproof.pipeline.running import selected
 from pullproof.render.terminal import inert
 
 
@@ -73,6 +73,7 @@ def prove(
             _ask(subject)
         files = (*settings.evidence, *filter(None, [write_evidence]))
         proof = run_tests(request, context, commands, timeout, files, _tell)
+        context = replace(context, evidence=replace(context.evidence, proofs=(proof,)))
         if write_evidence:
             write_evidence.write_bytes(encoded(proof))
         # The time limit is that of the checks.

@@ -21,7 +21,7 @@ from pullproof.cli.posting import (
     with_waivers,
 )
 from pullproof.model.errors import Error
-from pullproof.model.report import NOTHING_COMPARED, CheckStatus, Report, SubjectSummary, Truncation
+from pullproof.model.report import NOTHING_COMPARED, CheckStatus, Gap, Report, SubjectSummary
 from pullproof.model.sections import ApiChanges, ImpactSection
 from pullproof.pipeline import Request, Settings, context_for, getting_ready
 from pullproof.pipeline.finalising import finalised
@@ -29,6 +29,7 @@ from pullproof.pipeline.review import Model
 from pullproof.pipeline.review import review as run_review
 from pullproof.render.hook_line import hook_summary
 from pullproof.render.json import dumps
+from pullproof.render.json.v1 import public_report
 
 _SCOPES = {"all": "files", "touched-symbols": "change"}
 _HOOK_CHECKS = ("impact", "api", "dead-code", "cochange")
@@ -153,14 +154,16 @@ def _print_skip(why: Error, format_name: str) -> int:
     empty = Report(
         subject=SubjectSummary(),
         verdict="error",  # until it is finalised
-        truncations=(Truncation(reason=NOTHING_COMPARED, message=why.message),),
+        gaps=(Gap(reason=NOTHING_COMPARED, message=why.message),),
         checks=tuple(CheckStatus(name, "skipped", why.message) for name in _HOOK_CHECKS),
         impact=ImpactSection(()),
         api_changes=ApiChanges((), (), (), "none"),
         dead_symbols=(),
         missing_cochanges=(),
     )
-    output.print_json(to_builtins(finalised(empty)) | {"skipped": shared.skipped(why)})
+    output.print_json(
+        to_builtins(public_report(finalised(empty))) | {"skipped": shared.skipped(why)}
+    )
     return 0
 
 

@@ -3,13 +3,25 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import TypeVar, cast
+from typing import Literal, TypeVar, cast
 
 from msgspec import Struct, defstruct
 from msgspec.structs import astuple
 
 from pullproof.model.errors import Error
-from pullproof.model.rule import Level
+from pullproof.model.report import Level
+
+Setting = Level | Literal["off"]
+# Stored policies may call an error "block" and a warning "advise".
+_WrittenSetting = Literal["error", "warning", "note", "off", "block", "advise"]
+_SETTINGS: dict[_WrittenSetting, Setting] = {
+    "error": "error",
+    "block": "error",
+    "warning": "warning",
+    "advise": "warning",
+    "note": "note",
+    "off": "off",
+}
 
 
 class Table(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
@@ -49,7 +61,7 @@ T = TypeVar("T", bound=Table)
 class Policy(Table, frozen=True):
     exclude: tuple[str, ...] = ()
     baseline: str | None = None
-    rules: dict[str, Level] = {}
+    rules: dict[str, _WrittenSetting] = {}
     ignore: tuple[Ignore, ...] = ()
     status: StatusPolicy = StatusPolicy()
 
@@ -62,6 +74,11 @@ class Policy(Table, frozen=True):
     def options(self, kind: type[T]) -> T:
         """A check's options: as the repository set them, or else their defaults."""
         return next((table for table in astuple(self) if isinstance(table, kind)), kind())
+
+    def setting_of(self, rule: str) -> Setting | None:
+        """The level that this repository gives a rule, or None if it keeps the default."""
+        written = self.rules.get(rule)
+        return _SETTINGS[written] if written else None
 
     def excludes(self, path: str) -> bool:
         return matches(self.exclude, path)

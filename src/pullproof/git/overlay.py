@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from pullproof.diff.apply import apply, compare, relocate, reverse, with_line_ends
 from pullproof.git.snapshots import Listing, Tree, is_regular
 from pullproof.model.change import Change, FileChange, Hunk, Status
-from pullproof.model.report import Truncation
+from pullproof.model.report import Gap
 
 _UNKNOWN = "0" * 40  # the id of content that we do not have
 
@@ -18,7 +18,7 @@ class Overlay(Struct, frozen=True):
     change: Change
     base: Tree
     head: Tree
-    gaps: tuple[Truncation, ...]
+    gaps: tuple[Gap, ...]
 
 
 class _Fit(Struct, frozen=True):
@@ -38,7 +38,7 @@ def overlay(change: Change, trees: Iterable[Tree]) -> Overlay:
         "and see that no editor or mailer has changed its spaces"
     )
     paths = dict.fromkeys(file.path for file in best.misfits)
-    gaps = tuple(Truncation(path=p, reason="diff_base_mismatch", message=message) for p in paths)
+    gaps = tuple(Gap(path=p, reason="diff_base_mismatch", message=message) for p in paths)
     files = change.files if gaps else _squash(change.files, base, head)
     if best.loose:
         files = tuple(_renumbered(file, base) for file in files)

@@ -19,7 +19,7 @@ from pullproof.git.repository import Repository, native, text
 from pullproof.git.snapshots import Listing, Tree, is_regular
 from pullproof.model.change import SYMLINK_MODE, Change, FileChange
 from pullproof.model.errors import Error
-from pullproof.model.report import Truncation
+from pullproof.model.report import Gap
 
 MAX_UNTRACKED_BYTES = 256 << 10
 MAX_UNTRACKED_LINES = 5000
@@ -33,7 +33,7 @@ class Uncommitted(Struct, frozen=True):
     change: Change
     tree: Tree
     untracked: frozenset[str] = frozenset()
-    gaps: tuple[Truncation, ...] = ()
+    gaps: tuple[Gap, ...] = ()
     same_as_head: bool = False
     only_untracked: bool = False  # whether nothing else sets it apart from HEAD
 
@@ -132,7 +132,7 @@ def _read_working(repository: Repository, commit: str, base: Tree, moment: _Mome
 
 def _add_untracked(
     top: Path, base: Tree, paths: list[str], files: dict[str, FileChange], written: Listing
-) -> list[Truncation]:
+) -> list[Gap]:
     """Add each to `files` and `written`: as new, or as a deleted file that was only moved."""
     gaps = []
     deleted = {file.old_blob: path for path, file in files.items() if file.status == "deleted"}
@@ -145,7 +145,7 @@ def _add_untracked(
             written[path] = None
             continue
         data = _read_untracked(top, path)
-        if isinstance(data, Truncation):
+        if isinstance(data, Gap):
             gaps.append(data)
             continue
         if len(data) > MAX_UNTRACKED_BYTES:  # binary, so its content would tell nothing
@@ -169,13 +169,13 @@ def _mode(path: Path) -> int:
         return 0
 
 
-def _read_untracked(top: Path, path: str) -> bytes | Truncation:
+def _read_untracked(top: Path, path: str) -> bytes | Gap:
     try:
         with (top / native(path)).open("rb") as stream:
             data = stream.read(MAX_UNTRACKED_BYTES + 1)
     except OSError as error:
         message = f"cannot read this untracked file ({error.strerror})"
-        return Truncation(path=path, reason="file_unreadable", message=message)
+        return Gap(path=path, reason="file_unreadable", message=message)
     if is_binary(data):
         return data
     lines = data.count(b"\n") + (not data.endswith(b"\n"))
@@ -186,4 +186,4 @@ def _read_untracked(top: Path, path: str) -> bytes | Truncation:
     else:
         return data
     message = f"this untracked file {excess}; `git add` it to have it checked, or ignore it"
-    return Truncation(path=path, reason="untracked_file_too_large", message=message)
+    return Gap(path=path, reason="untracked_file_too_large", message=message)

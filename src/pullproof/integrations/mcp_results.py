@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from pullproof.model.board import Actor, Board, Outcome
 from pullproof.model.brief import plain_lines
 from pullproof.model.errors import Error
-from pullproof.model.report import Report, Truncation, Verdict
+from pullproof.model.report import Gap, Report, Verdict
 from pullproof.model.secrets import mask
 from pullproof.model.sections import ImpactSection
 from pullproof.render import board_words
@@ -89,8 +89,8 @@ def _unchecked(report: Report) -> list[str]:
 
 
 def checked(report: Report) -> Checked:
-    active = [finding for finding in report.findings if finding.blocks or finding.advises]
-    others = {cause.first.id: cause.rest for cause in causes(report) if cause.first.advises}
+    active = [finding for finding in report.findings if finding.is_active]
+    others = {cause.first.id: cause.rest for cause in causes(report) if cause.first.warns}
     findings = [
         Problem(
             id=finding.id,
@@ -136,7 +136,7 @@ def reached(report: Report) -> Reached:
     )
 
 
-def described(markdown: str, gaps: Sequence[Truncation]) -> Described:
+def described(markdown: str, gaps: Sequence[Gap]) -> Described:
     text = markdown.encode("utf-8", "backslashreplace").decode()
     return Described(markdown=text, not_checked=_some(list(map(gap_line, gaps))))
 

@@ -86,7 +86,7 @@ class _Tools:
         if not subject.change.files:
             raise Error("INVALID_REQUEST", "no files changed, so there is nothing to describe")
         text = write_description(context_for(subject), only_missing=body is not None)
-        return results.described(text, subject.truncations)
+        return results.described(text, subject.gaps)
 
     def status(self, pull: Pull = None, folder: Folder = ".") -> results.Standing:
         """Say whether a pull request (by default, this branch's) can merge, and who must act."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
-from pullproof.model.report import Truncation
+from pullproof.model.report import Gap
 
 if TYPE_CHECKING:
     from pullproof.model.pull import Run
@@ -68,7 +68,7 @@ class TestEvidence(Struct, frozen=True, kw_only=True):
     reports: tuple[Suite, ...] = ()  # plain JUnit XML, which knows only the head
     # For each changed file that a coverage report knows: the added lines that no test ran.
     lines_not_run: Mapping[str, tuple[int, ...]] = {}
-    gaps: tuple[Truncation, ...] = ()
+    gaps: tuple[Gap, ...] = ()
     ci_runs: "Callable[[], Sequence[Run] | None] | None" = None  # asks the forge, once
 
     @property

@@ -1,17 +1,26 @@
-"""The report, exactly as it is written in JSON. Fields may be added, never changed or removed."""
+"""What a run found: the findings, the gaps, the claims and the verdict.
+
+`render/json/v1.py` turns `Report`, `Finding` and `Gap` into the public format. It writes the other
+types here as they are, so their fields may be added to, but never changed or removed.
+"""
 
 from typing import Literal
 
 from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import replace
 
 from pullproof.model.brief import BriefItem
 from pullproof.model.cochange import MissingCochange
 from pullproof.model.review import Delivery, ReviewSection
 from pullproof.model.sections import ApiChanges, DeadSymbol, ImpactSection
-from pullproof.model.severity import MergeClass, Severity
+from pullproof.model.severity import Scores
 from pullproof.model.snapshot import Side
 
 Verdict = Literal["pass", "needs_review", "fail", "error"]
+Level = Literal["error", "warning", "note"]
+# Why a finding stays a note whatever the policy says: it is too slight to act on, a model refuted
+# it, or the change did not cause it.
+Demotion = Literal["minor", "disputed", "out_of_scope"]
 Confidence = Literal["proven", "likely", "model"]
 ClaimStatus = Literal["verified", "contradicted", "unverified"]
 NOTHING_COMPARED = "nothing_compared"  # the reason of the gap in a run with no change to check
@@ -75,12 +84,11 @@ class Finding(Struct, frozen=True, kw_only=True):
 
     id: str = ""
     rule: str
-    merge_class: MergeClass | None
-    severity: Severity
-    likelihood: float
-    impact: float
-    relevance: float
+    level: Level
+    demoted: Demotion | None = None
     confidence: Confidence
+    scores: Scores  # they order the findings of one level, and never decide it
+    gate: str  # the kind of harm for which it blocks, if it does; such as `G-BREAK`
     subject: str
     path: str | None = None
     line: int | None = None
@@ -90,7 +98,6 @@ class Finding(Struct, frozen=True, kw_only=True):
     excerpt: Excerpt | None = None
     evidence: tuple[Evidence, ...] = ()
     fix: str | None = None
-    intent_basis: str | None = None
     waived: Literal["waiver", "baseline", "comment", "config"] | None = None
     tags: tuple[str, ...] = ()
     suggestion: str | None = None  # text that fixes it by replacing `line`
@@ -100,15 +107,35 @@ class Finding(Struct, frozen=True, kw_only=True):
 
     @property
     def blocks(self) -> bool:
-        return self.merge_class == "blocking" and not self.waived
+        """Whether it is an error that nobody has waived."""
+        return self.level == "error" and not self.waived
 
     @property
-    def advises(self) -> bool:
-        return self.merge_class == "non_blocking" and not self.waived
+    def warns(self) -> bool:
+        """Whether it is a warning that nobody has waived."""
+        return self.level == "warning" and not self.waived
+
+    @property
+    def is_active(self) -> bool:
+        """Whether it counts against the verdict."""
+        return self.blocks or self.warns
+
+    @property
+    def is_plain_note(self) -> bool:
+        """Whether it is a note, other than one that a model refuted or put out of scope."""
+        return self.level == "note" and self.demoted in (None, "minor")
+
+    def at_level(self, level: Level) -> "Finding":
+        """This finding at another level, which the policy may still change."""
+        return replace(self, level=level, demoted=None)
+
+    def demote(self, why: Demotion = "minor") -> "Finding":
+        """This finding as a note that no policy raises."""
+        return replace(self, level="note", demoted=why)
 
 
-class Truncation(Struct, frozen=True, kw_only=True):
-    """Something that was not examined."""
+class Gap(Struct, frozen=True, kw_only=True):
+    """Something that was not examined. A report with a gap never passes."""
 
     path: str | None = None
     reason: str
@@ -144,14 +171,13 @@ class Failure(Struct, frozen=True):
 class Report(Struct, frozen=True, kw_only=True):
     """What pullproof found, and what it did not look at."""
 
-    schema: Literal["pullproof.report/1"] = "pullproof.report/1"
     subject: SubjectSummary
     verdict: Verdict
     checks: tuple[CheckStatus, ...] = ()
     claims: tuple[Claim, ...] = ()
     promises: Promises | None = None
     findings: tuple[Finding, ...] = ()
-    truncations: tuple[Truncation, ...] = ()
+    gaps: tuple[Gap, ...] = ()
     error: Failure | None = None
     brief: tuple[BriefItem, ...] = ()
     impact: ImpactSection | UnsetType = UNSET
@@ -164,9 +190,9 @@ class Report(Struct, frozen=True, kw_only=True):
     review: ReviewSection | UnsetType = UNSET
 
     @property
-    def out_of_time(self) -> Truncation | None:
-        return next((gap for gap in self.truncations if gap.reason == "time_limit"), None)
+    def out_of_time(self) -> Gap | None:
+        return next((gap for gap in self.gaps if gap.reason == "time_limit"), None)
 
     @property
     def compared_nothing(self) -> bool:
-        return any(gap.reason == NOTHING_COMPARED for gap in self.truncations)
+        return any(gap.reason == NOTHING_COMPARED for gap in self.gaps)

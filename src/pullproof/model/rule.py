@@ -2,14 +2,11 @@
 
 from sys import intern
 from types import ModuleType
-from typing import Literal
 
 from msgspec import Struct
 
-from pullproof.model.report import Confidence, Evidence, Excerpt, Finding
-from pullproof.model.severity import MergeClass, band
-
-Level = Literal["block", "advise", "note", "off"]
+from pullproof.model.report import Confidence, Evidence, Excerpt, Finding, Level
+from pullproof.model.severity import Scores
 
 
 class Rule(Struct, frozen=True, kw_only=True):
@@ -19,8 +16,9 @@ class Rule(Struct, frozen=True, kw_only=True):
     explanation: str
     likelihood: float
     impact: float
-    relevance: float = 1.0  # 0 marks a note that no policy raises
-    level: Level = "advise"
+    relevance: float = 1.0
+    level: Level = "warning"  # of a rule at "error", a finding that is not proven is a warning
+    stays_note: bool = False  # whether no policy may raise it
     strict: bool = False  # whether the strict policy makes it block
     gate: str = "G-INTENT"  # what it trips when it blocks
 
@@ -47,17 +45,13 @@ class Rule(Struct, frozen=True, kw_only=True):
         note unless those raise it. Findings with the same `cause` are reported as one.
         """
         likelihood, impact = scores or (self.likelihood, self.impact)
-        blocks = self.level == "block" and confidence == "proven"
-        merge_class: MergeClass = "blocking" if blocks else "non_blocking"
-        is_note = minor or self.level == "note" or not self.relevance
         return Finding(
             rule=self.id,
-            merge_class=None if is_note else merge_class,
-            severity=band(likelihood, impact),
-            likelihood=likelihood,
-            impact=impact,
-            relevance=self.relevance,
+            level="note" if minor else self._default_level(confidence),
+            demoted="minor" if self.stays_note else None,
             confidence=confidence,
+            scores=Scores(likelihood, impact, self.relevance),
+            gate=self.gate,
             subject=subject,
             path=path,
             line=line,
@@ -67,9 +61,13 @@ class Rule(Struct, frozen=True, kw_only=True):
             excerpt=excerpt,
             evidence=evidence,
             fix=fix and intern(fix),
-            intent_basis=intern(f"{self.gate}: {message}") if blocks else None,
             cause=cause and intern(cause),
         )
+
+    def _default_level(self, confidence: Confidence) -> Level:
+        if self.level == "error" and confidence != "proven":
+            return "warning"
+        return self.level
 
 
 def rules_in(module: ModuleType) -> tuple[Rule, ...]:

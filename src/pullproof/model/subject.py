@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from pullproof.model.change import Change
 from pullproof.model.history import History
-from pullproof.model.report import PullSummary, Truncation
+from pullproof.model.report import Gap, PullSummary
 from pullproof.model.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Subject(Struct, frozen=True):
     description: Description | None = None
     pull: PullSummary | None = None
     history: History | None = None
-    truncations: tuple[Truncation, ...] = ()
+    gaps: tuple[Gap, ...] = ()
     top: Path | None = None  # the folder that paths are relative to, if the change is local
     untracked: frozenset[str] = frozenset()
     committed: "Callable[[], Subject] | None" = None  # if only untracked files came after HEAD

@@ -15,10 +15,11 @@ from pullproof.git.repository import Repository
 from pullproof.model.backtest import Backtest, PatternTally, RuleTally, Trial
 from pullproof.model.errors import Error
 from pullproof.model.report import Failure
+from pullproof.pipeline.checking import selected
 from pullproof.pipeline.local import commit_range
 from pullproof.pipeline.merges import History, Merge
 from pullproof.pipeline.request import Settings
-from pullproof.pipeline.running import run, selected
+from pullproof.pipeline.running import run
 
 _FEWEST_CHANGES = 3  # fewer may be chance, or real faults
 _MOST_BLOCKED = 0.01
@@ -61,7 +62,7 @@ def _policy(rules: Sequence[RuleTally], checked: int) -> dict[str, str]:
     levels = {}
     for tally in rules:
         # A rule that proves things would lose its errors along with its warnings.
-        may_block = tally.blocked or RULES[tally.rule].level == "block"
+        may_block = tally.blocked or RULES[tally.rule].level == "error"
         if tally.blocked >= max(_FEWEST_CHANGES, checked * _MOST_BLOCKED):
             levels[tally.rule] = "advise"
         elif tally.advised >= max(_FEWEST_CHANGES, checked * _MOST_WARNED) and not may_block:
@@ -119,10 +120,10 @@ def _try(root: Path, merge: Merge, settings: Settings) -> Trial:
         trial,
         verdict=report.verdict,
         blocking=tuple(finding for finding in report.findings if finding.blocks),
-        advice=tuple(sorted({finding.rule for finding in report.findings if finding.advises})),
+        advice=tuple(sorted({finding.rule for finding in report.findings if finding.warns})),
         advising_patterns=tuple(
-            sorted({f.pattern for f in report.findings if f.advises and f.pattern})
+            sorted({f.pattern for f in report.findings if f.warns and f.pattern})
         ),
-        warnings=dict(Counter(f.rule for f in report.findings if f.advises)),
+        warnings=dict(Counter(f.rule for f in report.findings if f.warns)),
         error=report.error,
     )

@@ -11,4 +11,4 @@ def write_description(context: Context, *, only_missing: bool) -> str:
             return "\n".join(describe.missing(context.description, context.facts))
         return "\n".join([describe.HEADING, "", *describe.section(context.facts)])
     finally:
-        context.save()
+        context.readings.save()

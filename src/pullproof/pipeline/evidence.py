@@ -17,7 +17,7 @@ from pullproof.git.repository import native
 from pullproof.languages import is_source
 from pullproof.model.errors import Error
 from pullproof.model.evidence import FAILING, SCHEMA, Proof, Suite, TestEvidence, Trial
-from pullproof.model.report import Truncation
+from pullproof.model.report import Gap
 from pullproof.model.secrets import mask
 from pullproof.model.subject import Subject
 from pullproof.toolfiles import results
@@ -82,7 +82,7 @@ def gather_evidence(subject: Subject, files: Sequence[Path], kept: Path) -> Test
         found = _parse(decode(data, f"--evidence {file}"), file, subject)
         if why := _why_void(found, trees, file, data, subject):
             message = f"{file.name} counts for nothing: {why}"
-            gaps.append(Truncation(reason="evidence_ignored", message=message))
+            gaps.append(Gap(reason="evidence_ignored", message=message))
         elif isinstance(found, Proof):
             proofs.append(found)
         elif isinstance(found, Suite):

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from pullproof.checks import RULES
 from pullproof.model.errors import Error
-from pullproof.model.report import CheckStatus, Failure, Finding, Report, Truncation, Verdict
+from pullproof.model.report import CheckStatus, Failure, Finding, Gap, Report, Verdict
 from pullproof.pipeline.findings import worst_first
 
 
@@ -16,7 +16,7 @@ def finalised(report: Report) -> Report:
         report,
         verdict=_verdict(report),
         findings=worst_first(report.findings),
-        truncations=tuple(dict.fromkeys(report.truncations)),
+        gaps=tuple(dict.fromkeys(report.gaps)),
     )
 
 
@@ -25,7 +25,7 @@ def _verdict(report: Report) -> Verdict:
         return "error"
     if any(finding.blocks for finding in report.findings):
         return "fail"
-    if report.truncations or any(finding.advises for finding in report.findings):
+    if report.gaps or any(finding.warns for finding in report.findings):
         return "needs_review"
     return "pass"
 
@@ -34,7 +34,7 @@ def with_check(
     report: Report,
     status: CheckStatus,
     findings: Sequence[Finding] = (),
-    gaps: Sequence[Truncation] = (),
+    gaps: Sequence[Gap] = (),
     error: Error | None = None,
 ) -> Report:
     """`report` and the outcome of one more check."""
@@ -42,7 +42,7 @@ def with_check(
         report,
         checks=(*report.checks, status),
         findings=(*report.findings, *findings),
-        truncations=(*report.truncations, *gaps),
+        gaps=(*report.gaps, *gaps),
         error=report.error or (Failure(error.code, error.message) if error else None),
     )
     return finalised(extended)
@@ -51,7 +51,7 @@ def with_check(
 def with_failure(report: Report, name: str, error: Error) -> Report:
     """`report` and a check that broke down."""
     message = f"the {name} check did not finish: {error.message}"
-    gap = Truncation(reason="check_failed", message=message)
+    gap = Gap(reason="check_failed", message=message)
     return with_check(report, CheckStatus(name, "incomplete", error.message), (), [gap], error)
 
 
@@ -63,6 +63,6 @@ def with_waived(report: Report, ids: Collection[str]) -> Report:
     def status(check: CheckStatus) -> CheckStatus:
         if check.status != "failed" or check.name in failing:
             return check
-        return replace(check, status="incomplete" if report.truncations else "passed")
+        return replace(check, status="incomplete" if report.gaps else "passed")
 
     return finalised(replace(report, findings=findings, checks=tuple(map(status, report.checks))))

@@ -1,4 +1,4 @@
-"""Gives findings their identity, their level and their order."""
+"""Gives findings their identity, their grouping and their order."""
 
 import hashlib
 from collections import Counter
@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from pullproof.checks import RULES
-from pullproof.config.policy import Policy
 from pullproof.model.report import Finding
 
 
 def identify(findings: Iterable[Finding]) -> list[Finding]:
-    """Ids leave out the line, so they survive edits elsewhere. Twins count from the top."""
+    """Gives each its id. Ids leave out the line, so they survive edits elsewhere in the file.
+
+    Findings that are otherwise alike are told apart by counting from the top.
+    """
     seen: Counter[tuple[str, ...]] = Counter()
     identified = []
     for finding in sorted(findings, key=_position):
@@ -21,32 +22,6 @@ def identify(findings: Iterable[Finding]) -> list[Finding]:
         seen[key] += 1
         identified.append(replace(finding, id=hashlib.sha256(data).hexdigest()[:8]))
     return identified
-
-
-def apply_level(finding: Finding, policy: Policy, strict: bool) -> Finding | None:
-    """The finding as this repository's policy sees it, or None if it wants none such."""
-    level, rule = policy.rules.get(finding.rule), RULES.get(finding.rule)
-    if level == "off" or (finding.path and policy.excludes(finding.path)):
-        return None
-    if finding.merge_class not in ("blocking", "non_blocking", None) or not finding.relevance:
-        return finding
-    if level == "note":
-        return as_note(finding)
-    if finding.merge_class == "blocking":
-        lowered = replace(finding, merge_class="non_blocking", intent_basis=None)
-        return lowered if level == "advise" else finding
-    raised = rule and ((level == "block" and rule.level != "block") or (strict and rule.strict))
-    if rule and raised and level != "advise" and finding.confidence != "model":
-        basis = f"{rule.gate}: {finding.message}"
-        return replace(finding, merge_class="blocking", intent_basis=basis)
-    if finding.merge_class:
-        return finding
-    is_asked_for = rule and level == "advise" and rule.level != "block"
-    return replace(finding, merge_class="non_blocking") if is_asked_for else as_note(finding)
-
-
-def as_note(finding: Finding) -> Finding:
-    return replace(finding, merge_class=None, relevance=0.0, intent_basis=None)
 
 
 def by_cause(findings: Iterable[Finding]) -> Iterator[Finding]:
@@ -62,14 +37,15 @@ def by_cause(findings: Iterable[Finding]) -> Iterator[Finding]:
         elif finding.waived or firsts.setdefault(finding.cause, finding.id) == finding.id:
             yield replace(finding, cause=None)
         else:
-            kept = finding if finding.blocks else as_note(finding)
+            kept = finding if finding.blocks else finding.demote()
             yield replace(kept, cause=firsts[finding.cause])
 
 
 def worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Errors, then warnings, then the rest; within each by score, then by place."""
+
     def rank(finding: Finding) -> tuple[object, ...]:
-        score = finding.likelihood + finding.impact
-        return (not finding.blocks, not finding.advises, -score, _position(finding))
+        return (not finding.blocks, not finding.warns, -finding.scores.overall, _position(finding))
 
     return tuple(sorted(findings, key=rank))
 

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from pullproof.model.history import History
-from pullproof.model.report import NOTHING_COMPARED, Truncation
+from pullproof.model.report import NOTHING_COMPARED, Gap
 from pullproof.model.subject import Description, Subject
 from pullproof.pipeline.local import from_diff, from_repository
 from pullproof.pipeline.request import Request
@@ -19,8 +19,8 @@ def gather(request: Request) -> Subject:
         subject = from_repository(request)
     if subject.change.complete and not subject.change.files:
         message = f"nothing was compared: {_why_empty(request, subject)}"
-        gap = Truncation(reason=NOTHING_COMPARED, message=message)
-        subject = replace(subject, truncations=(*subject.truncations, gap))
+        gap = Gap(reason=NOTHING_COMPARED, message=message)
+        subject = replace(subject, gaps=(*subject.gaps, gap))
     return replace(subject, description=_description(request, subject))
 
 

@@ -107,7 +107,7 @@ def _uncommitted(repository: Repository, base: str, head: str, staged: bool) -> 
         base_commit=fork,
         head_commit=head if work.same_as_head else None,
         history=GitHistory(repository, tree.blobs, fork, head),
-        truncations=work.gaps,
+        gaps=work.gaps,
         top=repository.path,
         untracked=work.untracked,
         committed=committed if work.only_untracked else None,
@@ -145,7 +145,7 @@ def from_diff(request: Request, data: bytes) -> Subject:
         head_commit=None,
         description=description,
         history=history,
-        truncations=laid.gaps,
+        gaps=laid.gaps,
         top=top,
     )
 

@@ -50,5 +50,4 @@ def run_tests(
         )
     if any(suite.passed or suite.failed for suite in proof.suites):
         keep(proof, subject, context.cache)
-    context.evidence = replace(context.evidence, proofs=(proof,))
     return proof

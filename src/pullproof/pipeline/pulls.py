@@ -17,7 +17,7 @@ from pullproof.git import clones, fetch, remotes
 from pullproof.git.repository import NOT_A_REPOSITORY, Repository
 from pullproof.model.errors import Error
 from pullproof.model.pull import GATE, Pull, PullFiles, Run
-from pullproof.model.report import Truncation
+from pullproof.model.report import Gap
 from pullproof.model.subject import Description, Subject
 from pullproof.pipeline.local import commit_range
 
@@ -204,4 +204,4 @@ def _from_event(
         return None
     message = f"used the event's copy of the description, which may be out of date ({error})"
     subject = _described(commit_range(checkout, pull.base, pull.head), pull)
-    return replace(subject, truncations=(Truncation(reason="event_copy", message=message),))
+    return replace(subject, gaps=(Gap(reason="event_copy", message=message),))

@@ -15,9 +15,10 @@ from pullproof.model.errors import Error, as_error
 from pullproof.model.report import CheckStatus, Finding, Report
 from pullproof.model.subject import Subject
 from pullproof.model.text import count
+from pullproof.pipeline.deciding import judge
 from pullproof.pipeline.finalising import with_check, with_failure
 from pullproof.pipeline.request import Settings
-from pullproof.pipeline.running import context_for, judge, run
+from pullproof.pipeline.running import context_for, run
 from pullproof.pipeline.waivers import Waivers
 
 if TYPE_CHECKING:
@@ -94,7 +95,7 @@ def review(
         outcome = conduct(context, report, client, briefing, judged)
     except Exception as exception:
         return _numbered(with_failure(report, "review", as_error(exception)))
-    context.save()
+    context.readings.save()
     found = judged(outcome.findings)
     claims = (*report.claims, *outcome.claims)
     report = replace(report, claims=claims, findings=outcome.checked, review=outcome.section)

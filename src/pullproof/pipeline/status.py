@@ -148,7 +148,7 @@ class _Source:
             for f in report.findings
             if f.blocks
         )
-        unseen = report.error or next(iter(report.truncations), None)
+        unseen = report.error or next(iter(report.gaps), None)
         return Verification(
             verdict=report.verdict, findings=points, note=unseen.message if unseen else None
         )

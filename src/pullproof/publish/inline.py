@@ -27,7 +27,7 @@ def by_position(report: Report, change: Change) -> dict[Position, list[Finding]]
     """The actionable findings that the diff has a line for, worst first."""
     positions: dict[Position, list[Finding]] = {}
     for finding in report.findings:
-        is_actionable = finding.blocks or (finding.advises and finding.severity != "info")
+        is_actionable = finding.blocks or (finding.warns and finding.scores.severity != "info")
         position = _position(finding, change) if is_actionable else None
         if position and (position in positions or len(positions) < _MAX_POSITIONS):
             positions.setdefault(position, []).append(finding)
@@ -80,7 +80,7 @@ def comment(
 
 
 def _in_full(finding: Finding, position: Position, report: Report, forge: Forge) -> str:
-    weight = f"{markdown.class_of(finding)}, {finding.severity}"
+    weight = f"{markdown.class_of(finding)}, {finding.scores.severity}"
     parts = [f"{weight}: {prose(finding.message)}"]
     is_here = position == (finding.path, finding.line)
     if not is_here:

@@ -100,7 +100,7 @@ def _summary_marker(report: Report, subject: Subject, posted: Posted) -> Marker:
         head=report.subject.head,
         base=posted.pull.base_branch,
         verdict=report.verdict,
-        open=sum(finding.blocks or finding.advises for finding in report.findings),
+        open=sum(finding.is_active for finding in report.findings),
         claims=claims,
         before=before,
         description=description_fingerprint(subject),
@@ -149,7 +149,7 @@ def _is_raised(finding: Finding, position: inline.Position, posted: Posted) -> b
 def _fixed(marker: Marker, thread: Thread, report: Report, subject: Subject) -> bool:
     """A finding that is merely missing proves nothing: its check must have looked again."""
     remaining = [finding for finding in report.findings if finding.id in marker.findings]
-    if any(finding.blocks or finding.advises for finding in remaining):
+    if any(finding.is_active for finding in remaining):
         return False
     if len(remaining) == len(marker.findings):
         return True
@@ -166,5 +166,5 @@ def _was_checked(rule: str, paths: Sequence[str], report: Report) -> bool:
     status = next((check.status for check in report.checks if check.name == name), "skipped")
     if name == "policy" or status == "passed":
         return True
-    gaps = [gap for gap in report.truncations if not gap.path or fingerprint(gap.path) in paths]
+    gaps = [gap for gap in report.gaps if not gap.path or fingerprint(gap.path) in paths]
     return status != "skipped" and not gaps

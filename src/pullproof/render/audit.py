@@ -12,9 +12,10 @@ from pullproof.checks.numbering import PREFIXES, category, numbered
 from pullproof.languages import language_of
 from pullproof.model.report import Evidence, Finding, Report
 from pullproof.model.rules.review import CALL_TREE_CUT
-from pullproof.model.severity import SEVERITIES, overall
+from pullproof.model.severity import SEVERITIES
 from pullproof.render.causes import gap_line
 from pullproof.render.json import dumps
+from pullproof.render.json.v1 import public_finding
 from pullproof.render.view import View
 from pullproof.render.words import assessment
 
@@ -94,7 +95,7 @@ def _metadata(report: Report) -> Json:
 def _executive_summary(report: Report, findings: Sequence[Finding]) -> Json:
     blocking = [f"{finding.label}: {finding.message}." for finding in findings if finding.blocks]
     errors = [f"Could not check: {report.error.message}."] if report.error else []
-    gaps = [f"Not checked: {gap_line(gap)}." for gap in report.truncations]
+    gaps = [f"Not checked: {gap_line(gap)}." for gap in report.gaps]
     return _given(
         overall_assessment=assessment(report),
         summary_text=" ".join((*blocking, *errors, *gaps)),
@@ -106,7 +107,7 @@ def _executive_summary(report: Report, findings: Sequence[Finding]) -> Json:
 def _section(name: str, findings: Sequence[Finding], report: Report) -> Json:
     own = sorted(
         (finding for finding in findings if category(finding) == name),
-        key=lambda finding: -finding.likelihood - finding.impact,
+        key=lambda finding: -finding.scores.overall,
     )
     entries = [_entry(f) | _given(location_permalink=_permalink(f, report)) for f in own]
     section: Json = {"title": _TITLES[name], "category": name, "findings": entries}
@@ -118,7 +119,7 @@ def _section(name: str, findings: Sequence[Finding], report: Report) -> Json:
 
 
 def _rank(finding: Finding) -> int:
-    return SEVERITIES.index(finding.severity) + 1
+    return SEVERITIES.index(finding.scores.severity) + 1
 
 
 def _location(at: Finding | Evidence) -> str:
@@ -140,7 +141,8 @@ def _language(path: str | None) -> str:
 
 
 def _entry(finding: Finding) -> Json:
-    is_waived = bool(finding.waived and finding.merge_class)
+    public = public_finding(finding)
+    is_waived = bool(finding.waived and public.merge_class)
     notes = [f"{e.note} ({_location(e)})" if e.path else e.note for e in finding.evidence]
     if finding.rule in RULES and RULES[finding.rule].check == "impact":
         notes.insert(0, "Walked via: resolved references")
@@ -148,21 +150,21 @@ def _entry(finding: Finding) -> Json:
         notes.append(f"waived by {finding.waived}")
     places: list[Finding | Evidence] = [finding, *finding.evidence]
     quoted = [(at, at.excerpt) for at in places if at.excerpt and at.path]
-    is_disputed = finding.merge_class == "disputed"
+    is_disputed = finding.demoted == "disputed"
     return _given(
         id=finding.label,
-        likelihood=finding.likelihood,
-        impact=finding.impact,
-        relevance=finding.relevance,
-        overall_severity=round(overall(finding.likelihood, finding.impact), 4),
+        likelihood=public.likelihood,
+        impact=public.impact,
+        relevance=public.relevance,
+        overall_severity=round(finding.scores.overall, 4),
         severity=_rank(finding),
         title=finding.message,
         location=_location(finding) or finding.source or "PR-body",
         description="; ".join(notes) or finding.message,
         recommendation=finding.fix or "No action is needed.",
         tags=[finding.rule, *finding.tags],
-        merge_class="non_blocking" if is_waived and finding.intent_basis else finding.merge_class,
-        intent_basis=finding.intent_basis if finding.blocks else None,
+        merge_class="non_blocking" if is_waived and public.intent_basis else public.merge_class,
+        intent_basis=public.intent_basis if finding.blocks else None,
         ai_verdict="false_positive" if is_disputed else None,
         code_snippets=[
             {"content": excerpt.text, "language": _language(at.path), "caption": _location(at)}

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pullproof.model.report import Finding, Report, Truncation
+from pullproof.model.report import Finding, Gap, Report
 from pullproof.model.text import count
 
 # The brief says what the notes of these rules do, and in fewer words.
@@ -40,15 +40,15 @@ def is_worth_a_line(note: Finding, report: Report) -> bool:
     return note.rule != _OF_MOST_CHANGES and not (report.brief and note.rule in _IN_THE_BRIEF)
 
 
-def gap_line(gap: Truncation) -> str:
+def gap_line(gap: Gap) -> str:
     is_named = not gap.path or gap.path in gap.message
     return gap.message if is_named else f"{gap.path}: {gap.message}"
 
 
 def gap_lines(report: Report) -> list[str]:
     """One for each reason."""
-    by_reason: dict[str, list[Truncation]] = defaultdict(list)
-    for gap in report.truncations:
+    by_reason: dict[str, list[Gap]] = defaultdict(list)
+    for gap in report.gaps:
         by_reason[gap.reason].append(gap)
     lines: list[str] = []
     for first, *rest in by_reason.values():

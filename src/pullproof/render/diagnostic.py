@@ -18,7 +18,7 @@ def label(finding: Finding) -> tuple[str, str]:
         return "waived", "dim"
     if finding.blocks:
         return "error", "red"
-    return ("warning", "yellow") if finding.advises else ("note", "blue")
+    return ("warning", "yellow") if finding.warns else ("note", "blue")
 
 
 def place(finding: Finding) -> str:
@@ -66,7 +66,7 @@ def diagnostic(cause: Cause, colour: bool, everything: bool) -> list[str]:
         block.remark("note", _DOUBTS[finding.confidence])
     if finding.fix:
         block.remark("help", finding.fix)
-    if finding.id and finding.merge_class:
+    if finding.id and not finding.is_plain_note:
         block.remark("id", finding.id)
     return [header(finding, colour), *block.lines]
 

@@ -32,7 +32,7 @@ def hook_summary(report: Report) -> dict[str, Any]:
     blocking = {(finding.path, finding.subject) for finding in report.findings if finding.blocks}
     dead = [s for s in report.dead_symbols or () if (s.file, s.name) in blocking]
     api = _api(report.api_changes) if report.api_changes else {}
-    if any(gap.reason == "diff_base_mismatch" for gap in report.truncations):
+    if any(gap.reason == "diff_base_mismatch" for gap in report.gaps):
         api["diff_base_mismatch"] = True
     summary = _present(
         impacts=[_references(file, callers) for file, callers in unresolved(report)],
@@ -43,7 +43,7 @@ def hook_summary(report: Report) -> dict[str, Any]:
             {"f": pair.file, "w": pair.expected_with, "c": round(pair.confidence * 100)}
             for pair in report.missing_cochanges or ()
         ],
-        trunc=[_present(f=gap.path, r=gap.reason) for gap in report.truncations],
+        trunc=[_present(f=gap.path, r=gap.reason) for gap in report.gaps],
     )
     return summary | {"hint": _HINT} if summary else {}
 

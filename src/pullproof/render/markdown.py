@@ -87,11 +87,11 @@ def summary(report: Report, page: Page) -> str:
         return [_finding_row(cause, report, page) for cause in found if wanted(cause.first)]
 
     def is_minor(finding: Finding) -> bool:
-        is_shown = finding.blocks or finding.advises or is_deferred(finding)
+        is_shown = finding.is_active or is_deferred(finding)
         return not is_shown and is_worth_a_line(finding, report)
 
     def is_deferred(finding: Finding) -> bool:
-        return finding.merge_class == "out_of_scope_follow_up" and not finding.waived
+        return finding.demoted == "out_of_scope" and not finding.waived
 
     opening = _opening(report, page)
     rest = [
@@ -115,7 +115,7 @@ def summary(report: Report, page: Page) -> str:
     if report.subject.pull and any(finding.blocks for finding in report.findings):
         closing.append("If a finding is wrong, a maintainer can comment `/pullproof waive ID`.")
     room = page.limit - sum(_size(part) + 2 for part in (*opening, *closing))
-    active = rows(lambda f: f.blocks) + rows(lambda f: f.advises)
+    active = rows(lambda f: f.blocks) + rows(lambda f: f.warns)
     findings = _Section("Findings", active, _COLUMNS).within(room)
     return "\n\n".join(filter(None, (*opening, findings, *closing)))
 
@@ -179,10 +179,11 @@ def byline(finding: Finding) -> str:
 def class_of(finding: Finding) -> str:
     if finding.waived:
         return "waived"
-    if finding.merge_class == "out_of_scope_follow_up":
+    if finding.demoted == "out_of_scope":
         return "**needs a decision**" if GRAVE_GATES & set(finding.tags) else "follow-up"
-    names = {"blocking": "**blocking**", "non_blocking": "non-blocking", "disputed": "disputed"}
-    return names.get(finding.merge_class or "", "note")
+    if finding.demoted == "disputed":
+        return "disputed"
+    return {"error": "**blocking**", "warning": "non-blocking", "note": "note"}[finding.level]
 
 
 def other_places(cause: Cause, report: Report, file_url: FileUrl | None) -> list[str]:
@@ -204,7 +205,7 @@ def _finding_row(cause: Cause, report: Report, page: Page) -> str:
         lines.append(f"**Fix:** {prose(finding.fix)}")
     text = "<br>".join((*lines, byline(finding)))
     where = place(finding, report, page.file_url)
-    return f"| {class_of(finding)} | {finding.severity} | {where} | {text} |"
+    return f"| {class_of(finding)} | {finding.scores.severity} | {where} | {text} |"
 
 
 def _claims(report: Report) -> dict[str, tuple[str, Sequence[Evidence]]]:

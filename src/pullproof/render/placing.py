@@ -35,11 +35,11 @@ def remarks(report: Report, view: View) -> Iterator[Remark]:
     if error := report.error:
         text = _plain(f"could not check: {error.message}")
         yield Remark(id=fingerprint(error.code), rule=NOT_CHECKED, level="error", text=text)
-    others = {cause.first.id: cause.rest for cause in causes(report) if cause.first.advises}
+    others = {cause.first.id: cause.rest for cause in causes(report) if cause.first.warns}
     for finding in report.findings:
-        if finding.blocks or finding.advises or (view.everything and not finding.waived):
+        if finding.is_active or (view.everything and not finding.waived):
             yield _remark(finding, others.get(finding.id, ()))
-    for gap in report.truncations:
+    for gap in report.gaps:
         yield Remark(
             id=fingerprint(f"{gap.path} {gap.message}"),
             rule=NOT_CHECKED,
@@ -56,7 +56,7 @@ def _remark(finding: Finding, others: Sequence[Finding]) -> Remark:
     return Remark(
         id=finding.id,
         rule=finding.rule,
-        level="error" if finding.blocks else "warning" if finding.advises else "note",
+        level="error" if finding.blocks else "warning" if finding.warns else "note",
         text=_plain(finding.message.rstrip(".") + more + fix),
         path=finding.path,
         line=finding.line if finding.path else None,

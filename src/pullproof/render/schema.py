@@ -5,8 +5,8 @@ from pathlib import Path
 import msgspec
 
 from pullproof.model.board import Board
-from pullproof.model.report import Report
 from pullproof.render.json import dumps
+from pullproof.render.json.v1 import Report
 
 SCHEMAS = {"report.schema.json": Report, "status.schema.json": Board}
 

@@ -21,7 +21,7 @@ _STYLES = {"pass": "green", "needs_review": "yellow", "fail": "red", "error": "r
 def render(report: Report, view: View) -> str:
     found, colour = causes(report), view.colour
     full = found if view.everything else _worth_reading(found)
-    minor = [] if view.everything else [c for c in found if not (c.first.blocks or c.first.advises)]
+    minor = [] if view.everything else [c for c in found if not (c.first.is_active)]
     minor = [cause for cause in minor if is_worth_a_line(cause.first, report)][:_MAX_LINES]
     hidden = len(found) - len(full) - len(minor)
     verdict = paint(verdict_word(report), _STYLES[report.verdict], colour)
@@ -44,7 +44,7 @@ def _worth_reading(found: Sequence[Cause]) -> list[Cause]:
     per_rule: Counter[str] = Counter()
     advice = []
     for cause in found:
-        if cause.first.advises and per_rule[cause.first.rule] < _MAX_ADVICE_PER_RULE:
+        if cause.first.warns and per_rule[cause.first.rule] < _MAX_ADVICE_PER_RULE:
             per_rule[cause.first.rule] += 1
             advice.append(cause)
     return [cause for cause in found if cause.first.blocks] + advice[:_MAX_ADVICE]
@@ -57,7 +57,7 @@ def _one_line(cause: Cause, colour: bool) -> str:
         f"and {len(cause.rest)} more" if cause.rest else "",
         f"by {finding.waived}" if finding.waived else "",
     ]
-    if finding.merge_class == "disputed":
+    if finding.demoted == "disputed":
         details.append("disputed by the model")
     tail = ", ".join(filter(None, details))
     return header(finding, colour) + (f" ({tail})" if tail else "")
@@ -69,7 +69,7 @@ def _brief(report: Report) -> Iterator[tuple[str, str]]:
 
 
 def _gaps(report: Report, view: View) -> list[str]:
-    lines = list(map(gap_line, report.truncations)) if view.everything else gap_lines(report)
+    lines = list(map(gap_line, report.gaps)) if view.everything else gap_lines(report)
     if not view.everything and (more := len(lines[_MAX_LINES:])):
         lines[_MAX_LINES:] = [f"{more} more; show them with --all"]
     return [f"{paint('not checked:', 'yellow', view.colour)} {inert(line)}" for line in lines]
@@ -98,9 +98,9 @@ def _closing(report: Report, hidden: int, verdict: str) -> Iterator[tuple[str, s
         count(number, noun, plural)
         for number, noun, plural in (
             (sum(f.blocks for f in report.findings), "error", None),
-            (sum(f.advises for f in report.findings), "warning", None),
+            (sum(f.warns for f in report.findings), "warning", None),
             (sum(bool(f.waived) for f in report.findings), "waived", "waived"),
-            (len(report.truncations), "gap", None),
+            (len(report.gaps), "gap", None),
         )
         if number
     ]

@@ -27,13 +27,13 @@ def reason(report: Report) -> str:
     if report.compared_nothing and not report.findings:
         return "there was no change to check"
     errors = [finding for finding in report.findings if finding.blocks]
-    active = errors or [finding for finding in report.findings if finding.advises]
+    active = errors or [finding for finding in report.findings if finding.warns]
     said = []
     if active:
         said.append(
             f"{count(len(active), 'error' if errors else 'warning')} about {_topics(active)}"
         )
-    if report.truncations:
+    if report.gaps:
         said.append("part of the change could not be checked")
     return ", and ".join(said) or "the checks found nothing to act on"
 
@@ -56,7 +56,7 @@ def _topic(finding: Finding) -> str:
 def assessment(report: Report) -> str:
     """The outcome in a sentence or two. It is counted, so it cannot contradict the classes."""
     blocking = sum(finding.blocks for finding in report.findings)
-    advising = sum(finding.advises for finding in report.findings)
+    advising = sum(finding.warns for finding in report.findings)
     said = []
     if blocking:
         said.append(f"{count(blocking, 'finding')} must be settled before merging.")
@@ -66,6 +66,6 @@ def assessment(report: Report) -> str:
         said.append("Nothing that was checked blocks merging.")
     if advising:
         said.append(f"{count(advising, 'finding is', 'findings are')} advice.")
-    if report.error or report.truncations:
+    if report.error or report.gaps:
         said.append("The review is incomplete.")
     return " ".join(said)

@@ -29,9 +29,9 @@ def description_of(context: Context) -> str:
 
 def named(findings: Sequence[Finding]) -> dict[str, Finding]:
     """The checks' errors, their warnings and the further places of those, by a model's names."""
-    active = [finding for finding in findings if finding.merge_class]
-    warnings = {finding.id for finding in active if finding.advises}
-    further = [f for f in findings if f.cause in warnings and not f.merge_class]
+    active = [finding for finding in findings if finding.level != "note"]
+    warnings = {finding.id for finding in active if finding.warns}
+    further = [f for f in findings if f.cause in warnings and f.level == "note"]
     return {f"T{number}": finding for number, finding in enumerate((*active, *further), 1)}
 
 
@@ -79,7 +79,7 @@ def _facts(report: Report) -> Iterator[str]:
         if check.name == _RUNS and check.summary:
             yield f"- Tests that were run: {check.summary}"
     for finding in report.findings:
-        if not finding.merge_class and finding.rule in RULES and RULES[finding.rule].check == _RUNS:
+        if finding.level == "note" and finding.rule in RULES and RULES[finding.rule].check == _RUNS:
             yield f"- {_told(finding)}"
     yield from (f"- {line}" for line in plain_lines(report.brief))
     for claim in report.claims:

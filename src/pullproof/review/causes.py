@@ -13,7 +13,7 @@ Links = Sequence[Collection[str]]  # each holds names that the audit gave one ca
 
 _NEARBY_LINES = 10
 _SAME_TITLE = 0.8
-_STRENGTHS = (None, "disputed", "out_of_scope_follow_up", "non_blocking", "blocking")
+_STRENGTHS = ("note", "disputed", "out_of_scope", "warning", "error")
 
 
 def merged(opinions: Sequence[Opinion], links: Links = ()) -> list[Opinion]:
@@ -43,12 +43,12 @@ def seconded(checked: Finding, opinion: Opinion) -> Finding:
 def outranked(warning: Finding, opinion: Opinion) -> Finding:
     """A check's warning as a note, because a finding that blocks has the same cause."""
     note = Evidence(note=f"reported as {opinion.finding.rule}: {opinion.finding.message}")
-    return replace(warning, merge_class=None, evidence=(note, *warning.evidence))
+    return replace(warning.at_level("note"), evidence=(note, *warning.evidence))
 
 
 def with_successors(checked: Mapping[str, Finding]) -> dict[str, Finding]:
     """A refutation clears one place. The next place of its cause becomes the warning."""
-    disputed = {f.id: f for f in checked.values() if f.merge_class == "disputed"}
+    disputed = {f.id: f for f in checked.values() if f.demoted == "disputed"}
     successors: dict[str, str] = {}
 
     def moved(finding: Finding) -> Finding:
@@ -56,7 +56,7 @@ def with_successors(checked: Mapping[str, Finding]) -> dict[str, Finding]:
             return finding
         if successors.setdefault(first.id, finding.id) != finding.id:
             return replace(finding, cause=successors[first.id])
-        return replace(finding, merge_class="non_blocking", relevance=first.relevance, cause=None)
+        return replace(finding.at_level("warning"), cause=None)
 
     return {name: moved(finding) for name, finding in checked.items()}
 
@@ -83,10 +83,14 @@ def _reads_alike(one: Finding, other: Finding) -> bool:
     return SequenceMatcher(None, one.message.lower(), other.message.lower()).ratio() >= _SAME_TITLE
 
 
+def _strength(finding: Finding) -> int:
+    return 0 if finding.is_plain_note else _STRENGTHS.index(finding.demoted or finding.level)
+
+
 def _merge(twins: Sequence[Opinion]) -> Opinion:
     """The strongest leads; among equals, the first. Every broken promise stays in its evidence."""
-    lead = max(twins, key=lambda opinion: _STRENGTHS.index(opinion.finding.merge_class))
-    worst = max((twin.finding for twin in twins), key=lambda f: f.likelihood + f.impact)
+    lead = max(twins, key=lambda opinion: _strength(opinion.finding))
+    worst = max((twin.finding.scores for twin in twins), key=lambda scores: scores.overall)
     also = (
         Evidence(
             path=twin.finding.path, line=twin.finding.line if twin.finding.path else None, note=said
@@ -96,9 +100,7 @@ def _merge(twins: Sequence[Opinion]) -> Opinion:
     )
     finding = replace(
         lead.finding,
-        likelihood=worst.likelihood,
-        impact=worst.impact,
-        severity=worst.severity,
+        scores=replace(worst, relevance=lead.finding.scores.relevance),
         evidence=(*lead.finding.evidence, *also),
         tags=tuple(dict.fromkeys(tag for twin in twins for tag in twin.finding.tags)),
     )

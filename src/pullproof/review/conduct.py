@@ -10,7 +10,7 @@ from pullproof.checks.context import Context
 from pullproof.llm.backend import ModelError, OverBudget
 from pullproof.llm.budget import tokens
 from pullproof.llm.client import Client
-from pullproof.model.report import Claim, Finding, Report, Truncation
+from pullproof.model.report import Claim, Finding, Gap, Report
 from pullproof.model.review import BROKEN, AuditedPromise, Reviewer, ReviewSection, Sourced
 from pullproof.model.text import count
 from pullproof.review import background, causes, digest, opinions, promises, refutation, team
@@ -43,7 +43,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...]  # the model's
     claims: tuple[Claim, ...]  # statements that only the model took for claims
     checked: tuple[Finding, ...]  # the checks', as the review leaves them
-    gaps: tuple[Truncation, ...]
+    gaps: tuple[Gap, ...]
     section: ReviewSection
     failure: ModelError | None
 
@@ -205,7 +205,7 @@ class _Review:
                     yield f"{opinions.sentence(praise.note, 200)} (`{at.path}:{at.line}`)"
 
     def _gap(self, message: str) -> None:
-        self._gaps.append(Truncation(reason="not_reviewed", message=message))
+        self._gaps.append(Gap(reason="not_reviewed", message=message))
 
     # The audit
 
@@ -293,8 +293,8 @@ class _Review:
 
     def _agreed(self, said: Sequence[Opinion]) -> Iterator[AuditedPromise]:
         """A ruling that a second look or a standing warning speaks against is open again."""
-        refuted = {n for one in said if one.finding.merge_class == "disputed" for n in one.promises}
-        standing = [f for f in self._checked.values() if f.blocks or f.advises]
+        refuted = {n for one in said if one.finding.demoted == "disputed" for n in one.promises}
+        standing = [f for f in self._checked.values() if f.is_active]
         for number, promise in self._audited.items():
             is_kept = promise.state in ("delivered", "preexisting")
             is_accused = is_kept and any(promises.accuses(f, promise) for f in standing)
@@ -320,20 +320,19 @@ class _Review:
         return [
             name
             for name, finding in self._checked.items()
-            if finding.merge_class != "disputed"
-            and causes.repeats(opinion, name, finding, self._links)
+            if finding.demoted != "disputed" and causes.repeats(opinion, name, finding, self._links)
         ]
 
     def _is_blocked_already(self, opinion: Opinion) -> bool:
-        return any(self._checked[n].merge_class == "blocking" for n in self._repeated(opinion))
+        return any(self._checked[n].level == "error" for n in self._repeated(opinion))
 
     def _stands_alone(self, opinion: Opinion) -> bool:
         """Of an opinion and a check's warning with one cause, the weaker joins the other."""
-        warnings = [name for name in self._repeated(opinion) if self._checked[name].merge_class]
+        warnings = [name for name in self._repeated(opinion) if self._checked[name].level != "note"]
         if any(finding.blocks for finding in self._judge([opinion.finding])):
             for name in warnings:
                 self._checked[name] = causes.outranked(self._checked[name], opinion)
-        elif warnings and opinion.finding.advises:
+        elif warnings and opinion.finding.warns:
             self._checked[warnings[0]] = causes.seconded(self._checked[warnings[0]], opinion)
             return False
         return True

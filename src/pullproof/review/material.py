@@ -17,7 +17,7 @@ from pullproof.languages import is_source
 from pullproof.languages.api.values import Symbols
 from pullproof.llm.budget import tokens
 from pullproof.model.change import SUBMODULE_MODE, SYMLINK_MODE, FileChange, Hunk
-from pullproof.model.report import Report, Truncation
+from pullproof.model.report import Gap, Report
 from pullproof.model.secrets import mask
 from pullproof.model.snapshot import Side
 from pullproof.review.asking import as_data
@@ -52,7 +52,7 @@ class Piece(Struct, frozen=True, dict=True):
         return tokens(self.text)
 
 
-def reviewable(context: Context, report: Report) -> tuple[list[FileChange], list[Truncation]]:
+def reviewable(context: Context, report: Report) -> tuple[list[FileChange], list[Gap]]:
     """The files that are worth a model's time, riskiest first, and those that it cannot see."""
     files, gaps = [], []
     for file in context.subject.change.files:
@@ -64,13 +64,13 @@ def reviewable(context: Context, report: Report) -> tuple[list[FileChange], list
             files.append(file)
         elif file.binary and is_source(file.path):
             gaps.append(unread(file.path, "git takes it for binary"))
-    faulted = {finding.path for finding in report.findings if finding.blocks or finding.advises}
+    faulted = {finding.path for finding in report.findings if finding.is_active}
     faulted |= {impact.change.path for impact in context.analysis.impacts if impact.sites}
     return sorted(files, key=lambda file: (-_risk(file, file.path in faulted), file.path)), gaps
 
 
-def unread(path: str, why: str) -> Truncation:
-    return Truncation(path=path, reason="not_reviewed", message=f"not reviewed: {why}")
+def unread(path: str, why: str) -> Gap:
+    return Gap(path=path, reason="not_reviewed", message=f"not reviewed: {why}")
 
 
 def _is_machine_made(file: FileChange, context: Context) -> bool:

@@ -9,7 +9,7 @@ from pullproof.analysis.session import Analysis
 from pullproof.checks.numbering import REVIEWER_RULES
 from pullproof.model.report import Evidence, Finding
 from pullproof.model.secrets import MASK, mask
-from pullproof.model.severity import MergeClass
+from pullproof.model.severity import Scores
 from pullproof.review.forms import IMPACTS, LIKELIHOODS, LONGEST_REASONING, LONGEST_TEXT, Remark
 from pullproof.review.sources import Citation, Sources
 
@@ -31,12 +31,13 @@ def sentence(text: str, limit: int = LONGEST_REASONING) -> str:
     return flat if len(flat) <= limit else f"{flat[: limit - 1]}…"
 
 
-def classify(relevance: float, gate: str | None) -> MergeClass | None:
-    if not relevance:
-        return None
-    if relevance < 0.5:
-        return "out_of_scope_follow_up"
-    return "blocking" if gate else "non_blocking"
+def _levelled(finding: Finding, gate: str | None) -> Finding:
+    """An opinion is an error, until its second look, if it trips a gate in the change's code."""
+    if not finding.scores.relevance:
+        return finding.demote("minor")
+    if finding.scores.relevance < 0.5:
+        return finding.demote("out_of_scope")
+    return replace(finding, level="error", gate=gate) if gate else finding
 
 
 def finding_of(
@@ -48,7 +49,6 @@ def finding_of(
     scores = (LIKELIHOODS[remark.likelihood], IMPACTS[remark.impact])
     if _is_marked_intentional(at, added if gate else (), sources):
         relevance, scores = 0.0, (0.0, 0.0)
-    merge_class = classify(relevance, gate)
     title = sentence(remark.title, 200) or sentence(remark.explanation, 200)
     finding = REVIEWER_RULES[remark.category].finding(
         " ".join(at.text.split())[:1000],
@@ -60,17 +60,15 @@ def finding_of(
         excerpt=at.excerpt,
         evidence=(Evidence(note=sentence(remark.explanation)),),
         fix=sentence(remark.fix) or None,
-        scores=scores,
     )
     owasp = f"OWASP-{remark.owasp}:2021" if remark.owasp != "none" else None
-    return replace(
+    finding = replace(
         finding,
-        relevance=relevance,
-        merge_class=merge_class,
-        intent_basis=f"{gate}: {title}" if merge_class == "blocking" else None,
+        scores=Scores(*scores, relevance),
         tags=tuple(filter(None, (owasp, gate))),
         suggestion=_suggestion(remark.replacement, at),
     )
+    return _levelled(finding, gate)
 
 
 def _is_marked_intentional(at: Citation, ignored: Collection[int], sources: Sources) -> bool:

@@ -120,6 +120,5 @@ def opinion_of(
         else f"deliver it, or change the requirement ({promise.source})",
     )
     if may_block and not is_partial:
-        basis = f'G-INTENT: "{said}"'
-        finding = replace(finding, merge_class="blocking", intent_basis=basis, tags=("G-INTENT",))
+        finding = replace(finding, level="error", tags=("G-INTENT",))
     return Opinion(finding, at, promises=frozenset({number}), names=frozenset({f"P{number}"}))

@@ -35,7 +35,7 @@ def question(accusing: Sequence[Opinion], code: str, sources: Sources) -> str:
     charges = (
         f"A{number}. {each.citation.path}:{each.citation.line}: {each.finding.message}. "
         f"{' '.join(evidence.note for evidence in each.finding.evidence)} "
-        f"Gate: {(each.finding.intent_basis or '').partition(':')[0]}"
+        f"Gate: {each.finding.gate}"
         for number, each in enumerate(accusing, 1)
     )
     places = ((each.citation.path, each.citation.line) for each in accusing)
@@ -52,12 +52,12 @@ def challenged(finding: Finding, answer: Challenge | None, sources: Sources) -> 
         return _disputed(finding, proof)
     note = Evidence(note="it would block, but a second look did not confirm it")
     evidence = (*finding.evidence, note)
-    return replace(finding, merge_class="non_blocking", intent_basis=None, evidence=evidence)
+    return replace(finding, level="warning", evidence=evidence)
 
 
 def is_disputable(finding: Finding) -> bool:
-    is_further_place = bool(finding.cause) and not finding.merge_class
-    return (finding.advises or is_further_place) and finding.confidence == "likely"
+    is_further_place = bool(finding.cause) and finding.is_plain_note
+    return (finding.warns or is_further_place) and finding.confidence == "likely"
 
 
 def doubted(warning: Finding, answer: Challenge | None, sources: Sources, said: str) -> Finding:
@@ -83,6 +83,4 @@ def _refutation(answer: Challenge | None, sources: Sources) -> Evidence | None:
 
 def _disputed(finding: Finding, proof: Evidence) -> Finding:
     evidence = (proof, *finding.evidence)
-    return replace(
-        finding, merge_class="disputed", intent_basis=None, cause=None, evidence=evidence
-    )
+    return replace(finding.demote("disputed"), cause=None, evidence=evidence)

@@ -7,7 +7,7 @@ from msgspec import Struct
 from pullproof.claims.evidence.purpose import purpose_of
 from pullproof.languages import is_source
 from pullproof.model.change import FileChange
-from pullproof.model.report import Truncation
+from pullproof.model.report import Gap
 from pullproof.review.material import Piece, has_long_lines, unread
 
 # Each role has a prompt of the same name.
@@ -46,7 +46,7 @@ def assign(
     room: int,
     overhead: int,
     allowance: int,
-) -> tuple[list[Assignment], list[Truncation]]:
+) -> tuple[list[Assignment], list[Gap]]:
     """Groups `files` in order until `allowance` is spent. A question costs `overhead` more.
 
     All the reviewers of a group read the same text, so that a provider can cache it.

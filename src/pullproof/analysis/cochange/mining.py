@@ -18,12 +18,12 @@ from pullproof.git.past import Past, PastCommit
 from pullproof.model.change import Change
 from pullproof.model.cochange import Pair
 from pullproof.model.errors import Error
-from pullproof.model.report import Truncation
+from pullproof.model.report import Gap
 from pullproof.model.snapshot import Snapshot
 
 _DAY = 86400
 _MAX_VANISHED = 200
-_SHALLOW = Truncation(
+_SHALLOW = Gap(
     reason="shallow_history",
     message="co-change saw only a shallow history; `git fetch --unshallow` gives it the rest",
 )
@@ -35,7 +35,7 @@ class Mined(Struct, frozen=True):
     pairs: tuple[Pair, ...]
     commits: int
     diagnostics: Diagnostics
-    gaps: tuple[Truncation, ...] = ()
+    gaps: tuple[Gap, ...] = ()
 
 
 def sources_of(change: Change) -> dict[str, list[int]]:

@@ -9,7 +9,7 @@ from pullproof.analysis.shortcuts.shortcut import Shortcut
 from pullproof.analysis.testing.reading import is_sample
 from pullproof.languages.toolkit.testing.tokens import number, shortened
 from pullproof.model.change import Change, FileChange
-from pullproof.model.report import Truncation
+from pullproof.model.report import Gap
 from pullproof.toolfiles import checkers, strictness
 from pullproof.toolfiles.checkers import Run
 from pullproof.toolfiles.strictness import Key, Setting
@@ -24,7 +24,7 @@ class LoweredBar:
     ) -> None:
         self._change, self._base, self._head = change, base, head
         self.found: list[Shortcut] = []
-        self.gaps: list[Truncation] = []
+        self.gaps: list[Gap] = []
         for file in change.files:
             if not file.hunks or not is_own(file.path) or is_sample(file.path):
                 continue
@@ -38,7 +38,7 @@ class LoweredBar:
                     self.found += self._settings(file)
             except Unreadable as error:
                 message = f"{error.path} was not compared: {error.why}"
-                self.gaps.append(Truncation(path=file.path, reason="parse_error", message=message))
+                self.gaps.append(Gap(path=file.path, reason="parse_error", message=message))
 
     def _commands(self, file: FileChange, old_path: str) -> Iterator[Shortcut]:
         before = checkers.runs(old_path, self._base)

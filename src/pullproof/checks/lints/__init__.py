@@ -3,9 +3,9 @@
 from pullproof.checks.check import Check
 from pullproof.checks.context import Context
 from pullproof.checks.lints import ephemeral_ids, raw_errors
+from pullproof.checks.result import CheckResult
 from pullproof.ecosystems.manifests import is_lock_file
 from pullproof.files import paths
-from pullproof.model.result import CheckResult
 from pullproof.model.text import count
 
 

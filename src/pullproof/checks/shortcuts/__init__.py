@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from pullproof.checks.check import Check
 from pullproof.checks.context import Context
 from pullproof.checks.quoting import Quoter
+from pullproof.checks.result import CheckResult, Settlement
 from pullproof.checks.shortcuts.rules import BY_KIND, FIXES
 from pullproof.model.report import Evidence, Finding
-from pullproof.model.result import CheckResult
 from pullproof.model.text import count
 
 if TYPE_CHECKING:
@@ -26,28 +26,41 @@ def run(context: Context) -> CheckResult:
     found, gaps = analysis.shortcuts, analysis.shortcut_gaps()
     changed = len(analysis.tests.cases)
     summary = f"{count(changed, 'changed test')} read" if changed else None
-    findings = tuple(_folded(list(_findings(context, found)))) if found else ()
-    return CheckResult(findings=findings, gaps=gaps, summary=summary)
+    findings, settlements = _judged(context, found) if found else ([], [])
+    return CheckResult(
+        findings=tuple(_folded(findings)),
+        gaps=gaps,
+        settlements=tuple(settlements),
+        summary=summary,
+    )
 
 
-def _findings(context: Context, found: Sequence["Shortcut"]) -> Iterator[Finding]:
+def _judged(
+    context: Context, found: Sequence["Shortcut"]
+) -> tuple[list[Finding], list[Settlement]]:
+    """A shortcut is worse if the description denies it, and only a note if it owns up to it."""
     from pullproof.checks.shortcuts.stance import Stance
 
     stance, quoter = Stance(context, found), Quoter(context.subject)
+    findings: list[Finding] = []
+    settlements: list[Settlement] = []
     for shortcut in found:
         finding = _finding(shortcut, quoter)
-        denials = list(stance.denials(shortcut))
         is_asked_for = finding.rule in context.policy.rules
-        if denials:
+        if denials := list(stance.denials(shortcut)):
             finding = _denied(finding, max(denials, key=lambda denial: denial.is_proof))
-            for denial in denials:
-                confidence = "proven" if denial.is_proof else "likely"
-                context.settle(denial.claim, replace(finding, confidence=confidence))
+            settlements += (_settlement(denial, finding) for denial in denials)
         elif shortcut.kind == "stub" and shortcut.is_minor:
             continue  # an empty hook or a default matters only where it is called implemented
         elif stance.owns_up_to(shortcut) or (shortcut.is_minor and not is_asked_for):
-            finding = replace(finding, merge_class=None, relevance=0.0, fix=None)
-        yield finding
+            finding = replace(finding.demote(), fix=None)
+        findings.append(finding)
+    return findings, settlements
+
+
+def _settlement(denial: "Denial", finding: Finding) -> Settlement:
+    confidence = "proven" if denial.is_proof else "likely"
+    return Settlement(denial.claim, replace(finding, confidence=confidence))
 
 
 def _finding(shortcut: "Shortcut", quoter: Quoter) -> Finding:
@@ -76,7 +89,7 @@ def _denied(finding: Finding, denial: "Denial") -> Finding:
     message = f'{finding.message}, though the description says "{said}"'
     finding = replace(finding, message=message, pattern=denial.claim.pattern)
     if denial.is_proof and denial.claim.may_block and not denial.sentence.templated:
-        return replace(finding, merge_class="blocking", intent_basis=f"G-INTENT: {message}")
+        return replace(finding, level="error", gate="G-INTENT")
     return finding
 
 
@@ -84,8 +97,8 @@ def _folded(findings: Sequence[Finding]) -> Iterator[Finding]:
     """A sweeping edit has one cause. Many notes of a rule become one, as do warnings in a file."""
     groups: dict[object, list[Finding]] = {}
     for finding in findings:
-        place = finding.path if finding.merge_class else None
-        groups.setdefault((finding.rule, finding.merge_class, place), []).append(finding)
+        place = None if finding.level == "note" else finding.path
+        groups.setdefault((finding.rule, finding.level, place), []).append(finding)
     for first, *rest in groups.values():
         if len(rest) < _MOST_APART:
             yield from (first, *rest)
@@ -95,7 +108,7 @@ def _folded(findings: Sequence[Finding]) -> Iterator[Finding]:
         yield replace(first, message=message, evidence=(*first.evidence, *more))
 
 
-def contradict(context: Context) -> None:
+def contradictions(context: Context) -> Iterator[Settlement]:
     """For a run of the claims check without this one: a denial still fails on what it denies."""
     from pullproof.checks.shortcuts.stance import Stance
     from pullproof.claims.verify.outcome import Fault
@@ -119,7 +132,9 @@ def contradict(context: Context) -> None:
                     evidence=(here,),
                     proven=is_proof,
                 )
-                context.settle(claim, fault)
+                yield Settlement(claim, fault)
 
 
-CHECK = Check(name="shortcuts", run=run, rules=tuple(BY_KIND.values()), needs="tests")
+CHECK = Check(
+    name="shortcuts", run=run, rules=tuple(BY_KIND.values()), needs="tests", reports="shortcuts"
+)

@@ -2,8 +2,8 @@
 
 from pullproof.checks.check import Check
 from pullproof.checks.context import Context
+from pullproof.checks.result import CheckResult
 from pullproof.checks.tests import rules
-from pullproof.model.result import CheckResult
 from pullproof.model.rule import rules_in
 
 _NOT_RUN = "not run; `pullproof prove` runs them"
@@ -19,14 +19,18 @@ def run(context: Context) -> CheckResult:
     from pullproof.checks.tests.settling import Settling
 
     results = Results(evidence)
-    findings = (
-        *Failures(context, results).findings(),
-        *Settling(context, results).findings(),
-        *lines_not_run(evidence),
-    )
+    failures, settling = Failures(context, results), Settling(context, results)
+    findings = (*failures.findings(), *settling.findings(), *lines_not_run(evidence))
+    settlements = (*failures.settlements, *settling.settlements)
     summary = results.summary()
     skipped = None if findings or summary or evidence.proofs else _NOT_RUN
-    return CheckResult(findings=findings, gaps=results.gaps(), summary=summary, skipped=skipped)
+    return CheckResult(
+        findings=findings,
+        gaps=results.gaps(),
+        settlements=settlements,
+        summary=summary,
+        skipped=skipped,
+    )
 
 
 CHECK = Check(name="tests", run=run, rules=rules_in(rules))

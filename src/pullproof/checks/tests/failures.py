@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from pullproof.checks.context import Context
 from pullproof.checks.quoting import Quoter
+from pullproof.checks.result import Settlement
 from pullproof.checks.tests import rules
 from pullproof.checks.tests.results import MOST_LISTED, Found, Results, as_note, called, place
 from pullproof.checks.tests.trials import Meaning
@@ -51,6 +52,7 @@ _SAYS: dict[Meaning, tuple[Rule, str, str | None]] = {
 class Failures:
     def __init__(self, context: Context, results: Results) -> None:
         self._context, self._results = context, results
+        self.settlements: list[Settlement] = []
         self._asserted = context.description.asserted
         self._quoter = Quoter(context.subject)
 
@@ -114,7 +116,7 @@ class Failures:
         if not denied or suite.in_doubt:
             return finding
         for _, claim in denied:
-            self._context.settle(claim, replace(finding, confidence="proven"))
+            self.settlements.append(Settlement(claim, replace(finding, confidence="proven")))
         sentence, claim = denied[0]
         message = (
             f'{finding.message}, though the description says "{sentence.text[:80].rstrip(".")}"'
@@ -126,13 +128,11 @@ class Failures:
             finding,
             rule=rule.id,
             message=message,
-            merge_class="blocking" if blocks else "non_blocking",
+            level="error" if blocks else "warning",
+            demoted=None,
             confidence="proven",
-            severity=scored.severity,
-            likelihood=scored.likelihood,
-            impact=scored.impact,
-            relevance=scored.relevance,
-            intent_basis=scored.intent_basis if blocks else None,
+            scores=scored.scores,
+            gate=scored.gate,
             fix=finding.fix or "mend the code, or correct the description",
             pattern=claim.pattern,
         )

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from pullproof.checks.tests.trials import Meaning, meaning_of
 from pullproof.model.evidence import Suite, TestEvidence, Trial
-from pullproof.model.report import Evidence, Finding, Truncation
+from pullproof.model.report import Evidence, Finding, Gap
 from pullproof.model.text import count
 
 MOST_LISTED = 5
@@ -26,10 +26,10 @@ class Results:
     def having(self, *meanings: Meaning) -> list[Found]:
         return [found for meaning in meanings for found in self._by_meaning[meaning]]
 
-    def gaps(self) -> tuple[Truncation, ...]:
+    def gaps(self) -> tuple[Gap, ...]:
         said = [gap for proof in self._evidence.proofs for gap in proof.gaps]
         said += (gap for suite in self.suites for gap in suite.gaps)
-        gaps = (Truncation(reason="tests_incomplete", message=gap) for gap in said)
+        gaps = (Gap(reason="tests_incomplete", message=gap) for gap in said)
         return (*self._evidence.gaps, *gaps)
 
     def showing(self, state: str) -> list[Found]:
@@ -69,4 +69,4 @@ def place(suite: Suite, trial: Trial, note: str) -> Evidence:
 
 
 def as_note(finding: Finding) -> Finding:
-    return replace(finding, merge_class=None, relevance=0.0, fix=None)
+    return replace(finding.demote(), fix=None)

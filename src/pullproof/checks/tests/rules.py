@@ -10,7 +10,7 @@ TEST_FAILS = Rule(
     "plain JUnit report only warns, since the report does not say how the base fared.",
     likelihood=1.0,
     impact=0.8,
-    level="block",
+    level="error",
 )
 FIX_NOT_SHOWN = Rule(
     id="fix-not-shown",
@@ -38,7 +38,8 @@ BEHAVIOUR_CHANGED = Rule(
     "assertion failed.",
     likelihood=1.0,
     impact=0.3,
-    relevance=0.0,
+    level="note",
+    stays_note=True,
 )
 TEST_ALREADY_FAILING = Rule(
     id="test-already-failing",
@@ -46,7 +47,8 @@ TEST_ALREADY_FAILING = Rule(
     explanation="That is not the change's fault.",
     likelihood=1.0,
     impact=0.2,
-    relevance=0.0,
+    level="note",
+    stays_note=True,
 )
 TEST_FLAKY = Rule(
     id="test-flaky",
@@ -62,7 +64,8 @@ LINES_NOT_RUN = Rule(
     explanation="This comes from an LCOV or Cobertura report given with `--evidence`.",
     likelihood=1.0,
     impact=0.2,
-    relevance=0.0,
+    level="note",
+    stays_note=True,
 )
 CI_NOT_GREEN = Rule(
     id="ci-not-green",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pullproof.checks.context import Context
+from pullproof.checks.result import Settlement
 from pullproof.checks.tests import rules
 from pullproof.checks.tests.results import MOST_LISTED, Results, as_note, called, place
 from pullproof.claims.document.sentences import Sentence
@@ -16,6 +17,7 @@ from pullproof.model.text import count
 class Settling:
     def __init__(self, context: Context, results: Results) -> None:
         self._context, self._results = context, results
+        self.settlements: list[Settlement] = []
         self._asserted = context.description.asserted
 
     def findings(self) -> Iterator[Finding]:
@@ -35,13 +37,15 @@ class Settling:
             notes = tuple(Evidence(note=f"`{s.command}`: {s.passed} passed") for s in suites)
             what = f"{count(passed, 'test passes', 'tests pass')}"
             if is_unsure or any(suite.failed for suite in suites) or not passed:
-                self._context.settle(claim, Open("not every test was seen to pass"))
+                self.settlements.append(Settlement(claim, Open("not every test was seen to pass")))
             elif is_hidden:
-                self._context.settle(claim, Open("a test that fails is skipped or gone"))
+                self.settlements.append(
+                    Settlement(claim, Open("a test that fails is skipped or gone"))
+                )
             elif claim.is_partial or claim.count not in (None, passed):
-                self._context.settle(claim, Named(what, notes))
+                self.settlements.append(Settlement(claim, Named(what, notes)))
             else:
-                self._context.settle(claim, Shown(what, notes))
+                self.settlements.append(Settlement(claim, Shown(what, notes)))
 
     def _settle_fixes(self) -> Iterator[Finding]:
         claims: list[tuple[Sentence, Claim]] = [
@@ -63,12 +67,14 @@ class Settling:
             if strong:
                 what = f"{called(*strong[0])} fails without the change, and passes with it"
                 names = "\n".join(trial.name for _, trial in strong)
-                self._context.settle(claim, Shown(what, places, names))
+                self.settlements.append(Settlement(claim, Shown(what, places, names)))
             elif weak:
                 what = f"{called(*weak[0])} does not load without the change; no assertion fails"
-                self._context.settle(claim, Named(what, places))
+                self.settlements.append(Settlement(claim, Named(what, places)))
             else:
-                self._context.settle(claim, Open("no test was seen to fail without the change"))
+                self.settlements.append(
+                    Settlement(claim, Open("no test was seen to fail without the change"))
+                )
                 unshown.append((sentence, claim))
         is_known = not (
             self._results.gaps()
@@ -130,4 +136,4 @@ class Settling:
             notes = (Evidence(note=f"`{run.name}` passed") for run in runs[:MOST_LISTED])
             outcome = Shown(what, tuple(notes))
         for _, claim in claims:
-            self._context.settle(claim, outcome)
+            self.settlements.append(Settlement(claim, outcome))

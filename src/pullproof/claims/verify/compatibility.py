@@ -70,7 +70,7 @@ def _impacts(facts: Facts) -> Sequence["Impact"]:
 
 
 def _gap(facts: Facts) -> Open | None:
-    if not facts.subject.change.complete or facts.subject.truncations:
+    if not facts.subject.change.complete or facts.subject.gaps:
         return Open("the diff is not complete")
     gaps = facts.analysis.gaps()
     return Open(gaps[0].message) if gaps else None

@@ -21,14 +21,14 @@ def unmentioned(
     """The agent's last message counts as a description, beside the commit messages."""
     found = [f for f in report.findings if f.rule in RULES and RULES[f.rule].check == "shortcuts"]
     if not (found and event.last_message):
-        return [finding for finding in found if finding.advises]
+        return [finding for finding in found if finding.warns]
     blocking = {finding.id for finding in found if finding.blocks}
     told = replace(subject, description=Description("", event.last_message, "message"))
     again = run(told, replace(settings, only=("shortcuts",))).findings
     again = tuple(finding for finding in again if finding.id not in blocking)
-    warned = {finding.id for finding in found if finding.advises}
+    warned = {finding.id for finding in found if finding.warns}
     # One that the message is at odds with has the pattern that read the claim.
-    return [f for f in again if (f.advises and f.id in warned) or (f.pattern and not f.waived)]
+    return [f for f in again if (f.warns and f.id in warned) or (f.pattern and not f.waived)]
 
 
 def not_yet_told(event: Event, findings: Sequence[Finding]) -> list[Finding]:

@@ -11,7 +11,7 @@ def _contradiction(id: str, summary: str, explanation: str) -> Rule:
         explanation=explanation,
         likelihood=0.8,
         impact=0.6,
-        level="block",
+        level="error",
     )
 
 
@@ -163,7 +163,8 @@ DESCRIPTION_UNPARSEABLE = Rule(
     ),
     likelihood=0.2,
     impact=0.2,
-    relevance=0.0,
+    level="note",
+    stays_note=True,
 )
 DESCRIPTION_VERIFIED = Rule(
     id="description-verified",
@@ -175,5 +176,6 @@ DESCRIPTION_VERIFIED = Rule(
     ),
     likelihood=0.0,
     impact=0.0,
-    relevance=0.0,
+    level="note",
+    stays_note=True,
 )

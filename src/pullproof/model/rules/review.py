@@ -13,7 +13,8 @@ CALL_TREE_CUT = Rule(
     ),
     likelihood=0,
     impact=0,
-    relevance=0,
+    level="note",
+    stays_note=True,
 )
 
 _OPINION = (
@@ -31,7 +32,7 @@ def _opinion(id: str, summary: str, scores: tuple[float, float] = (0.4, 0.4)) ->
         explanation=summary + _OPINION,
         likelihood=scores[0],
         impact=scores[1],
-        level="block",
+        level="error",
     )
 
 

@@ -31,8 +31,8 @@ def render(report: Report, view: View) -> str:
     text = subject.description if subject else None
     uses = edges(report)
     found = causes(report)
-    active = [_finding(c, diff) for c in found if c.first.blocks or c.first.advises]
-    minor = [c for c in found if not (c.first.blocks or c.first.advises)]
+    active = [_finding(c, diff) for c in found if c.first.is_active]
+    minor = [c for c in found if not (c.first.is_active)]
     notes = [
         _finding(c, diff) for c in minor if view.everything or is_worth_a_line(c.first, report)
     ]

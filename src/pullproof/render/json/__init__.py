@@ -1,13 +1,18 @@
 """The report as JSON."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
+from msgspec.structs import replace
 
 from pullproof.model.patterns import regex
 from pullproof.model.report import Report
+from pullproof.render.json.v1 import public_finding, public_report
 from pullproof.render.view import View
+
+if TYPE_CHECKING:
+    from pullproof.model.backtest import Backtest
 
 # What JSON allows in a string, but a terminal or a CI runner would act on.
 _ACTIVE = regex(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069#](?:(?<!#)|(?=#(?:vso)?\[))")
@@ -15,12 +20,24 @@ _BATCH = 1000
 
 
 def render(report: Report, view: View) -> str:
-    return dumps(report)
+    return dumps(public_report(report))
 
 
 def pieces(report: Report) -> Iterator[str]:
     """The same text in parts, so that a huge report is never in memory whole."""
-    return _pieces(report, "\n") if len(report.findings) > _BATCH else iter([dumps(report)])
+    public = public_report(report)
+    if len(public.findings) > _BATCH:
+        return _pieces(public, "\n")
+    return iter([dumps(public)])
+
+
+def public_backtest(backtest: "Backtest") -> "Backtest":
+    """`backtest` with its findings as a report has them in JSON."""
+    changes = tuple(
+        replace(change, blocking=tuple(map(public_finding, change.blocking)))
+        for change in backtest.changes
+    )
+    return replace(backtest, changes=changes)
 
 
 def _is_long(value: object) -> bool:

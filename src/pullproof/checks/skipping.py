@@ -1,0 +1,23 @@
+"""Cheap tests for when a check has nothing to do. Such a check is not even imported."""
+
+from collections.abc import Callable
+
+from pullproof.checks.context import Context
+
+
+def _merge(context: Context) -> str | None:
+    subject = context.subject
+    if subject.target is None or subject.target.commit == subject.base_commit:
+        return NOTHING_TO_MERGE
+    return None
+
+
+NOTHING_TO_MERGE = "the target has not moved, or no source file changed"
+
+# By check: why it is skipped for this change, or None if it must run.
+REASONS_TO_SKIP: dict[str, Callable[[Context], str | None]] = {"merge": _merge}
+
+
+def reason_to_skip(name: str, context: Context) -> str | None:
+    test = REASONS_TO_SKIP.get(name)
+    return test(context) if test else None
