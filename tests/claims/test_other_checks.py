@@ -134,6 +134,9 @@ def test_a_finding_of_another_check_contradicts_without_a_second_one(beside, con
 
 
 def test_compatibility_is_not_verified_beside_a_block_in_the_code(beside):
-    finding = BROKEN.finding("fee", "it fails", path="a.py", line=2)
-    assert beside("No breaking changes.", lambda _: ()).claims[0].status == "verified"
-    assert beside("No breaking changes.", lambda _: CheckResult(findings=[finding], gaps=())).claims[0].status == "unverified"
+    def status(*findings):
+        result = CheckResult(findings=findings, gaps=())
+        return beside("No breaking changes.", lambda _: result).claims[0].status
+
+    assert status() == "verified"
+    assert status(BROKEN.finding("fee", "it fails", path="a.py", line=2)) == "unverified"
