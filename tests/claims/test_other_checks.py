@@ -17,7 +17,7 @@ from pullproof.model.rule import Rule
 from pullproof.model.subject import Description
 from pullproof.pipeline import Request, Settings, gather, run
 
-BROKEN = Rule(id="broken", summary="", explanation="", likelihood=1, impact=1, level="block")
+BROKEN = Rule(id="broken", summary="", explanation="", likelihood=1, impact=1, level="error")
 
 
 def read(text):

@@ -1,4 +1,4 @@
-"""The stages of a run: what is proposed is run before the checks, and a skipped check costs nothing."""
+"""The stages of a run: what is proposed is run first, and a skipped check costs nothing."""
 
 import sys
 from types import SimpleNamespace
