@@ -4,7 +4,7 @@ import inspect
 import json
 from collections.abc import Iterator
 from importlib import import_module
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 
 import click
@@ -13,6 +13,7 @@ from msgspec import inspect as types
 
 from pullproof.checks import CHECKS, RULES, load
 from pullproof.cli import COMMANDS
+from pullproof.cli.help import option_sections
 from pullproof.config.policy import Policy
 
 FOLDER = Path(__file__).resolve().parent.parent / "docs" / "reference"
@@ -42,7 +43,7 @@ def command(path: str, each: click.Command) -> Iterator[str]:
     yield f"## `{path}`"
     yield f"```text\n{path} {' '.join(each.collect_usage_pieces(context))}\n```"
     yield inspect.cleandoc(each.help or "")
-    records = (p.get_help_record(context) for p in each.params if isinstance(p, click.Option))
+    records = (p.get_help_record(context) for p in chain(*option_sections(each.params).values()))
     if rows := [[f"`{names}`", text] for names, text in filter(None, records)]:
         yield table(["Option", "Effect"], rows)
     for name, child in getattr(each, "commands", {}).items():

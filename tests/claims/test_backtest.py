@@ -1,5 +1,6 @@
 """`pullproof backtest`."""
 
+import re
 import subprocess
 import sys
 
@@ -42,6 +43,12 @@ def test_it_ends_with_a_policy_that_quietens_the_history(history, cli, tmp_path)
     (tmp_path / "start.toml").write_text(text[text.index("# A policy") :])
     again = cli(*args, "--config", tmp_path / "start.toml", "--json", cwd=history.path).json
     assert again["blocked"] == 0 and "title-vague" not in {t["rule"] for t in again["rules"]}
+
+
+def test_it_names_the_changes_that_it_would_have_blocked_or_warned_on(history, cli):
+    text = cli("backtest", "--only", "claims", "--jobs", "1", cwd=history.path).stdout
+    assert re.search(r"claim-path-unmet would have blocked 1 change\n  \w{8} #2 Tune a again", text)
+    assert re.search(r"claim-path-unmet would have warned on 1 change\n  \w{8} #3 Tune a\n", text)
 
 
 def test_workers_give_the_same_text(history, cli):

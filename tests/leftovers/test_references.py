@@ -133,7 +133,7 @@ def test_a_renamed_script_and_target(check):
         #             ^^^^ reference-left-behind blocks
         --- both: README.md
         We make dist files. Run `make dist`.
-        #       ^^^^ document-left-behind advises
+        #       ^^^^ document-left-behind warns
         """,
         only="leftovers",
     )
@@ -194,10 +194,10 @@ def test_a_renamed_flag_and_variable(check):
         --- both: run.sh
         psql --database-url x
         python depot.py --database-url x
-        #               ^^^^^^^^^^^^^^ reference-left-behind advises
+        #               ^^^^^^^^^^^^^^ reference-left-behind warns
         --- both: .env.example
         DEPOT_REGION=north
-        ^^^^^^^^^^^^ reference-left-behind advises
+        ^^^^^^^^^^^^ reference-left-behind warns
         """,
         only="leftovers",
     )
@@ -214,7 +214,7 @@ def test_a_new_reference_to_nothing(check):
           script:
             - sh ops/kept.sh && sh ops/made.sh
             - sh ops/forgotten.sh
-        #        ^^^^^^^^^^^^^^^^ reference-to-nothing advises
+        #        ^^^^^^^^^^^^^^^^ reference-to-nothing warns
         --- head: README.md
         [Guide](docs/guide.md)
         #       ^^^^^^^^^^^^^ link-to-nothing
@@ -237,7 +237,7 @@ def test_a_new_mock_of_nothing(check):
         mock.patch("mail.send")
         mock.patch("post.send")
         mock.patch("shop.send")
-        #           ^^^^^^^^^ reference-to-nothing advises
+        #           ^^^^^^^^^ reference-to-nothing warns
         """,
         only="leftovers",
     )

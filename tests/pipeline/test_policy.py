@@ -91,7 +91,7 @@ def test_a_change_that_breaks_the_policy_is_told(judge):
     [
         ("exclud = []\n[rule]", "`exclude`?); unknown key `rule` (did you mean `rules`?"),
         ('[rules]\ncaller-left = "off"', "did you mean `caller-left-behind`?"),
-        (OFF.replace("off", "Block"), "did you mean `block`?"),
+        (OFF.replace("off", "Error"), "did you mean `error`?"),
         ("[cochange]\nmin_samples = 2", "did you mean `min-samples`?"),
         ('exclude = "x"', "Expected `array`"),
         ('exclude = ["!"]', "not a pattern"),

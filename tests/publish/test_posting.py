@@ -205,7 +205,7 @@ def test_a_huge_report_is_cut_between_findings(github, tmp_path):
     report = replace(run(subject), findings=tuple(many), verdict="fail")
     assert publish(github.connect(), subject, report, submit=True).written
     [summary] = summaries(github, number)
-    shown = summary.count("| **blocking** |")
+    shown = summary.count("| **error** |")
     assert f"{900 - shown} more did not fit" in summary and "fault 1 " in summary
     assert "900 findings must" in summary and read_marker(summary).open == 900
     assert not publish(github.connect(), subject, report, submit=True).written

@@ -14,7 +14,7 @@
 A file with only a `base` section is deleted, and one with only a `head` section is added.
 
 A line of carets is not part of the file. It expects a finding of that rule on the line above,
-whose own mark overlaps the carets. `blocks` or `advises` after the rule also pins its merge
+whose own mark overlaps the carets. `blocks` or `warns` after the rule also pins its merge
 class; `doubts` is an unproven warning or note.
 Where carets cannot stand, `also="some-rule other-rule"` expects one finding of each. An
 error or a warning that nothing expects fails the test.
@@ -25,7 +25,7 @@ import textwrap
 from dataclasses import dataclass, field
 
 _SECTION = re.compile(r"--- (?:(base|head|both|title): ?(.*)|(body):?)$")
-_MARK = re.compile(r"\s*(?:#|//|--)?\s*(\^+) ([a-z][\w-]*)(?: (blocks|advises|doubts))?\s*$")
+_MARK = re.compile(r"\s*(?:#|//|--)?\s*(\^+) ([a-z][\w-]*)(?: (blocks|warns|doubts))?\s*$")
 
 
 @dataclass

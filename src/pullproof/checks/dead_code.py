@@ -29,7 +29,7 @@ DEAD_SYMBOL = Rule(
         "Its name stands in no other code, string, template, configuration or manual, and it is "
         "no entry point, override or registered handler. In `check`, only what the change added "
         "or took the last use from is reported. A public symbol may still have users outside the "
-        "repository. It advises; the strict policy blocks on it, except for new public symbols."
+        "repository. It warns; the strict policy blocks on it, except for new public symbols."
     ),
     likelihood=0.5,
     impact=0.1,

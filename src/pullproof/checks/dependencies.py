@@ -40,7 +40,7 @@ STILL_IMPORTED = Rule(
     summary="A dependency is removed, and code still imports it.",
     explanation=(
         "It blocks when nothing else can bring the package in: Cargo and Go allow only what is "
-        "declared, and elsewhere the package has left the lock file too. Otherwise it advises, "
+        "declared, and elsewhere the package has left the lock file too. Otherwise it warns, "
         "since another dependency may still install it."
     ),
     likelihood=0.8,

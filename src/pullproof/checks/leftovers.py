@@ -35,7 +35,7 @@ LEFT_BEHIND = Rule(
         "A file, folder, function, module, package script, make target, flag or environment "
         "variable is removed or renamed, and is still named where no compiler looks. It blocks "
         "when the reference is executed, resolves without doubt, worked on the base and cannot "
-        "now. Otherwise it advises."
+        "now. Otherwise it warns."
     ),
     likelihood=0.8,
     impact=0.7,

@@ -18,6 +18,7 @@ from pullproof.agent.loop import Loop
 from pullproof.agent.repository import AgentConfig, RepositoryAgent
 from pullproof.cli import options
 from pullproof.cli.gate import Duration, timeout_option
+from pullproof.cli.help import Command, pulls_option, timing_option
 from pullproof.config.extras import install_command
 from pullproof.llm.program import Program
 from pullproof.model.errors import Error
@@ -28,9 +29,9 @@ from pullproof.pipeline.review import Model
 _SECRET = "PULLPROOF_WEBHOOK_SECRET"
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("pull", metavar="[PR]", required=False)
-@click.option(
+@pulls_option(
     "--repo",
     "-R",
     "repositories",
@@ -38,14 +39,13 @@ _SECRET = "PULLPROOF_WEBHOOK_SECRET"
     metavar="NAME",
     help="A repository to follow, as OWNER/NAME or a URL. [default: this one]",
 )
-@click.option("--root", type=click.Path(path_type=Path), default=".", hidden=True)
-@click.option(
+@pulls_option(
     "--allow",
     multiple=True,
     metavar="LOGIN",
     help="An author to review; * for anyone. [default: those who may write]",
 )
-@click.option("--all", "everything", is_flag=True, help="Review without being asked.")
+@pulls_option("--all", "everything", is_flag=True, help="Review without being asked.")
 @click.option(
     "--reviewer",
     type=click.Choice(["check", "review"]),
@@ -53,7 +53,7 @@ _SECRET = "PULLPROOF_WEBHOOK_SECRET"
 )
 @click.option("--model", envvar="PULLPROOF_MODEL", help="The model for --reviewer review.")
 @click.option("--command", metavar="CMD", help="Let this program give the verdict.")
-@click.option(
+@timing_option(
     "--command-timeout", type=Duration(), default="10m", show_default=True, help="For one answer."
 )
 @click.option(
@@ -66,10 +66,10 @@ _SECRET = "PULLPROOF_WEBHOOK_SECRET"
 @click.option("--formal", is_flag=True, help="Send real approvals and requests for changes.")
 @timeout_option
 @click.option("--once", is_flag=True, help="Sweep once, or follow PR once, and exit.")
-@click.option(
+@timing_option(
     "--interval", type=Duration(), default="1m", show_default=True, help="Between sweeps."
 )
-@click.option(
+@timing_option(
     "--settle",
     type=Duration(),
     default="1m",
@@ -88,24 +88,24 @@ _SECRET = "PULLPROOF_WEBHOOK_SECRET"
 def agent(
     pull: str | None,
     repositories: tuple[str, ...],
-    root: Path,
     once: bool,
     interval: timedelta,
     listen: str | None,
     jobs: int,
     **given: Any,
 ) -> int:
-    """Review the pull requests that ask this account to, and follow each until it can merge.
+    """Review each pull request that asks for it, until it can merge.
 
-    It logs lines of JSON to stderr, and stops on SIGTERM. With --once it exits 0 if it did all
-    that was due, whatever its verdicts, and 2 if it could not.
+    A pull request asks by requesting this account's review. The agent logs lines of JSON to
+    stderr, and stops on SIGTERM. With --once it exits 0 if it did all that was due,
+    whatever its verdicts, and 2 if it could not.
     """
     if (pull and (not once or len(repositories) > 1)) or (once and listen):
         raise Error(
             "INVALID_REQUEST", "PR goes with --once and one repository, and --listen with neither"
         )
     stopping = threading.Event()
-    config, here = _agent_config(stopping, **given), Surroundings(root, os.environ)
+    config, here = _agent_config(stopping, **given), Surroundings(Path(), os.environ)
     place, number = here.find(pull, next(iter(repositories), None)) if pull else (None, 0)
     places = [place] if place else [here.place(name) for name in repositories or ("",)]
     with contextlib.ExitStack() as stack:

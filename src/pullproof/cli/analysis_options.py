@@ -2,25 +2,24 @@
 
 from typing import Any
 
-import click
-
 from pullproof.cli import options
+from pullproof.cli.help import tuning_option
 from pullproof.git.repository import NOT_A_REPOSITORY, UNBORN_HEAD
 from pullproof.model.errors import Error
 from pullproof.model.subject import Subject
 from pullproof.pipeline import Request, gather
 
 _EXCLUSIONS = (
-    click.option("--exclude-dir", multiple=True, metavar="NAME", help="Leave out such folders."),
-    click.option("--exclude-glob", multiple=True, metavar="GLOB", help="Leave out such files."),
+    tuning_option("--exclude-dir", multiple=True, metavar="NAME", help="Leave out such folders."),
+    tuning_option("--exclude-glob", multiple=True, metavar="GLOB", help="Leave out such files."),
 )
 _INCLUDABLE = ("vendor", "tests", "build", "generated")
 _CANDIDATES = (
-    click.option(
+    tuning_option(
         "--framework", multiple=True, metavar="NAME", help="Its files are live: nextjs or laravel."
     ),
     *(
-        click.option(
+        tuning_option(
             f"--include-{kind}", is_flag=True, help=f"Look for dead code in {kind} files too."
         )
         for kind in _INCLUDABLE
@@ -41,7 +40,7 @@ def _candidates(values: options.Values) -> dict[str, Any]:
 # `exclude`: patterns to add to the policy's. `candidates`: values for its `[dead-code]` table.
 exclusion_options = options.bundle("exclude", _EXCLUSIONS, _exclusions)
 candidate_options = options.bundle("candidates", _CANDIDATES, _candidates)
-confidence_option = click.option(
+confidence_option = tuning_option(
     "--no-confidence-filter",
     "unfiltered",
     is_flag=True,
@@ -66,4 +65,4 @@ def skipped(why: Error) -> dict[str, str]:
 
 def policy_flags(exclude: tuple[str, ...], *, block_unsure: bool = False) -> dict[str, Any]:
     """`Settings.flags` for the options that all of these commands have."""
-    return {"exclude": exclude, "rules": {"possible-caller": "block"} if block_unsure else {}}
+    return {"exclude": exclude, "rules": {"possible-caller": "error"} if block_unsure else {}}

@@ -9,13 +9,14 @@ from pathlib import Path
 import click
 
 from pullproof.cli import options, output
+from pullproof.cli.help import Command, output_option
 from pullproof.pipeline import Settings, merges
 from pullproof.pipeline import backtest as pipeline
 from pullproof.render.backtest import render
 from pullproof.render.json import public_backtest
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("branch", required=False)
 @click.option(
     "-n",
@@ -34,8 +35,10 @@ from pullproof.render.json import public_backtest
 )
 @options.settings_options
 @click.option("--jobs", type=click.IntRange(1, 60), metavar="N", help="[default: all cores]")
-@click.option("--all", "everything", is_flag=True, help="List every blocked change.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@output_option(
+    "--all", "everything", is_flag=True, help="List every change that is blocked or warned on."
+)
+@output_option("--json", "as_json", is_flag=True, help="Print JSON.")
 def backtest(
     branch: str | None,
     count: int,

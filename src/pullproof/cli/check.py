@@ -5,11 +5,12 @@ from pathlib import Path
 import click
 
 from pullproof.cli import options, output, reporting
+from pullproof.cli.help import Command
 from pullproof.model.errors import Error
 from pullproof.pipeline import Request, Settings, gather, getting_ready, run
 
 
-@click.command()
+@click.command(cls=Command)
 @options.subject_options
 @options.settings_options
 @options.fail_on_option

@@ -11,6 +11,7 @@ from pullproof.analysis.cochange.mining import Mined, mine, sources_of
 from pullproof.analysis.cochange.options import Diagnostics, Options
 from pullproof.cli import options, output
 from pullproof.cli.analysis_options import skipped
+from pullproof.cli.help import Command, tuning_option
 from pullproof.config.policy import matches
 from pullproof.files.text import decode
 from pullproof.git.history import GitHistory
@@ -44,23 +45,23 @@ _NUMBERS = (
 def _numbers(command: options.Callback) -> options.Callback:
     for name, kind, text in reversed(_NUMBERS):
         default = getattr(Options(), name.replace("-", "_"))
-        option = click.option(
+        option = tuning_option(
             f"--{name}", type=kind, default=default, show_default=True, help=text, metavar="N"
         )
         command = option(command)
     return command
 
 
-@click.command()
+@click.command(cls=Command)
 @options.diff_options
 @click.option("--paths", multiple=True, metavar="A,B", help="Files to ask about, from --root.")
 @click.option("--paths-file", metavar="FILE", help="The same, one to a line (- for stdin).")
-@click.option("--exclude-glob", multiple=True, metavar="GLOB", help="Never propose these files.")
-@click.option("--rename", is_flag=True, help="Follow lines that moved within a file.")
-@click.option("--copy", is_flag=True, help="Follow lines that came from other files.")
-@click.option("--include-merges", is_flag=True, help="Count merge commits.")
-@click.option("--include-generated", is_flag=True, help="Count generated files.")
-@click.option("--smoothing/--no-smoothing", default=True, help="Rank by score, or by confidence.")
+@tuning_option("--exclude-glob", multiple=True, metavar="GLOB", help="Never propose these files.")
+@tuning_option("--rename", is_flag=True, help="Follow lines that moved within a file.")
+@tuning_option("--copy", is_flag=True, help="Follow lines that came from other files.")
+@tuning_option("--include-merges", is_flag=True, help="Count merge commits.")
+@tuning_option("--include-generated", is_flag=True, help="Count generated files.")
+@tuning_option("--smoothing/--no-smoothing", default=True, help="Rank by score, or by confidence.")
 @_numbers
 @options.config_option
 @options.json_or_text_option
@@ -75,13 +76,13 @@ def cochange(
 ) -> int:
     """List the files that usually change with these, and did not.
 
-    The files are those of a diff, or of --paths. It only advises: the exit code is 0.
+    The files are those of a diff, or of --paths. It judges nothing: the exit code is 0.
     """
     named = _named(request.root, paths, paths_file)
     names_a_diff = click.get_current_context().params["git"] or request.staged or request.head
     with_diff = named is None or bool(names_a_diff) or request.diff is not None
     try:
-        subject = gather(request if with_diff else _with_a_head_if_bare(request))
+        subject = gather(request if with_diff else _at_head(request))
         if not isinstance(subject.history, GitHistory):
             raise Error(NOT_A_REPOSITORY, f"{request.root} has no git history")
     except Error as error:
@@ -104,9 +105,11 @@ def cochange(
     return 0
 
 
-def _with_a_head_if_bare(request: Request) -> Request:
-    bare = not Repository.discover(request.root, request.environ).has_work_tree
-    return replace(request, base=request.base or "HEAD", head="HEAD") if bare else request
+def _at_head(request: Request) -> Request:
+    """For questions about named files: the history up to HEAD, or up to the fork with `--base`."""
+    if Repository.discover(request.root, request.environ).has_work_tree:
+        return replace(request, default="uncommitted")
+    return replace(request, base=request.base or "HEAD", head="HEAD")
 
 
 def _named(root: Path, paths: tuple[str, ...], paths_file: str | None) -> list[str] | None:

@@ -7,17 +7,17 @@ from msgspec.structs import replace
 
 from pullproof.cli import analysis_options as shared
 from pullproof.cli import options, output
+from pullproof.cli.help import Command
 from pullproof.model.errors import Error
 from pullproof.model.sections import FileImpact
 from pullproof.pipeline import Request, Settings, run
 
 
-@click.command()
+@click.command(cls=Command)
 @options.diff_options
 @shared.exclusion_options
 @shared.confidence_option
 @options.config_option
-@click.option("--json", is_flag=True, expose_value=False, hidden=True)
 def context(
     request: Request, exclude: tuple[str, ...], unfiltered: bool, config: Path | None
 ) -> int:

@@ -10,6 +10,7 @@ from pullproof.checks.context import Context
 from pullproof.checks.dead_code import Eligibility, Options
 from pullproof.cli import analysis_options as shared
 from pullproof.cli import options, output, reporting
+from pullproof.cli.help import Command, policy_option, tuning_option
 from pullproof.model.errors import Error
 from pullproof.model.report import Report
 from pullproof.model.subject import Subject
@@ -20,15 +21,15 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 _GENERATED_SHOWN = 10
 
 
-@click.command("dead-code")
+@click.command("dead-code", cls=Command)
 @options.diff_options
-@click.option("--glob", "globs", multiple=True, help="Look for dead code only in such files.")
+@tuning_option("--glob", "globs", multiple=True, help="Look for dead code only in such files.")
 @shared.candidate_options
 @shared.exclusion_options
 @options.config_option
-@click.option("--baseline", type=_FILE, help="Waive the findings listed in this file.")
+@policy_option("--baseline", type=_FILE, help="Waive the findings listed in this file.")
 @reporting.write_baseline_option
-@click.option("--strict", is_flag=True, help="Exit 1 if anything is dead.")
+@policy_option("--strict", is_flag=True, help="Exit 1 if anything is dead.")
 @options.json_or_text_option
 def dead_code(
     request: Request,

@@ -6,13 +6,14 @@ from pathlib import Path
 import click
 
 from pullproof.cli import options, output
+from pullproof.cli.help import Command
 from pullproof.model.errors import Error
 from pullproof.pipeline import Request, Settings, context_for, gather
 from pullproof.pipeline.describe import write_description
 from pullproof.render.terminal import inert
 
 
-@click.command()
+@click.command(cls=Command)
 @options.subject_options
 @options.config_option
 @click.option("--missing", is_flag=True, help="Write only what the description lacks.")

@@ -1,6 +1,7 @@
 """Finds the command, runs it, and turns every failure into one line and an exit code."""
 
 import os
+import sys
 from collections.abc import Mapping
 from importlib import import_module
 from itertools import pairwise
@@ -9,28 +10,50 @@ import click
 
 from pullproof._version import __version__
 from pullproof.cli import COMPLETION_VARIABLE, JSON_COMMANDS, output
+from pullproof.cli.help import COMMAND_SECTIONS
 from pullproof.model.errors import Error, as_error
 from pullproof.model.text import suggestion
 
 _HELP = "Is a pull request what it says, what does it break, and is it ready?"
+_EPILOG = "Run `pullproof COMMAND --help` for a command's options."
 
 
 class _Commands(click.Group):
     def __init__(self, table: Mapping[str, str]) -> None:
-        super().__init__("pullproof", help=_HELP)
+        super().__init__("pullproof", help=_HELP, epilog=_EPILOG)
         self.table = table
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.table)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """The commands come first: they are what a reader is looking for."""
+        self.format_commands(ctx, formatter)
+        click.Command.format_options(self, ctx, formatter)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.table))
+        for heading, names in COMMAND_SECTIONS.items():
+            rows = [(name.ljust(width), _summary(self._load(name))) for name in names]
+            with formatter.section(heading):
+                formatter.write_dl(rows)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.table:
             if ctx.resilient_parsing:
                 return None
             ctx.fail(f"There is no command {cmd_name!r} ({suggestion(cmd_name, self.table)}).")
-        module, _, attribute = self.table[cmd_name].partition(":")
+        return self._load(cmd_name)
+
+    def _load(self, name: str) -> click.Command:
+        module, _, attribute = self.table[name].partition(":")
         command: click.Command = getattr(import_module(module), attribute)
         return command
+
+
+def _summary(command: click.Command) -> str:
+    """The first sentence of its help, never cut short."""
+    return command.get_short_help_str(limit=sys.maxsize)
 
 
 def dispatch(table: Mapping[str, str], args: list[str]) -> int:

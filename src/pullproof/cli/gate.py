@@ -66,7 +66,9 @@ def gate(
     post: bool,
     as_json: bool,
 ) -> int:
-    """Say whether the review agent, or a collaborator in its place, lets a pull request merge.
+    """Say whether the review agent lets a pull request merge.
+
+    A collaborator's approval can stand in for the agent's.
 
     Exits 0 if the gate is passed, 1 if it failed or is pending, and 2 if it could not tell.
     """

@@ -7,22 +7,23 @@ import click
 
 from pullproof.cli import analysis_options as shared
 from pullproof.cli import options, output
+from pullproof.cli.help import Command, output_option, policy_option
 from pullproof.model.errors import Error
 from pullproof.pipeline import Request, Settings, run
 from pullproof.render.impacts import impact_text
 
 
-@click.command()
+@click.command(cls=Command)
 @options.diff_options
 @click.option("--hook", is_flag=True, help="For a stop hook: never read stdin, and say what to do.")
 @shared.exclusion_options
 @shared.confidence_option
 @options.config_option
 @options.time_limit_option
-@click.option(
+@policy_option(
     "--baseline", type=click.Path(path_type=Path), help="Waive the findings in this file."
 )
-@click.option("--json", "as_json", is_flag=True, help="Print the whole report as JSON.")
+@output_option("--json", "as_json", is_flag=True, help="Print the whole report as JSON.")
 def impact(
     request: Request,
     hook: bool,
@@ -34,6 +35,8 @@ def impact(
     time_limit: float | None,
 ) -> int:
     """Stop while a change leaves callers behind, or may.
+
+    With nothing named or piped, it looks at this branch and its uncommitted work.
 
     Exits 0 in silence when every caller provably fits, and also outside git. Exits 1 with the
     unresolved ones on stderr, and 2 if it could not check.

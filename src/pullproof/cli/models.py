@@ -5,6 +5,7 @@ import os
 import click
 
 from pullproof.cli import options, output
+from pullproof.cli.help import model_option
 from pullproof.files.text import decode
 from pullproof.model.errors import Error
 from pullproof.model.review import Usage
@@ -14,30 +15,30 @@ from pullproof.pipeline.review import DEFAULT_BUDGET, DEFAULT_TIMEOUT, DEFAULT_W
 _MAX_REQUIREMENTS = 1 << 18
 
 _OPTIONS = (
-    click.option(
+    model_option(
         "--model",
         "model_name",
         metavar="KIND:NAME",
         help="openai:NAME, anthropic:NAME, command:CMD or none. [default: $PULLPROOF_MODEL]",
     ),
-    click.option(
+    model_option(
         "--context", "requirements", metavar="FILE", help="Your requirements, for the model."
     ),
-    click.option(
+    model_option(
         "--budget",
         type=click.IntRange(1),
         metavar="TOKENS",
         default=DEFAULT_BUDGET,
         help=f"The most that one review may spend. [default: {DEFAULT_BUDGET}]",
     ),
-    click.option(
+    model_option(
         "--model-window",
         type=click.IntRange(6000),
         metavar="TOKENS",
         default=DEFAULT_WINDOW,
         help=f"The model's context length. [default: {DEFAULT_WINDOW}]",
     ),
-    click.option(
+    model_option(
         "--model-timeout",
         type=options.Seconds(0, 86_400, min_open=True),
         metavar="SECONDS",

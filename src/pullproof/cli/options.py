@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from pullproof.checks import CHECKS
+from pullproof.cli.help import change_option, description_option, output_option, policy_option
 from pullproof.config.files import read_file, read_stream
 from pullproof.files.text import decode
 from pullproof.model.deadline import HOOK_SECONDS, Deadline
@@ -28,31 +30,31 @@ class Seconds(click.FloatRange):
 
 _NEVER_PIPED = ("hook", "paths", "paths_file", "post", "dry_run")
 _PATH = click.Path(path_type=Path, readable=False)
-_FILE = functools.partial(click.option, metavar="FILE", shell_complete=_PATH.shell_complete)
+_FILE: dict[str, Any] = {"metavar": "FILE", "shell_complete": _PATH.shell_complete}
 _CHECKS = functools.partial(
-    click.option,
+    policy_option,
     metavar="CHECKS",
     multiple=True,
     shell_complete=click.Choice(CHECKS).shell_complete,
 )
 _CHANGE = (
-    click.option(
+    change_option(
         "--root", "--dir", type=_PATH, default=".", help="A folder of the repository. [default: .]"
     ),
-    click.option("--base", metavar="REF", help="Check what changed since the fork from REF."),
-    click.option("--head", metavar="REF", help="Check up to REF, not up to the working tree."),
-    click.option("--staged", is_flag=True, help="Check what is staged."),
-    click.option("--git", is_flag=True, help="Check the working tree against HEAD."),
-    click.option("--diff", metavar="TEXT", help="Check this unified diff."),
-    _FILE("--diff-file", help="Check the diff in FILE (- for stdin)."),
+    change_option("--base", metavar="REF", help="Check what changed since the fork from REF."),
+    change_option("--head", metavar="REF", help="Check up to REF, not up to the working tree."),
+    change_option("--staged", is_flag=True, help="Check what is staged."),
+    change_option("--git", is_flag=True, help="Check the working tree against HEAD."),
+    change_option("--diff", metavar="TEXT", help="Check this unified diff."),
+    change_option("--diff-file", **_FILE, help="Check the diff in FILE (- for stdin)."),
 )
-_THIS_PULL = click.option("--pr", is_flag=True, help="Check the pull request of this branch.")
+_THIS_PULL = change_option("--pr", is_flag=True, help="Check the pull request of this branch.")
 _DESCRIPTION = (
-    click.option("--title", help="The title to check."),
-    _FILE("--body", help="The description to check (- for stdin)."),
+    description_option("--title", help="The title to check."),
+    description_option("--body", **_FILE, help="The description to check (- for stdin)."),
 )
-config_option = click.option("--config", type=_PATH, help="Use this policy, not the base's.")
-time_limit_option = click.option(
+config_option = policy_option("--config", type=_PATH, help="Use this policy, not the base's.")
+time_limit_option = policy_option(
     "--time-limit",
     metavar="SECONDS",
     type=Seconds(min=0),
@@ -61,12 +63,13 @@ time_limit_option = click.option(
 _SETTINGS = (
     _CHECKS("--only", help="Run only these checks."),
     _CHECKS("--skip", help="Leave these checks out."),
-    click.option("--strict", is_flag=True, help="Also block on what is likely but not proven."),
+    policy_option("--strict", is_flag=True, help="Also block on what is likely but not proven."),
     config_option,
-    click.option("--baseline", type=_PATH, help="Waive the findings listed in this file."),
-    click.option("--waive", metavar="ID", multiple=True, help="Waive one finding, by its id."),
-    _FILE(
+    policy_option("--baseline", type=_PATH, help="Waive the findings listed in this file."),
+    policy_option("--waive", metavar="ID", multiple=True, help="Waive one finding, by its id."),
+    policy_option(
         "--evidence",
+        **_FILE,
         type=_PATH,
         multiple=True,
         help="Results of `prove`, JUnit XML, LCOV or Cobertura. Repeats.",
@@ -74,8 +77,8 @@ _SETTINGS = (
     time_limit_option,
 )
 _FORMAT = (
-    click.option("--format", type=click.Choice(list(FORMATS), False), help="[default: text]"),
-    click.option("--json", is_flag=True, help="Short for --format json."),
+    output_option("--format", type=click.Choice(list(FORMATS), False), help="[default: text]"),
+    output_option("--json", is_flag=True, help="Short for --format json."),
 )
 
 
@@ -97,34 +100,42 @@ def bundle(name: str, options: Sequence[Decorator], build: Callable[[Values], An
 
 
 def _request(values: Values, *, piped: bool) -> Request:
-    target, git, body = values.pop("pull", None), values.pop("git"), values.pop("body", None)
-    if values.pop("pr", False) and target is None:
-        target = ""
+    """The change that the options name. With `piped`, a diff on stdin counts as named."""
+    pull, git, body = values.pop("pull", None), values.pop("git"), values.pop("body", None)
     text, file = values.pop("diff"), values.pop("diff_file")
-    if sum((text is not None, file is not None, target == "-", git)) > 1:
+    if sum((text is not None, file is not None, pull == "-", git)) > 1:
         raise Error("INVALID_REQUEST", "give only one of --diff, --diff-file, - and --git")
-    if target == "-":
-        target, file = None, "-"
-    if file == "-" and body == "-":
+    if pull == "-":
+        pull, file = None, "-"
+    if file == body == "-":
         raise Error("INVALID_REQUEST", "stdin cannot be both the diff and the body; use a file")
-    base, head, staged = values.pop("base"), values.pop("head"), values.pop("staged")
-    diff = os.fsencode(text) if text is not None else None
-    if file is not None:
-        diff = read_input(file, "--diff-file")
-    named = git or staged or any(given is not None for given in (diff, target, base, head))
-    if piped and not named and not any(values.get(key) for key in _NEVER_PIPED):
-        diff = _piped_diff()
-    return Request(
+    request = Request(
         root=values.pop("root"),
-        pull=target,
-        base=base,
-        head=head,
-        staged=staged,
-        diff=diff,
+        pull=_pull(pull, of_this_branch=values.pop("pr", False)),
+        base=values.pop("base"),
+        head=values.pop("head"),
+        staged=values.pop("staged"),
+        diff=_diff(text, file),
         title=values.pop("title", None),
-        body=None if body is None else decode(read_input(body, "--body"), f"--body {body}"),
-        default="uncommitted" if piped or git else "branch",
+        default="uncommitted" if git else "branch",
     )
+    if piped and request.names_nothing and not any(map(values.get, _NEVER_PIPED)):
+        request = replace(request, diff=_piped_diff())
+    return replace(request, body=_body(body))
+
+
+def _pull(named: str | None, *, of_this_branch: bool) -> str | None:
+    return "" if of_this_branch and named is None else named
+
+
+def _diff(text: str | None, file: str | None) -> bytes | None:
+    if file is not None:
+        return read_input(file, "--diff-file")
+    return None if text is None else os.fsencode(text)
+
+
+def _body(file: str | None) -> str | None:
+    return None if file is None else decode(read_input(file, "--body"), f"--body {file}")
 
 
 def read_input(name: str, option: str) -> bytes:
@@ -156,7 +167,10 @@ def _settings(values: Values) -> Settings:
 
 
 def deadline_of(seconds: float | None, *, hook: bool) -> Deadline:
-    return Deadline.after(HOOK_SECONDS * hook if seconds is None else seconds)
+    """The limit that `--time-limit` gives. Without it, only a hook has one."""
+    if seconds is None:
+        seconds = HOOK_SECONDS if hook else 0
+    return Deadline.after(seconds)
 
 
 def chosen_format(name: str | None, json: bool) -> str:
@@ -171,8 +185,7 @@ subject_options = bundle(
     (click.argument("pull", metavar="[PR]", required=False), _THIS_PULL, *_CHANGE, *_DESCRIPTION),
     functools.partial(_request, piped=False),
 )
-# `request`: a local change. The default is a piped diff (never under `--hook`), else the
-# working tree against HEAD.
+# `request`: a local change. The default is a piped diff (never under `--hook`), else this branch.
 diff_options = bundle("request", _CHANGE, functools.partial(_request, piped=True))
 # `request`: either of those, with the second's defaults.
 review_subject_options = bundle(
@@ -184,7 +197,7 @@ settings_options = bundle("settings", _SETTINGS, _settings)
 format_options = bundle(
     "format_name", _FORMAT, lambda values: chosen_format(values.pop("format"), values.pop("json"))
 )
-fail_on_option = click.option(
+fail_on_option = policy_option(
     "--fail-on",
     type=click.Choice(["fail", "needs_review"]),
     default="fail",
@@ -192,8 +205,10 @@ fail_on_option = click.option(
 )
 
 
-def json_or_text_option(command: Callback) -> Callback:
-    """`format_name`, for a command whose JSON is the default."""
-    choice = click.Choice(["json", "text"])
-    named = click.option("--format", "format_name", type=choice, default="json", show_default=True)
-    return named(click.option("--json", is_flag=True, expose_value=False, hidden=True)(command))
+json_or_text_option = output_option(
+    "--format",
+    "format_name",
+    type=click.Choice(["json", "text"]),
+    default="json",
+    show_default=True,
+)

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pullproof.cli import options, output
+from pullproof.cli.help import posting_option
 from pullproof.model.errors import Error
 from pullproof.model.report import Failure, Report
 from pullproof.model.subject import Subject
@@ -42,10 +43,10 @@ def _posting(values: options.Values) -> Posting | None:
 posting_options = options.bundle(
     "posting",
     (
-        click.option("--post", is_flag=True, help="Post the review on the pull request."),
-        click.option("--dry-run", is_flag=True, help="Print what --post would write, on stderr."),
-        click.option("--yes", is_flag=True, help="Post without asking."),
-        click.option("--submit", is_flag=True, help="Send the inline comments; leave no draft."),
+        posting_option("--post", is_flag=True, help="Post the review on the pull request."),
+        posting_option("--dry-run", is_flag=True, help="Print what --post would write, on stderr."),
+        posting_option("--yes", is_flag=True, help="Post without asking."),
+        posting_option("--submit", is_flag=True, help="Send the inline comments; leave no draft."),
     ),
     _posting,
 )

@@ -7,6 +7,7 @@ import click
 from msgspec.structs import replace
 
 from pullproof.cli import options, output, reporting
+from pullproof.cli.help import Command
 from pullproof.model.deadline import Deadline
 from pullproof.model.errors import Error
 from pullproof.model.subject import Subject
@@ -17,7 +18,7 @@ from pullproof.pipeline.proving import is_by_someone_else, run_tests
 from pullproof.render.terminal import inert
 
 
-@click.command()
+@click.command(cls=Command)
 @options.subject_options
 @click.option(
     "--run",

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pullproof.cli import options, output
+from pullproof.cli.help import output_option
 from pullproof.config import baseline
 from pullproof.model.errors import Error
 from pullproof.model.report import Report
@@ -44,14 +45,14 @@ def _outputs(values: options.Values) -> tuple[Output, ...]:
     return tuple(outputs)
 
 
-_OUTPUT = click.option(
+_OUTPUT = output_option(
     "--output", "-o", metavar="FORMAT=FILE", multiple=True, help="Also write this file. Repeats."
 )
 output_options = options.bundle("outputs", (_OUTPUT,), _outputs)
-everything_option = click.option(
+everything_option = output_option(
     "--all", "everything", is_flag=True, help="Show every finding, however minor."
 )
-write_baseline_option = click.option(
+write_baseline_option = output_option(
     "--write-baseline",
     type=click.Path(dir_okay=False, path_type=Path),
     help="Add this run's findings to a baseline file.",
@@ -68,8 +69,7 @@ def _job() -> "Job | None":
 
 def or_this_job(request: Request) -> Request:
     """In CI, a request that names no change means the job's pull request."""
-    named = (request.pull, request.base, request.head, request.diff)
-    if request.staged or request.default != "branch" or any(x is not None for x in named):
+    if not request.names_nothing:
         return request
     job = _job()
     return replace(request, pull="") if job and job.number else request

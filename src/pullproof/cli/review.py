@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from pullproof.checks.context import Context
 from pullproof.cli import analysis_options as shared
 from pullproof.cli import options, output, reporting
+from pullproof.cli.help import Command, output_option, tuning_option
 from pullproof.cli.models import model_options, print_usage
 from pullproof.cli.posting import (
     Posting,
@@ -35,7 +36,7 @@ _SCOPES = {"all": "files", "touched-symbols": "change"}
 _HOOK_CHECKS = ("impact", "api", "dead-code", "cochange")
 
 
-@click.command()
+@click.command(cls=Command)
 @options.review_subject_options
 @options.settings_options
 @options.fail_on_option
@@ -44,20 +45,20 @@ _HOOK_CHECKS = ("impact", "api", "dead-code", "cochange")
 @model_options
 @posting_options
 @reporting.everything_option
-@click.option("--hook", is_flag=True, help="The strict policy, as one line of JSON on stderr.")
-@click.option(
+@output_option("--hook", is_flag=True, help="The strict policy, as one line of JSON on stderr.")
+@tuning_option(
     "--dead-scope",
     type=click.Choice(list(_SCOPES)),
     help="What the change killed or added, or all in its files.",
 )
-@click.option("--include-wip-dead", is_flag=True, help="Block on new public symbols with no user.")
-@click.option(
+@tuning_option("--include-wip-dead", is_flag=True, help="Block on new public symbols with no user.")
+@tuning_option(
     "--strict-public-const-values",
     "constants",
     is_flag=True,
     help="Report public constants whose value changed.",
 )
-@click.option("--cochange-min-samples", type=click.IntRange(1), help="Fewest commits for a pair.")
+@tuning_option("--cochange-min-samples", type=click.IntRange(1), help="Fewest commits for a pair.")
 @shared.candidate_options
 @shared.exclusion_options
 @shared.confidence_option
@@ -73,10 +74,12 @@ def review(
     posting: Posting | None,
     **tuning: Any,
 ) -> int:
-    """Review a change: every check, then a model if one is set; and post the result.
+    """Check a change, have a model review it, and post the result.
 
-    With nothing named, it reviews the working tree against HEAD. It prints JSON, or text on a
-    terminal. Exits 0 if nothing blocks, 1 if something does, and 2 if it could not check.
+    The model and the posting are optional. With nothing named or piped, it reviews what `check`
+    would. It prints JSON, or text on a terminal.
+
+    Exits 0 if nothing blocks, 1 if something does, and 2 if it could not check.
     """
     given = click.get_current_context().params
     if not (given["format"] or sys.stdout.isatty()):
@@ -86,7 +89,10 @@ def review(
     settings = replace(settings, flags=_policy_flags(settings.strict, **tuning))
     shown, posted = None, False
     try:
-        request = of_a_pull(request) if posting else request
+        if posting:
+            request = of_a_pull(request)
+        elif not hook:
+            request = reporting.or_this_job(request)
         with getting_ready(settings):
             subject = shared.gather_or_skip(request)
         if isinstance(subject, Error):

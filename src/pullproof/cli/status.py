@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from pullproof.cli import options, output
+from pullproof.cli.help import Command, output_option, policy_option, pulls_option, timing_option
 from pullproof.model.board import Board
 from pullproof.model.errors import Error
 from pullproof.model.report import Failure
@@ -18,26 +19,26 @@ from pullproof.render import board_markdown, board_text
 _SECONDS = click.FloatRange(0, 7 * 24 * 3600, min_open=True)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("targets", metavar="[PR | --all [REPOSITORY]...]", nargs=-1)
-@click.option("--all", "everything", is_flag=True, help="Show every open pull request.")
-@click.option("--repo", "-R", multiple=True, help="OWNER/NAME or a URL, in place of this checkout.")
-@click.option("--author", "authors", metavar="LOGIN", multiple=True, help="Only those by LOGIN.")
-@click.option("--mine", is_flag=True, help="Only those that you opened.")
-@click.option(
+@pulls_option("--all", "everything", is_flag=True, help="Show every open pull request.")
+@pulls_option("--repo", "-R", multiple=True, help="OWNER/NAME or a URL, in place of this checkout.")
+@pulls_option("--author", "authors", metavar="LOGIN", multiple=True, help="Only those by LOGIN.")
+@pulls_option("--mine", is_flag=True, help="Only those that you opened.")
+@pulls_option(
     "--label", "labels", metavar="NAME", multiple=True, help="Only those with this label."
 )
-@click.option("--verify", is_flag=True, help="Also run `pullproof check` on each.")
-@click.option("--allow-behind", is_flag=True, help="Let it be behind its base, if the forge does.")
-@click.option("--no-ci", is_flag=True, help="The repository has no CI: count no checks as green.")
-@click.option(
+@policy_option("--verify", is_flag=True, help="Also run `pullproof check` on each.")
+@policy_option("--allow-behind", is_flag=True, help="Let it be behind its base, if the forge does.")
+@policy_option("--no-ci", is_flag=True, help="The repository has no CI: count no checks as green.")
+@policy_option(
     "--ai-reviewer", "ai_reviewers", metavar="LOGIN", multiple=True, help="One more AI reviewer."
 )
-@click.option("--wait", is_flag=True, help="Return only once it is ready or blocked.")
-@click.option("--timeout", type=_SECONDS, default=1800, help="Seconds to wait. [default: 1800]")
-@click.option("--interval", type=_SECONDS, default=15, help="Seconds between looks. [default: 15]")
-@click.option("--extended", is_flag=True, help="Show every signal of each.")
-@click.option(
+@timing_option("--wait", is_flag=True, help="Return only once it is ready or blocked.")
+@timing_option("--timeout", type=_SECONDS, default=1800, help="Seconds to wait. [default: 1800]")
+@timing_option("--interval", type=_SECONDS, default=15, help="Seconds between looks. [default: 15]")
+@output_option("--extended", is_flag=True, help="Show every signal of each.")
+@pulls_option(
     "--root",
     "--dir",
     type=click.Path(path_type=Path),
@@ -45,15 +46,15 @@ _SECONDS = click.FloatRange(0, 7 * 24 * 3600, min_open=True)
     help="A folder of the repository. [default: .]",
 )
 @options.config_option
-@click.option(
+@output_option(
     "--format",
     "form",
     type=click.Choice(["text", "markdown", "json", "html"], False),
     help="[default: text]",
 )
-@click.option("--json", is_flag=True, help="Short for --format json.")
+@output_option("--json", is_flag=True, help="Short for --format json.")
 def status(form: str | None, json: bool, extended: bool, everything: bool, **asked: Any) -> int:
-    """Say whether a pull request is ready to merge, and what must happen next.
+    """Say whether a pull request is ready, and what must happen next.
 
     PR is a number or a URL; without one, it is the pull request of this branch.
 

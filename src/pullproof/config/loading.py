@@ -1,6 +1,6 @@
 """Reads a policy, and says exactly what is wrong with a bad one."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,8 @@ POLICY_FILE = "pullproof.toml"
 PROJECT_FILE = "pyproject.toml"
 
 Raw = dict[str, Any]
+
+_STORED_LEVELS = {"block": "error", "advise": "warning"}  # as stored policies may name them
 
 
 def table_in(data: bytes | None, name: str) -> Raw | None:
@@ -38,6 +40,7 @@ def table_in(data: bytes | None, name: str) -> Raw | None:
 def convert(table: Raw, name: str, kind: type[Policy], rules: Collection[str]) -> Policy:
     from msgspec import inspect
 
+    table = _with_todays_levels(table)
     problems = list(_misspellings(table, inspect.type_info(kind), ""))
     if not problems:
         try:
@@ -50,26 +53,38 @@ def convert(table: Raw, name: str, kind: type[Policy], rules: Collection[str]) -
     raise Error("INVALID_CONFIG", f"{name}: {'; '.join(problems)}")
 
 
+def _with_todays_levels(table: Raw) -> Raw:
+    rules = table.get("rules") if isinstance(table, dict) else None
+    if not isinstance(rules, dict):
+        return table  # validation says what is wrong with it
+    renamed = {rule: _STORED_LEVELS.get(str(level), level) for rule, level in rules.items()}
+    return table | {"rules": renamed}
+
+
 def _misspellings(value: object, kind: object, where: str) -> Iterator[str]:
     """Every unknown key and choice at once, where msgspec would stop at the first."""
     from msgspec import inspect
 
-    if isinstance(kind, inspect.StructType) and isinstance(value, dict):
-        fields = {field.encode_name: field.type for field in kind.fields}
-        for key, item in value.items():
-            if key in fields:
-                yield from _misspellings(item, fields[key], f"{where}{key}.")
-            else:
-                yield f"unknown key `{where}{key}` ({suggestion(key, fields)})"
-    elif isinstance(kind, inspect.DictType) and isinstance(value, dict):
-        for key, item in value.items():
-            yield from _misspellings(item, kind.value_type, f"{where}{key}.")
-    elif isinstance(kind, inspect.VarTupleType) and isinstance(value, list):
-        for item in value:
-            yield from _misspellings(item, kind.item_type, where)
-    elif isinstance(kind, inspect.LiteralType) and value not in kind.values:
-        hint = suggestion(str(value), [str(choice) for choice in kind.values])
-        yield f"`{where[:-1]}` cannot be {value!r} ({hint})"
+    match kind, value:
+        case inspect.StructType(fields=fields), dict(table):
+            yield from _misspelt_keys(table, {f.encode_name: f.type for f in fields}, where)
+        case inspect.DictType(value_type=item_kind), dict(table):
+            for key, item in table.items():
+                yield from _misspellings(item, item_kind, f"{where}{key}.")
+        case inspect.VarTupleType(item_type=item_kind), list(items):
+            for item in items:
+                yield from _misspellings(item, item_kind, where)
+        case inspect.LiteralType(values=choices), _ if value not in choices:
+            hint = suggestion(str(value), list(map(str, choices)))
+            yield f"`{where[:-1]}` cannot be {value!r} ({hint})"
+
+
+def _misspelt_keys(table: Raw, kinds: Mapping[str, object], where: str) -> Iterator[str]:
+    for key, item in table.items():
+        if key in kinds:
+            yield from _misspellings(item, kinds[key], f"{where}{key}.")
+        else:
+            yield f"unknown key `{where}{key}` ({suggestion(key, kinds)})"
 
 
 def _faults(policy: Policy, rules: Collection[str]) -> Iterator[str]:

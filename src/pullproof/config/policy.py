@@ -11,17 +11,7 @@ from msgspec.structs import astuple
 from pullproof.model.errors import Error
 from pullproof.model.report import Level
 
-Setting = Level | Literal["off"]
-# Stored policies may call an error "block" and a warning "advise".
-_WrittenSetting = Literal["error", "warning", "note", "off", "block", "advise"]
-_SETTINGS: dict[_WrittenSetting, Setting] = {
-    "error": "error",
-    "block": "error",
-    "warning": "warning",
-    "advise": "warning",
-    "note": "note",
-    "off": "off",
-}
+Setting = Literal[Level, "off"]  # what a policy may make of a rule
 
 
 class Table(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
@@ -61,7 +51,7 @@ T = TypeVar("T", bound=Table)
 class Policy(Table, frozen=True):
     exclude: tuple[str, ...] = ()
     baseline: str | None = None
-    rules: dict[str, _WrittenSetting] = {}
+    rules: dict[str, Setting] = {}
     ignore: tuple[Ignore, ...] = ()
     status: StatusPolicy = StatusPolicy()
 
@@ -74,11 +64,6 @@ class Policy(Table, frozen=True):
     def options(self, kind: type[T]) -> T:
         """A check's options: as the repository set them, or else their defaults."""
         return next((table for table in astuple(self) if isinstance(table, kind)), kind())
-
-    def setting_of(self, rule: str) -> Setting | None:
-        """The level that this repository gives a rule, or None if it keeps the default."""
-        written = self.rules.get(rule)
-        return _SETTINGS[written] if written else None
 
     def excludes(self, path: str) -> bool:
         return matches(self.exclude, path)

@@ -16,14 +16,15 @@ class Trial(Struct, frozen=True, kw_only=True):
     description: Literal["pull", "commit", "none"]
     verdict: Verdict
     blocking: tuple[Finding, ...] = ()
-    advice: tuple[str, ...] = ()  # the rules that advised
+    advice: tuple[str, ...] = ()  # the rules that warned
     error: Failure | None = None
-    advising_patterns: tuple[str, ...] = ()  # those that read a claim which only advised
+    advising_patterns: tuple[str, ...] = ()  # those that read a claim which only warned
     warnings: dict[str, int] = {}  # how many, by rule
+    warning_findings: tuple[Finding, ...] = ()
 
 
 class RuleTally(Struct, frozen=True):
-    """In how many changes a rule would have blocked, and in how many it would have advised."""
+    """In how many changes a rule would have blocked, and in how many it would have warned."""
 
     rule: str
     blocked: int

@@ -15,7 +15,7 @@ class Marker(Struct, frozen=True, kw_only=True, omit_defaults=True):
     kind: str
     head: str | None = None
     verdict: str | None = None  # a report's verdict, if the text gives one of `head`
-    open: int = 0  # findings that block or advise
+    open: int = 0  # errors and warnings
     findings: tuple[str, ...] = ()  # the ids that a thread or a review reports
     rules: tuple[str, ...] = ()  # and their rules
     paths: tuple[str, ...] = ()  # and a fingerprint of each of their paths

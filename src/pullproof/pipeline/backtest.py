@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -14,7 +15,8 @@ from pullproof.git.background import cores
 from pullproof.git.repository import Repository
 from pullproof.model.backtest import Backtest, PatternTally, RuleTally, Trial
 from pullproof.model.errors import Error
-from pullproof.model.report import Failure
+from pullproof.model.report import Failure, Finding, Report
+from pullproof.model.subject import Description
 from pullproof.pipeline.checking import selected
 from pullproof.pipeline.local import commit_range
 from pullproof.pipeline.merges import History, Merge
@@ -30,31 +32,43 @@ def backtest(
     history: History, settings: Settings, jobs: int | None, advance: Callable[[], None]
 ) -> Backtest:
     """`advance` is called as each change is done. No `jobs` means one for each core."""
-    selected(settings)
+    selected(settings)  # a wrong name is refused once, not for each change
     trials: dict[str, Trial] = {}
     for trial in _trials(history, settings, min(jobs or cores(), len(history.merges))):
         trials[trial.commit] = trial
         advance()
     ordered = tuple(trials[merge.commit.id] for merge in history.merges)
-    rules = _tally([({f.rule for f in t.blocking}, t.advice) for t in ordered])
-    patterns = _tally(
-        [({f.pattern for f in t.blocking if f.pattern}, t.advising_patterns) for t in ordered]
-    )
-    errors = sum(trial.verdict == "error" for trial in ordered)
-    warnings = sum((Counter(trial.warnings) for trial in ordered), Counter[str]())
-    tallies = tuple(RuleTally(*row, warnings[row[0]]) for row in rules)
+    verdicts = Counter(trial.verdict for trial in ordered)
+    checked = len(ordered) - verdicts["error"]
+    rules = _rule_tallies(ordered)
     return Backtest(
         head=history.head,
-        checked=len(ordered) - errors,
-        blocked=sum(trial.verdict == "fail" for trial in ordered),
-        errors=errors,
-        rules=tallies,
-        patterns=tuple(PatternTally(*row) for row in patterns),
+        checked=checked,
+        blocked=verdicts["fail"],
+        errors=verdicts["error"],
+        rules=rules,
+        patterns=_pattern_tallies(ordered),
         changes=ordered,
         notes=history.notes,
         warned=sum(bool(trial.advice) for trial in ordered),
-        policy=_policy(tallies, len(ordered) - errors),
+        policy=_policy(rules, checked),
     )
+
+
+def _rule_tallies(trials: Sequence[Trial]) -> tuple[RuleTally, ...]:
+    rows = _tally([({f.rule for f in trial.blocking}, trial.advice) for trial in trials])
+    warnings = Counter(finding.rule for trial in trials for finding in trial.warning_findings)
+    return tuple(RuleTally(rule, blocked, warned, warnings[rule]) for rule, blocked, warned in rows)
+
+
+def _pattern_tallies(trials: Sequence[Trial]) -> tuple[PatternTally, ...]:
+    rows = _tally([(_patterns(trial.blocking), trial.advising_patterns) for trial in trials])
+    return tuple(PatternTally(*row) for row in rows)
+
+
+def _patterns(findings: Sequence[Finding]) -> tuple[str, ...]:
+    """The patterns that read the claims which these findings are about."""
+    return tuple(sorted({finding.pattern for finding in findings if finding.pattern}))
 
 
 def _policy(rules: Sequence[RuleTally], checked: int) -> dict[str, str]:
@@ -64,14 +78,14 @@ def _policy(rules: Sequence[RuleTally], checked: int) -> dict[str, str]:
         # A rule that proves things would lose its errors along with its warnings.
         may_block = tally.blocked or RULES[tally.rule].level == "error"
         if tally.blocked >= max(_FEWEST_CHANGES, checked * _MOST_BLOCKED):
-            levels[tally.rule] = "advise"
+            levels[tally.rule] = "warning"
         elif tally.advised >= max(_FEWEST_CHANGES, checked * _MOST_WARNED) and not may_block:
             levels[tally.rule] = "note"
     return levels
 
 
 def _tally(changes: Sequence[tuple[Iterable[str], Iterable[str]]]) -> list[tuple[str, int, int]]:
-    """In how many changes each name blocked and advised, worst first."""
+    """In how many changes each name blocked and warned, worst first."""
     blocked = Counter(name for names, _ in changes for name in names)
     advised = Counter(name for _, names in changes for name in names)
     names = sorted({*blocked, *advised}, key=lambda name: (-blocked[name], -advised[name], name))
@@ -100,11 +114,7 @@ def _try(root: Path, merge: Merge, settings: Settings) -> Trial:
         commit=commit.id,
         title=description.title if description else commit.title,
         pull=merge.pull,
-        description="none"
-        if not description
-        else "pull"
-        if description.origin == "pull"
-        else "commit",
+        description=_source_of(description),
         verdict="error",
     )
     # A merge commit's second parent is the pull request as its author left it.
@@ -116,14 +126,25 @@ def _try(root: Path, merge: Merge, settings: Settings) -> Trial:
         return replace(trial, error=Failure(error.code, error.message))
     except Exception as bug:  # one change that we cannot check must not cost the others
         return replace(trial, error=Failure("INTERNAL_ERROR", f"{type(bug).__name__}: {bug}"))
+    return _with_outcome(trial, report)
+
+
+def _source_of(description: Description | None) -> Literal["pull", "commit", "none"]:
+    if description is None:
+        return "none"
+    return "pull" if description.origin == "pull" else "commit"
+
+
+def _with_outcome(trial: Trial, report: Report) -> Trial:
+    warnings = tuple(finding for finding in report.findings if finding.warns)
+    per_rule = Counter(finding.rule for finding in warnings)
     return replace(
         trial,
         verdict=report.verdict,
         blocking=tuple(finding for finding in report.findings if finding.blocks),
-        advice=tuple(sorted({finding.rule for finding in report.findings if finding.warns})),
-        advising_patterns=tuple(
-            sorted({f.pattern for f in report.findings if f.warns and f.pattern})
-        ),
-        warnings=dict(Counter(f.rule for f in report.findings if f.warns)),
+        warning_findings=warnings,
+        warnings=dict(per_rule),
+        advice=tuple(sorted(per_rule)),
+        advising_patterns=_patterns(warnings),
         error=report.error,
     )

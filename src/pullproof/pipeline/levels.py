@@ -11,7 +11,7 @@ def apply_policy(finding: Finding, policy: Policy, strict: bool) -> Finding | No
 
     A check makes an error only of what it proved. From there, the first rule that fits decides.
     """
-    setting = policy.setting_of(finding.rule)
+    setting = policy.rules.get(finding.rule)
     is_excluded = bool(finding.path and policy.excludes(finding.path))
 
     # A rule that is off, and a path that is excluded, report nothing.

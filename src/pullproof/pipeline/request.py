@@ -33,6 +33,12 @@ class Request(Struct, frozen=True, kw_only=True):
     def __repr__(self) -> str:
         return f"Request(root={self.root!r}, ...)"  # the environment holds tokens
 
+    @property
+    def names_nothing(self) -> bool:
+        """Whether it says nothing about which change is meant."""
+        is_named = any(each is not None for each in (self.pull, self.base, self.head, self.diff))
+        return not (is_named or self.staged or self.default == "uncommitted")
+
     def validate(self) -> None:
         for option, name in (("--base", self.base), ("--head", self.head)):
             if name is not None:

@@ -34,7 +34,7 @@ _STATES = {
     "cannot_tell": "❔ unverified",
 }
 _DOUBTS = {"likely": "likely, not proven", "model": "a model's opinion"}
-_COLUMNS = "| Class | Severity | Where | Finding |\n|---|---|---|---|"
+_COLUMNS = "| Level | Severity | Where | Finding |\n|---|---|---|---|"
 _MAX_EVIDENCE = 3
 _LONGEST_NOTE = 1500  # more than a review keeps of a model's reasoning
 _MAX_OTHER_PLACES = 5
@@ -183,7 +183,7 @@ def class_of(finding: Finding) -> str:
         return "**needs a decision**" if GRAVE_GATES & set(finding.tags) else "follow-up"
     if finding.demoted == "disputed":
         return "disputed"
-    return {"error": "**blocking**", "warning": "non-blocking", "note": "note"}[finding.level]
+    return "**error**" if finding.level == "error" else finding.level
 
 
 def other_places(cause: Cause, report: Report, file_url: FileUrl | None) -> list[str]:

@@ -54,9 +54,9 @@ def _topic(finding: Finding) -> str:
 
 
 def assessment(report: Report) -> str:
-    """The outcome in a sentence or two. It is counted, so it cannot contradict the classes."""
+    """The outcome in a sentence or two. It is counted, so it cannot contradict the levels."""
     blocking = sum(finding.blocks for finding in report.findings)
-    advising = sum(finding.warns for finding in report.findings)
+    warnings = sum(finding.warns for finding in report.findings)
     said = []
     if blocking:
         said.append(f"{count(blocking, 'finding')} must be settled before merging.")
@@ -64,8 +64,8 @@ def assessment(report: Report) -> str:
         return "There was no change to check."
     elif not report.error:
         said.append("Nothing that was checked blocks merging.")
-    if advising:
-        said.append(f"{count(advising, 'finding is', 'findings are')} advice.")
+    if warnings:
+        said.append(f"{count(warnings, 'finding is a warning', 'findings are warnings')}.")
     if report.error or report.gaps:
         said.append("The review is incomplete.")
     return " ".join(said)

@@ -28,7 +28,7 @@ CLAIM_NAME_UNMET = _contradiction(
     "A symbol, flag, key or variable is said to change, and no changed line holds it.",
     "The name is sought in every letter case and naming convention, in the changed lines and "
     "the changed paths; an edit inside its definition also meets the claim. A near miss that "
-    "looks like a slip of the pen only advises.",
+    "looks like a slip of the pen only warns.",
 )
 CLAIM_VALUE_UNMET = _contradiction(
     "claim-value-unmet",
@@ -47,14 +47,14 @@ CLAIM_KIND_UNMET = _contradiction(
     '"Adds tests" needs a new test case that runs. "Docs only", "tests only" and "comments only" '
     "fail on any other change to code; where a language is supported its syntax trees are "
     'compared. A denial such as "no tests were skipped" fails on what it denies. A ticked box that '
-    "came with the repository's template only advises.",
+    "came with the repository's template only warns.",
 )
 CLAIM_COMPATIBILITY_UNMET = _contradiction(
     "claim-compatibility-unmet",
     "The description says that nothing breaks or is left behind, and something is.",
     '"No breaking changes", "all callers updated" and "removes unused X" are settled by the '
     "impact analysis. A reference that is provably broken blocks. A change to the public API "
-    "that breaks no caller in the repository advises.",
+    "that breaks no caller in the repository warns.",
 )
 CLAIM_WITHOUT_CHANGE = _contradiction(
     "claim-without-change",

@@ -20,7 +20,7 @@ CALL_TREE_CUT = Rule(
 _OPINION = (
     " It is a model's opinion. The code that it quotes was found at the place that it cites. It "
     "blocks only if it trips a gate in code that the change reaches, and a second, independent "
-    "question upheld it. Set the rule to advise if a model should never block."
+    "question upheld it. Set the rule to `warning` if a model should never block."
 )
 
 

@@ -34,7 +34,11 @@ def pieces(report: Report) -> Iterator[str]:
 def public_backtest(backtest: "Backtest") -> "Backtest":
     """`backtest` with its findings as a report has them in JSON."""
     changes = tuple(
-        replace(change, blocking=tuple(map(public_finding, change.blocking)))
+        replace(
+            change,
+            blocking=tuple(map(public_finding, change.blocking)),
+            warning_findings=tuple(map(public_finding, change.warning_findings)),
+        )
         for change in backtest.changes
     )
     return replace(backtest, changes=changes)
