@@ -208,3 +208,22 @@ def test_a_manifest_that_does_not_parse_is_a_gap(changed):
 def test_claims_are_settled(changed, body, before, after, status):
     report = changed(SAMPLES["npm"].files(*before), SAMPLES["npm"].files(*after), body)
     assert report["claims"][-1]["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("poetry", "import os; import yaml\n"),
+        ("poetry", "import os, \\\n    yaml\n"),
+        ("npm", 'import /* dates */ "dayjs";\n'),
+        ("npm", 'export * from /* dates */ "dayjs";\n'),
+    ],
+)
+def test_an_import_is_found_however_it_is_laid_out(repo, cli, name, code):
+    sample = SAMPLES[name]
+    for path, text in sample.files(declared=False, imported=False, locked=False).items():
+        repo.write({path: text})
+    repo.commit()
+    repo.write({sample.source: code})
+    report = cli("check", "--git", "--only", "dependencies", "--json", cwd=repo.path).json
+    assert [finding["path"] for finding in report["findings"]] == [sample.source]

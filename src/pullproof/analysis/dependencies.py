@@ -1,6 +1,6 @@
 """Imports against manifests, and manifests against lock files."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -50,7 +50,10 @@ class Dependencies:
         except Unreadable as error:
             self.unreadable[error.path] = error.why
 
-    def _changed_manifests(self) -> Iterator[tuple[FileChange, Ecosystem, PackageManager]]:
+    def _changed(
+        self, ecosystem_of: Callable[[str], Ecosystem | None]
+    ) -> Iterator[tuple[FileChange, Ecosystem, PackageManager]]:
+        """The added or edited files for which `ecosystem_of` gives one that we can read."""
         for file in self._files:
             ecosystem = ecosystem_of(file.path) if file.new_path else None
             if ecosystem and ecosystem.manager:
@@ -59,36 +62,36 @@ class Dependencies:
     # New imports
 
     def undeclared(self) -> list[Undeclared]:
+        """For each package that the change starts to import and nothing declares, one import."""
         found: dict[str, Undeclared] = {}
-        for file in self._files:
-            ecosystem = ecosystem_of_source(file.path) if file.new_path else None
-            if not (ecosystem and (manager := ecosystem.manager)):
-                continue
+        for file, ecosystem, manager in self._changed(ecosystem_of_source):
             for imported in self._new_imports(file, manager):
                 family = manager.family(imported.name)
+                if family in found:
+                    continue
                 with self._reading():
-                    if family not in found and (
-                        manifest := self._lacking(imported, file.path, ecosystem, manager)
-                    ):
+                    if manifest := self._lacking(imported.name, file.path, ecosystem, manager):
                         found[family] = Undeclared(file.path, imported, manifest)
         return list(found.values())
 
     def _new_imports(self, file: FileChange, manager: PackageManager) -> list[Import]:
+        """The imports on added lines, of packages that the file did not import before."""
         added = {number for number, _ in file.added()}
-        imports = manager.imports(text_of(file.path, self._head)) if added else ()
-        new = [each for each in imports if each.line in added and not each.is_optional]
-        if not new or paths.is_generated(file.path, self._head.read(file.path)):
+        if not added or paths.is_generated(file.path, self._head.read(file.path)):
             return []
-        before = manager.imports(text_of(file.old_path, self._base)) if file.old_path else ()
-        known = {manager.family(each.name) for each in before}
-        return [each for each in new if manager.family(each.name) not in known]
+        imports = _imports(file.path, manager, self._head)
+        new = [each for each in imports if each.line in added and not each.is_optional]
+        if not (new and file.old_path):
+            return new
+        known = _families(_imports(file.old_path, manager, self._base), manager)
+        return list(filter(lambda each: manager.family(each.name) not in known, new))
 
     def _lacking(
-        self, imported: Import, source: str, ecosystem: Ecosystem, manager: PackageManager
+        self, name: str, source: str, ecosystem: Ecosystem, manager: PackageManager
     ) -> str | None:
         """The manifest that should declare the import, if none does."""
-        name, head = imported.name, self._head
-        if _is_in_own_folder(manager.family(name), source):
+        head, family = self._head, manager.family(name)
+        if _is_in_own_folder(family, source):
             return None
         manifests = manager.visible(source, _manifests(ecosystem, head))
         for each in _declared(manager, manifests, head):
@@ -96,18 +99,30 @@ class Dependencies:
                 return None
         if not manifests or manager.is_supplied(name, source, head):
             return None
-        if not manager.exact_names:
-            declared = set(_declared(manager, manifests, head))
-            new = declared - set(_declared(manager, manifests, self._base))
-            # With nothing declared, packages come from elsewhere. A new one may have any module.
-            if not declared or any(not self._is_imported(each, source, manager) for each in new):
-                return None
-        scope = paths.folder_of(manifests[0]) if manager.exact_names else ""
-        family = manager.family(name)
-        before = self._imports_holding((family,), source, scope, manager, self._base)
-        if any(manager.family(each.name) == family for _, each in before):
+        if self._may_come_under_other_name(manifests, source, manager):
+            return None
+        if self._was_imported(family, source, manifests[0], manager):
             return None  # it works already, by means that we do not see
-        return manifests[0] if self._is_code(source, imported) else None
+        return manifests[0]
+
+    def _may_come_under_other_name(
+        self, manifests: list[str], source: str, manager: PackageManager
+    ) -> bool:
+        """Whether a package that we cannot tie to an import may be what supplies it."""
+        if manager.exact_names:
+            return False
+        declared = set(_declared(manager, manifests, self._head))
+        if not declared:
+            return True  # this project gets its packages from elsewhere
+        new = declared - set(_declared(manager, manifests, self._base))
+        return any(not self._is_imported(each, source, manager) for each in new)
+
+    def _was_imported(
+        self, family: str, source: str, manifest: str, manager: PackageManager
+    ) -> bool:
+        folder = paths.folder_of(manifest) if manager.exact_names else ""
+        before = self._imports_holding((family,), source, folder, manager, self._base)
+        return any(manager.family(each.name) == family for _, each in before)
 
     def _is_imported(self, dependency: Dependency, like: str, manager: PackageManager) -> bool:
         sought = manager.import_words(dependency, self._head)
@@ -122,26 +137,26 @@ class Dependencies:
         holders = {path for name in names for path in side.files_containing(name, like)}
         for path in sorted(holders):
             if path.startswith(paths.join(folder, "")) and self._is_own(path):
-                yield from ((path, each) for each in manager.imports(text_of(path, side)))
-
-    def _is_code(self, source: str, imported: Import) -> bool:
-        if not imported.token:
-            return True
-        reader = self._head.reader(source)
-        return bool(reader and reader.lines_naming(imported.token).get(imported.line))
+                yield from ((path, each) for each in _imports(path, manager, side))
 
     # Removed dependencies
 
     def still_imported(self) -> Iterator[StillImported]:
-        for file, ecosystem, manager in self._changed_manifests():
+        """The dependencies that the change removes while some file imports them."""
+        for file, ecosystem, manager in self._changed(ecosystem_of):
             with self._reading():
-                kept = {manager.key(each) for each in _declared(manager, [file.path], self._head)}
-                before = _declared(manager, filter(None, [file.old_path]), self._base)
-                for gone in {d.name: d for d in before if manager.key(d) not in kept}.values():
+                for gone in self._removed(file, manager):
                     if uses := list(self._uses(gone, file.path, ecosystem, manager)):
-                        is_sure = any(not each.is_optional for _, each in uses)
-                        is_sure = is_sure and self._is_absent(gone, file.path, ecosystem, manager)
-                        yield StillImported(file.path, gone, uses, is_sure)
+                        is_needed = any(not each.is_optional for _, each in uses)
+                        is_proven = is_needed and self._is_absent(
+                            gone, file.path, ecosystem, manager
+                        )
+                        yield StillImported(file.path, gone, uses, is_proven)
+
+    def _removed(self, file: FileChange, manager: PackageManager) -> Iterable[Dependency]:
+        kept = {manager.key(each) for each in _declared(manager, [file.path], self._head)}
+        before = _declared(manager, filter(None, [file.old_path]), self._base)
+        return {each.name: each for each in before if manager.key(each) not in kept}.values()
 
     def _uses(
         self, gone: Dependency, manifest: str, ecosystem: Ecosystem, manager: PackageManager
@@ -162,7 +177,7 @@ class Dependencies:
             new = declared - set(_declared(manager, manifests, base))
             if any(manager.may_provide(each, name) for each in new):
                 continue
-            if not manager.is_supplied(name, source, head) and self._is_code(source, imported):
+            if not manager.is_supplied(name, source, head):
                 yield source, imported
 
     def _is_absent(
@@ -181,7 +196,8 @@ class Dependencies:
     # Lock files
 
     def unlocked(self) -> Iterator[Unlocked]:
-        for file, ecosystem, manager in self._changed_manifests():
+        """The manifests whose new or changed dependencies their lock file does not record."""
+        for file, ecosystem, manager in self._changed(ecosystem_of):
             with self._reading():
                 before = set(_declared(manager, filter(None, [file.old_path]), self._base))
                 now = _declared(manager, [file.path], self._head)
@@ -220,6 +236,17 @@ class Dependencies:
             return is_compared and not any(manager.agrees(each.version, r) for r in recorded)
 
         return list(filter(is_behind, changed))
+
+
+def _imports(source: str, manager: PackageManager, side: Project) -> Iterator[Import]:
+    """The file's imports that need a package, each under the name that tells which."""
+    for imported in side.imported_modules(source):
+        if name := manager.needed_name(imported.name):
+            yield imported._replace(name=name)
+
+
+def _families(imports: Iterable[Import], manager: PackageManager) -> set[str]:
+    return {manager.family(each.name) for each in imports}
 
 
 def _is_in_own_folder(family: str, source: str) -> bool:

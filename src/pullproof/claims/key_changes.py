@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pullproof.model.errors import Error
 from pullproof.model.key_changes import Comparison, PathClaim
 from pullproof.model.patterns import regex
+from pullproof.toolfiles.fences import without_fences
 
 _HEADING = regex(r" {0,3}(#{1,6})\s+(.*)")
 _BULLET = regex(r"\s*(?:[-*+]|\d+\.)\s+(.*)")
@@ -64,20 +65,18 @@ def _coverage(changed: Iterable[str]) -> dict[tuple[bool, str], list[str]]:
 
 
 def _section(body: str) -> list[str] | None:
-    """The lines of the section. Each fenced line is replaced by a blank one."""
+    """The lines under the "Key changes" heading, with fenced code and subheadings blank."""
     lines: list[str] | None = None
-    level, fenced = 0, False
-    for line in body.removeprefix("\ufeff").replace("\r\n", "\n").split("\n"):
-        is_fence = line.lstrip().startswith(("```", "~~~"))
-        fenced ^= is_fence
-        heading = None if fenced else _HEADING.match(line)
+    level = 0
+    for line in without_fences(body.removeprefix("\ufeff")).split("\n"):
+        heading = _HEADING.match(line)
         if lines is None:
             if heading and heading[2].strip().lower() == "key changes":
                 lines, level = [], len(heading[1])
         elif heading and len(heading[1]) <= level:
             break
         else:
-            lines.append("" if fenced or is_fence or heading else line)
+            lines.append("" if heading else line)
     return lines
 
 

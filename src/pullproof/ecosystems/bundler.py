@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from pullproof.ecosystems.ecosystem import (
     Dependency,
     Ecosystem,
-    Import,
     Locked,
     PackageManager,
     folder_within,
@@ -21,7 +20,7 @@ from pullproof.toolfiles.tree import Tree, file_and_folder_names, matches, text_
 _GEM = regex(r"""(?m)^[ \t]*(?:gem|\w+\.add_\w*dependency)[ (]+["']([\w.-]+)["']([^#\n]*)""")
 _RANGE = regex(r"""["']([<>=~! ]*\d[^"']*)["']""")
 _LOCAL = regex(r"""(?m)^[^#\n]*(?:\bpath:|:path *=>|\beval_gemfile) *\(?["']([^"'#]+)["']""")
-_REQUIRE = regex(r"""(?m)^([ \t]*)require[ (]+["'](\w[\w./-]*)["'](.*)""")
+_LIBRARY = regex(r"\w[\w./-]*")
 _LOCKED = regex(r"(?m)^ {2}(?: {2})?([\w.-]+)!?(?: \((.*)\))?!?$")
 _STANDARD = words("""
     abbrev base64 benchmark bigdecimal bundler cgi continuation coverage csv date delegate
@@ -47,11 +46,9 @@ class _Bundler(PackageManager):
             is_locked = " if " not in rest and " unless " not in rest
             yield Dependency(name, ", ".join(_RANGE.findall(rest)), is_locked=is_locked)
 
-    def imports(self, text: str) -> Iterator[Import]:
-        for line, found in matches(_REQUIRE, text):
-            if self.family(found[2]).lower() not in _STANDARD:
-                is_optional = bool(found[1]) or " if " in found[3] or "LoadError" in text
-                yield Import(found[2], line, "require", is_optional)
+    def needed_name(self, specifier: str) -> str | None:
+        is_standard = self.family(specifier).lower() in _STANDARD
+        return specifier if _LIBRARY.fullmatch(specifier) and not is_standard else None
 
     def family(self, name: str) -> str:
         return name.partition("/")[0].removesuffix(".rb")

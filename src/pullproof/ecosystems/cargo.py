@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from pullproof.ecosystems.ecosystem import (
     Dependency,
     Ecosystem,
-    Import,
     Locked,
     PackageManager,
     above,
@@ -16,19 +15,14 @@ from pullproof.model.patterns import regex
 from pullproof.model.words import words
 from pullproof.toolfiles.data import parse_toml, read_toml, strings, table, tables
 from pullproof.toolfiles.mention import Mention, paths_in
-from pullproof.toolfiles.tree import Tree, file_and_folder_names, matches, text_of
+from pullproof.toolfiles.tree import Tree, file_and_folder_names, text_of
 
 _TABLES = ("dependencies", "dev-dependencies", "build-dependencies")
-_USE = regex(
-    r"(?m)^[ \t]*(?:pub(?:\(\w+\))? +)?(?:use +(?:::)?|extern +crate +)([a-z]\w*)(?=::|;| as )"
-)
-_PATH = regex(r"(?<![\w:$.>])([a-z]\w*)::(?=\w)")
 _BUILT_IN = words("""
     std core alloc proc_macro test crate self super clippy rustfmt rustdoc diagnostic bool char str
     f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize
 """)
 _CARET = regex(r"\^?\d+(?:\.\d+){0,2}")
-_USE_LIST = regex(r"\buse\s[^;]*;")
 
 
 class _Cargo(PackageManager):
@@ -56,16 +50,8 @@ class _Cargo(PackageManager):
                 # A workspace may list a crate that no member uses, and that is then not locked.
                 yield Dependency(name, str(version), real, is_locked=owner is not workspace)
 
-    def imports(self, text: str) -> Iterator[Import]:
-        """A path in an expression counts too, though its root may be a name in scope."""
-        for line, found in matches(_USE, text):
-            if found[1] not in _BUILT_IN and not found[1].startswith("rustc_"):
-                yield Import(found[1], line, found[1])
-        in_scope = set(" ".join(_USE_LIST.findall(text)).translate(_SEPARATORS).split())
-        has_glob = "*" in in_scope
-        for line, found in matches(_PATH, text):
-            if found[1] not in _BUILT_IN and found[1] not in in_scope:
-                yield Import(found[1], line, found[1], has_glob)
+    def needed_name(self, specifier: str) -> str | None:
+        return None if specifier in _BUILT_IN or specifier.startswith("rustc_") else specifier
 
     def is_supplied(self, name: str, source: str, tree: Tree) -> bool:
         text = text_of(source, tree)
@@ -117,8 +103,6 @@ class _Cargo(PackageManager):
         fixed = next((at for at, number in enumerate(wanted) if number), len(wanted) - 1) + 1
         return locked[:fixed] == wanted[:fixed] and locked >= wanted
 
-
-_SEPARATORS = str.maketrans(":{},;", "     ")
 
 ECOSYSTEM = Ecosystem(
     suffixes=".rs", manifests="Cargo.toml", lock_files="Cargo.lock", manager=_Cargo()

@@ -6,19 +6,16 @@ from typing import Any
 from pullproof.ecosystems.ecosystem import (
     Dependency,
     Ecosystem,
-    Import,
     Locked,
     PackageManager,
     folder_within,
     squashed,
 )
-from pullproof.model.patterns import regex
 from pullproof.toolfiles.data import parse_json, read_json, strings, table, tables
 from pullproof.toolfiles.mention import Mention, paths_in
 from pullproof.toolfiles.programs import in_scripts
-from pullproof.toolfiles.tree import Tree, matches, text_of
+from pullproof.toolfiles.tree import Tree, text_of
 
-_USE = regex(r"(?m)^use +(?:function +|const +)?\\?(\w+(?:\\\w+)+)")
 _BUILT_IN = ("Random", "Dom", "FFI", "Pdo", "Uri", "Psr", "Composer", "MongoDB")
 _FRAMEWORKS = {"laravel/framework": ("Illuminate", "Symfony", "Carbon", "Monolog")}
 
@@ -45,10 +42,9 @@ class _Composer(PackageManager):
         for name in table(data, "suggest"):
             yield Dependency(name, is_locked=False, is_direct=False)
 
-    def imports(self, text: str) -> Iterator[Import]:
-        for line, found in matches(_USE, text):
-            if self.family(found[1]) not in _BUILT_IN:
-                yield Import(found[1], line, "use")
+    def needed_name(self, specifier: str) -> str | None:
+        is_global = "\\" not in specifier
+        return None if is_global or self.family(specifier) in _BUILT_IN else specifier
 
     def family(self, name: str) -> str:
         return name.partition("\\")[0]

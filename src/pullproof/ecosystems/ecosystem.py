@@ -1,7 +1,7 @@
 """What an ecosystem declares."""
 
 from collections.abc import Collection, Iterator, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from pullproof.files import paths
 from pullproof.model.patterns import regex
@@ -22,10 +22,17 @@ class Dependency(NamedTuple):
 
 
 class Import(NamedTuple):
-    name: str  # the part of it that tells which package it needs
+    """A module that a source file imports by name, as a language pack reads it."""
+
+    name: str
     line: int
-    token: str  # a word of that line which is code, unless all of it is a comment or a string
-    is_optional: bool = False  # the code is ready for it to fail
+    is_optional: bool = False  # the code is ready for it to fail, or may not run it
+
+
+class SourceTree(Tree, Protocol):
+    """A tree whose source files can be parsed."""
+
+    def imported_modules(self, path: str) -> Collection[Import]: ...
 
 
 class PackageManager:
@@ -44,15 +51,18 @@ class PackageManager:
     def dependencies(self, manifest: str, text: str) -> Iterator[Dependency]:
         raise NotImplementedError
 
-    def imports(self, text: str) -> Iterator[Import]:
-        """Those that the standard library does not serve."""
+    def needed_name(self, specifier: str) -> str | None:
+        """The part of an import that tells which package it needs.
+
+        None for the standard library, and for what is no package at all, such as a path.
+        """
         raise NotImplementedError
 
     def family(self, name: str) -> str:
         """The start of an import that all imports of its package share."""
         return name
 
-    def is_supplied(self, name: str, source: str, tree: Tree) -> bool:
+    def is_supplied(self, name: str, source: str, tree: SourceTree) -> bool:
         """Whether an import may work without a dependency, as one of the project's own does."""
         return False
 

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from pullproof.ecosystems.ecosystem import (
     Dependency,
     Ecosystem,
-    Import,
     Locked,
     PackageManager,
     above,
@@ -14,10 +13,9 @@ from pullproof.ecosystems.ecosystem import (
 from pullproof.files import paths
 from pullproof.model.patterns import regex
 from pullproof.toolfiles.mention import Mention, path_in
-from pullproof.toolfiles.tree import Tree, matches, text_of
+from pullproof.toolfiles.tree import Tree, text_of
 
-_IMPORTS = regex(r'(?m)^import\s*(?:\([^)]*\)|[^"\n]*"[^"\n]*")')
-_REMOTE = regex(r'(?m)^(?:import)?[ \t(]*(?:[\w.]+ +)?"([\w-]+\.[\w.-]+(?:/[^"\n]*)?)"')
+_REMOTE = regex(r"[\w-]+\.[\w.-]+(?:/.*)?")  # it starts with a host's name
 
 
 class _Go(PackageManager):
@@ -36,28 +34,22 @@ class _Go(PackageManager):
                 is_direct = "indirect" not in comment
                 yield Dependency(name, rest[0], "", name not in replaced, is_direct)
 
-    def imports(self, text: str) -> Iterator[Import]:
-        is_constrained = "//go:build" in text
-        for first, block in matches(_IMPORTS, text):
-            if text.count("`", 0, block.start()) % 2 == 0:  # or it is in a raw string
-                for line, found in matches(_REMOTE, block[0]):
-                    yield Import(found[1], first + line - 1, "", is_constrained)
+    def needed_name(self, specifier: str) -> str | None:
+        return specifier if _REMOTE.fullmatch(specifier) else None
 
     def is_supplied(self, name: str, source: str, tree: Tree) -> bool:
         """The module itself, or anything that another module of a workspace requires."""
         folders = paths.ancestors(source)
-        files = [paths.join(folder, "go.mod") for folder in folders]
-        for work in filter(tree.exists, (paths.join(folder, "go.work") for folder in folders)):
-            used = (
-                paths.resolved(m.folders[0], m.name) for m in self.mentions(work, tree) if m.folders
-            )
-            files += (paths.join(folder, "go.mod") for folder in used)
-        return any(
-            _is_within(name, arguments[0])
-            for at, file in enumerate(files)
-            for _, verb, arguments, _ in _directives(text_of(file, tree))
-            if verb == "module" or (verb == "require" and at >= len(folders))
-        )
+        modules = [module for folder in folders for module in _named("module", folder, tree)]
+        for member in self._workspace_members(folders, tree):
+            modules += _named("module", member, tree) + _named("require", member, tree)
+        return any(_is_within(name, module) for module in modules)
+
+    def _workspace_members(self, folders: Collection[str], tree: Tree) -> Iterator[str]:
+        for folder in folders:
+            for mention in self.mentions(paths.join(folder, "go.work"), tree):
+                if mention.folders:
+                    yield paths.resolved(mention.folders[0], mention.name)
 
     def provides(self, dependency: Dependency, name: str, tree: Tree) -> bool:
         return _is_within(name, dependency.name)
@@ -73,6 +65,40 @@ class _Go(PackageManager):
         for name, *rest in filter(None, map(str.split, text_of(lock, tree).split("\n"))):
             found.setdefault(name, set()).update(each.removesuffix("/go.mod") for each in rest[:1])
         return found
+
+
+def modules_by_folder(tree: Tree) -> dict[str, str]:
+    """The path of each module in the repository."""
+
+    def find() -> dict[str, str]:
+        files = (path for path in tree.snapshot.paths() if paths.file_name(path) == "go.mod")
+        folders = map(paths.folder_of, files)
+        return {folder: name for folder in folders for name in _named("module", folder, tree)[:1]}
+
+    return tree.cached("go modules", find)
+
+
+def uses_local_modules(folder: str, tree: Tree) -> bool:
+    """Whether the module is built against its neighbours, and not their published versions."""
+    manifest = paths.join(folder, "go.mod")
+    if any(tree.exists(paths.join(above, "go.work")) for above in paths.ancestors(manifest)):
+        return True
+    directives = _directives(text_of(manifest, tree))
+    return any(
+        verb == "replace" and arguments[-1].startswith(".") for _, verb, arguments, _ in directives
+    )
+
+
+def names_module(prefix: str, folder: str, tree: Tree) -> bool:
+    """Whether the folder's `go.mod` names a module whose path starts so."""
+    directives = _directives(text_of(paths.join(folder, "go.mod"), tree))
+    return any(word.startswith(prefix) for _, _, arguments, _ in directives for word in arguments)
+
+
+def _named(wanted: str, folder: str, tree: Tree) -> list[str]:
+    """The modules that the directives with one verb name, in the folder's `go.mod`."""
+    directives = _directives(text_of(paths.join(folder, "go.mod"), tree))
+    return [arguments[0] for _, verb, arguments, _ in directives if verb == wanted]
 
 
 def _is_within(package: str, module: str) -> bool:

@@ -1,11 +1,11 @@
 """Maven and Gradle. An import does not name its artifact, so they are matched by their words."""
 
+import re
 from collections.abc import Collection, Iterator
 
 from pullproof.ecosystems.ecosystem import (
     Dependency,
     Ecosystem,
-    Import,
     Locked,
     PackageManager,
     above,
@@ -16,11 +16,19 @@ from pullproof.ecosystems.ecosystem import (
 from pullproof.files import paths
 from pullproof.model.patterns import regex
 from pullproof.model.words import words
-from pullproof.toolfiles.data import parse_toml, parse_xml, read_xml, table
+from pullproof.toolfiles.data import parse_manifest_xml, parse_toml, read_xml, table
 from pullproof.toolfiles.mention import Mention, path_in, paths_in
 from pullproof.toolfiles.tree import Tree, file_and_folder_names, matches, text_of
 
-_IMPORT = regex(r"(?m)^import +(?:static +)?((?:[a-z]\w*\.)*[a-z]\w*)\.[A-Z*a-z]")
+_PACKAGE = regex(r"((?:[a-z]\w*\.)*[a-z]\w*)\.[A-Z*a-z]")
+# A dependency on a group: Gradle's two forms, and Maven's unless it is built alongside.
+_ON_GROUP = r"""(?x)
+    ["'] %(group)s [\w.]* : [\w.-]+ [:"'] | group \s*=\s* ["'] %(group)s [\w.]* ["'] \s* ,
+    | <dependency> \s* <groupId> %(group)s [\w.]* </groupId> \s* <artifactId> [\w.-]+ </artifactId>
+        \s*+ (?!<version>\$\{project)
+"""
+_PLUGIN = regex(r"(?s)<plugin>.*?</plugin>")
+_BUILD_FILES = (".gradle", ".gradle.kts", "pom.xml", ".versions.toml")
 _COORDINATES = regex(r"""["']([\w.-]+):([\w.-]+)(?::([^"'\n:@]*))?[^"'\n]*["']""")
 _NAMED = regex(r"""group *[:=] *["']([\w.-]+)["'], *name *[:=] *["']([\w.-]+)["']()""")
 _COMMENT = regex(r"(?m)^[ \t]*(?://.*|/\*(?s:.*?)\*/)")
@@ -50,7 +58,7 @@ class _Maven(PackageManager):
 
     def dependencies(self, manifest: str, text: str) -> Iterator[Dependency]:
         if manifest.endswith(".xml"):
-            for each in parse_xml(text, manifest).iter("dependency"):
+            for each in parse_manifest_xml(text, manifest).iter("dependency"):
                 values = (each.findtext(key, "") for key in ("artifactId", "version", "groupId"))
                 name, version, group = map(str.strip, values)
                 yield Dependency(name, version, group, is_locked=False)
@@ -66,10 +74,11 @@ class _Maven(PackageManager):
                 for group, name, version in (*_COORDINATES.findall(line), *_NAMED.findall(line)):
                     yield Dependency(name, version, group, is_locked="classpath" not in line)
 
-    def imports(self, text: str) -> Iterator[Import]:
-        for line, found in matches(_IMPORT, text):
-            if not f"{found[1]}.".startswith(_PLATFORM):
-                yield Import(found[1], line, "import")
+    def needed_name(self, specifier: str) -> str | None:
+        package = _PACKAGE.match(specifier)
+        if package is None or f"{package[1]}.".startswith(_PLATFORM):
+            return None
+        return package[1]
 
     def family(self, name: str) -> str:
         parts = name.split(".")
@@ -124,6 +133,17 @@ class _Maven(PackageManager):
     def agrees(self, version: str, recorded: str) -> bool:
         """Gradle takes the highest version that anything asks for."""
         return not version[:1].isdigit() or numbers_of(recorded) >= numbers_of(version)
+
+
+def depends_on_group(group: str, tree: Tree) -> bool:
+    """Whether any build file depends on a published artifact whose group starts so."""
+
+    def find() -> bool:
+        dependency = re.compile(_ON_GROUP % {"group": re.escape(group)})
+        builds = (path for path in tree.snapshot.paths() if path.endswith(_BUILD_FILES))
+        return any(dependency.search(_PLUGIN.sub("", text_of(path, tree))) for path in builds)
+
+    return tree.cached(("depends on group", group), find)
 
 
 ECOSYSTEM = Ecosystem(

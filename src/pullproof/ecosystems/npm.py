@@ -7,9 +7,9 @@ from typing import Any
 from pullproof.ecosystems.ecosystem import (
     Dependency,
     Ecosystem,
-    Import,
     Locked,
     PackageManager,
+    SourceTree,
     above,
     folder_within,
 )
@@ -19,13 +19,10 @@ from pullproof.model.words import words
 from pullproof.toolfiles.data import parse_json, read_json, read_yaml, strings, table
 from pullproof.toolfiles.mention import Mention, paths_in
 from pullproof.toolfiles.programs import in_scripts
-from pullproof.toolfiles.tree import Tree, file_and_folder_names, matches, text_of
+from pullproof.toolfiles.tree import Tree, file_and_folder_names, text_of
 
 _INSTALLED = ("dependencies", "devDependencies", "optionalDependencies")
-_IMPORT = regex(
-    r"""(?<![\w.$])(from|import|require)\s*(\(\s*)?["']((?:@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*)"""
-    r"""(?:/[^"'\n]*)?["']"""
-)
+_PACKAGE = regex(r"((?:@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*)(?:/.*)?")
 _YARN_ENTRY = regex(r'(?m)(?:^|, )"?(@?[^@\s",#]+)@(?:npm:)?([^",\n]*?)"?(?=, |:$)')
 _BUILT_IN = words("""
     assert async_hooks buffer child_process cluster console constants crypto dgram
@@ -61,32 +58,33 @@ class _Npm(PackageManager):
             for name, version in table(data, key).items():
                 yield Dependency(name, str(version), is_locked=key in _INSTALLED)
 
-    def imports(self, text: str) -> Iterator[Import]:
-        for line, found in matches(_IMPORT, text):
-            if found[3].partition("/")[0] not in _BUILT_IN and not (
-                found[1] == "from" and found[2]
-            ):
-                before = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
-                is_nested = bool(found[2]) and (before[:1].isspace() or "try" in before)
-                yield Import(found[3], line, found[1], is_nested)
+    def needed_name(self, specifier: str) -> str | None:
+        package = _PACKAGE.fullmatch(specifier)
+        if package is None or package[1].partition("/")[0] in _BUILT_IN:
+            return None
+        return package[1]
 
-    def is_supplied(self, name: str, source: str, tree: Tree) -> bool:
-        """A workspace's package, a path from `baseUrl`, or an alias that some settings name."""
+    def is_supplied(self, name: str, source: str, tree: SourceTree) -> bool:
+        """A path from `baseUrl`, an alias that some settings name, or a workspace's package."""
         if name.lstrip("@").partition("/")[0] in _top_names(source, tree):
             return True
+        return self._is_alias(name, tree) or name in _own_packages(name, tree)
+
+    def _is_alias(self, name: str, tree: SourceTree) -> bool:
+        """Whether a settings file has the name as a key or a string, and not as an import."""
         settings = [
             path for path in tree.snapshot.paths() if _ALIASING.match(paths.file_name(path))
         ]
         scope = name.partition("/")[0]
-        quoted = [q + each for q in "\"'" for each in (f"{name}{q}", f"{name}/*", f"{scope}/*")]
+        forms = [f" {name}:", f"'{scope}'"]
+        for quote in "\"'":
+            forms += (f"{quote}{name}{quote}", f"{quote}{name}/*", f"{quote}{scope}/*")
         for path in tree.snapshot.find((scope,), settings).get(scope, ()):
-            text = text_of(path, tree)
-            is_imported = any(each.name == name for each in self.imports(text))
-            if not is_imported and any(
-                form in text for form in (*quoted, f" {name}:", f"'{scope}'")
-            ):
-                return True
-        return name in _own_packages(name, tree)
+            if any(form in text_of(path, tree) for form in forms):
+                imported = (self.needed_name(each.name) for each in tree.imported_modules(path))
+                if name not in imported:
+                    return True
+        return False
 
     def may_provide(self, dependency: Dependency, name: str) -> bool:
         return dependency.name == f"@types/{name.lstrip('@').replace('/', '__')}"

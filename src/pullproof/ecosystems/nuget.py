@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from pullproof.ecosystems.ecosystem import (
     Dependency,
     Ecosystem,
-    Import,
     Locked,
     PackageManager,
     above,
@@ -13,11 +12,10 @@ from pullproof.ecosystems.ecosystem import (
     squashed,
 )
 from pullproof.model.patterns import regex
-from pullproof.toolfiles.data import parse_xml, read_json, read_xml, table
+from pullproof.toolfiles.data import parse_manifest_xml, read_json, read_xml, table
 from pullproof.toolfiles.mention import Mention, paths_in
-from pullproof.toolfiles.tree import Tree, matches, text_of
+from pullproof.toolfiles.tree import Tree, text_of
 
-_USING = regex(r"(?m)^[ \t]*(?:global +)?using +(?:static +|\w+ *= *)?([A-Z][\w.]*) *;")
 _SOLUTION_ENTRY = regex(r'(?m)^Project\(.*?, *"([^"]+proj)"')
 _PLATFORM = (
     "System",
@@ -48,16 +46,15 @@ class _NuGet(PackageManager):
                         yield from paths_in(manifest, text, named, "needed" if is_sure else "used")
 
     def dependencies(self, manifest: str, text: str) -> Iterator[Dependency]:
-        for item in () if manifest.endswith(".sln") else parse_xml(text, manifest).iter():
+        for item in () if manifest.endswith(".sln") else parse_manifest_xml(text, manifest).iter():
             if item.tag in _PACKAGES and (name := item.get("Include")):
                 version = item.get("Version") or item.findtext("Version", "")
                 is_locked = item.tag == "PackageReference"
                 yield Dependency(name, version, "", is_locked, item.tag != "Reference")
 
-    def imports(self, text: str) -> Iterator[Import]:
-        for line, found in matches(_USING, text):
-            if self.family(found[1]) not in _PLATFORM:
-                yield Import(found[1], line, "using", "#if" in text)
+    def needed_name(self, specifier: str) -> str | None:
+        is_package = specifier[:1].isupper() and self.family(specifier) not in _PLATFORM
+        return specifier if is_package else None
 
     def family(self, name: str) -> str:
         return name.partition(".")[0]

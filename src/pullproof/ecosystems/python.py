@@ -1,5 +1,6 @@
 """pip, Poetry, PDM, uv and Pipenv."""
 
+import re
 import sys
 from collections.abc import Collection, Iterator
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 from pullproof.ecosystems.ecosystem import (
     Dependency,
     Ecosystem,
-    Import,
     Locked,
     PackageManager,
     above,
@@ -25,7 +25,9 @@ from pullproof.toolfiles.tree import Tree, file_and_folder_names, matches, text_
 PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")  # these may hold entry points
 DOTTED_SUFFIX = ".py"  # of the files that a dotted path such as `shop.cli:main` leads to
 
-_REQUIREMENT = regex(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*([<>=!~@(][^;#]*)?(?:[;#].*)?")
+_COMMENT_OR_MARKER = regex(r"[;#].*")
+_BEFORE_VERSION = regex(r"([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?=[<>=!~@(])")
+
 _EGG = regex(r"#egg=([\w.-]+)")
 _QUOTED = regex(r"""["']([^"'\n]+)["']""")
 _SETUP_LIST = regex(r"(?is)(?:require|extras|dep)\w*[\"']?\s*[=:]\s*[\[{(].*?[\]})]\s*,?[ \t]*\n")
@@ -35,9 +37,6 @@ _CFG_LIST = regex(
 _CFG_KEY = regex(r"^[\w.-]+\s*=(?!=)")
 _ENTRY_POINT = regex(r"""(?m)(?:^[ \t]+|["'])[\w.-]+ *= *([\w.]+:[\w.]+)""")
 _INCLUDED = regex(r"(?m)^(?:-[rc]|--requirement|--constraint|-e(?= \.))[ =]+([^\s\[]+)")
-_IMPORT = regex(r"(?m)^([ \t]*)(?:from[ \t]+(\w+)[\w.]*[ \t]+import\b|import[ \t]+([\w., \t]+))")
-_GUARD = regex(r"(?:try|except|if|elif|else|with)\b")
-_INLINE_METADATA = regex(r"(?m)^# /// script$")
 # In the standard library of another version than ours, or in nearly every environment.
 _AMBIENT = words("""
     _typeshed aifc annotationlib asynchat asyncore audioop cgi cgitb chunk compression crypt
@@ -94,15 +93,9 @@ class _Python(PackageManager):
             lines = [line.rstrip("\\ ").partition(" --")[0] for line in text.split("\n")]
         yield from _requirements([*lines, *_EGG.findall(text)], is_locked=False)
 
-    def imports(self, text: str) -> Iterator[Import]:
-        if _INLINE_METADATA.search(text):  # the script declares its own
-            return
-        lines = text.split("\n")
-        for line, found in matches(_IMPORT, text):
-            for module in (found[2] or found[3]).split(","):
-                top = module.strip().partition(" ")[0].partition(".")[0]
-                if top and top not in sys.stdlib_module_names and top not in _AMBIENT:
-                    yield Import(top, line, "import", _is_guarded(lines, line, len(found[1])))
+    def needed_name(self, specifier: str) -> str | None:
+        top = specifier.partition(".")[0]
+        return None if top in sys.stdlib_module_names or top in _AMBIENT else top
 
     def is_supplied(self, name: str, source: str, tree: Tree) -> bool:
         is_generated = name.startswith("_") or name.endswith(("_pb2", "_pb2_grpc"))
@@ -145,40 +138,92 @@ class _Python(PackageManager):
         return squashed(dependency.name)
 
     def agrees(self, version: str, recorded: str) -> bool:
-        return set(version.replace(" ", "").split(",")) == set(recorded.split(","))
+        from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+        try:
+            return SpecifierSet(version) == SpecifierSet(recorded)
+        except InvalidSpecifier:  # an address, or Poetry's own notation
+            return version.replace(" ", "") == recorded
+
+
+def may_be_dependency(module: str, source: str, tree: Tree) -> bool:
+    """Whether a manifest above the source lists a package of this name.
+
+    Any listing counts, such as one in a tool's own table, since it only ever raises a doubt.
+    """
+    listed = rf"""(?im)(?:^|["']){_any_spelling(module)}\s*(?:[<>~!\[;]|==|$|["']\s*[,\]])"""
+    return any(
+        re.search(listed, text) for text in _texts_above(source, ECOSYSTEM.manifests.split(), tree)
+    )
+
+
+def is_own_distribution(module: str, source: str, tree: Tree) -> bool:
+    """Whether a project above the source is published under this name."""
+    named = rf"""(?im)^\s*name\s*=\s*["']?{_any_spelling(module)}\b"""
+    return any(re.search(named, text) for text in _texts_above(source, PROJECT_FILES, tree))
+
+
+def _any_spelling(module: str) -> str:
+    return re.escape(module).replace("_", "[-_]")
+
+
+def _texts_above(source: str, names: Collection[str], tree: Tree) -> Iterator[str]:
+    for folder in paths.ancestors(source):
+        yield from (text_of(paths.join(folder, name), tree) for name in names)
 
 
 def _requirements(lines: object, is_locked: bool = True) -> Iterator[Dependency]:
+    """The lines that are requirements. Options, paths and comments are passed over."""
     for line in strings(lines):
-        if found := _REQUIREMENT.fullmatch(line):
-            yield Dependency(found[1], (found[2] or "").strip(" ()"), is_locked=is_locked)
+        if dependency := _requirement(_COMMENT_OR_MARKER.sub("", line).strip()):
+            yield dependency._replace(is_locked=is_locked)
+
+
+def _requirement(line: str) -> Dependency | None:
+    from packaging.requirements import InvalidRequirement, Requirement
+
+    try:
+        parsed = Requirement(line)
+    except InvalidRequirement:
+        # A version that is filled in later, as in `shop=={version}`, still declares its package.
+        name = _BEFORE_VERSION.match(line)
+        return Dependency(name[1], line[name.end() :]) if name else None
+    return Dependency(parsed.name, f"@ {parsed.url}" if parsed.url else str(parsed.specifier))
 
 
 def _in_toml(data: dict[str, Any]) -> Iterator[Dependency]:
-    project, tools, poetry = (
-        table(data, "project"),
-        table(data, "tool"),
-        table(data, "tool", "poetry"),
-    )
-    groups = (g for g in table(data, "dependency-groups").values() if isinstance(g, list))
-    listed = [
-        project.get("dependencies"),
-        project.get("optional-dependencies"),
-        [item for group in groups for item in group if isinstance(item, str)],
-        *(table(tools, tool).get("dev-dependencies") for tool in ("uv", "pdm")),
-    ]
-    own = squashed(str(project.get("name")))
-    yield from (each for each in _requirements(listed) if squashed(each.name) != own)
-    named = [table(data, "packages"), table(data, "dev-packages")]
-    named += (table(poetry, key) for key in ("dependencies", "dev-dependencies"))
-    named += (table(group, "dependencies") for group in table(poetry, "group").values())
-    for name, version in (row for each in named for row in each.items() if row[0] != "python"):
-        yield Dependency(name, str(version))
-    for environment in table(tools, "hatch", "envs").values():
+    own = squashed(str(table(data, "project").get("name")))  # one extra may name another by it
+    yield from (each for each in _requirements(_listed(data)) if squashed(each.name) != own)
+    yield from _named_in_tables(data)
+    for environment in table(data, "tool", "hatch", "envs").values():
         extra = [table(environment).get(key) for key in ("dependencies", "extra-dependencies")]
         yield from _requirements(extra, is_locked=False)
     for each in _requirements(table(data, "build-system").get("requires"), is_locked=False):
         yield each._replace(is_direct=False)
+
+
+def _listed(data: dict[str, Any]) -> list[object]:
+    """The lists of requirements of the standard tables, of uv and of PDM."""
+    project = table(data, "project")
+    groups = (g for g in table(data, "dependency-groups").values() if isinstance(g, list))
+    return [
+        project.get("dependencies"),
+        project.get("optional-dependencies"),
+        [item for group in groups for item in group if isinstance(item, str)],
+        *(table(data, "tool", tool).get("dev-dependencies") for tool in ("uv", "pdm")),
+    ]
+
+
+def _named_in_tables(data: dict[str, Any]) -> Iterator[Dependency]:
+    """Pipenv and Poetry write a table from name to version."""
+    poetry = table(data, "tool", "poetry")
+    named = [table(data, "packages"), table(data, "dev-packages")]
+    named += (table(poetry, key) for key in ("dependencies", "dev-dependencies"))
+    named += (table(group, "dependencies") for group in table(poetry, "group").values())
+    for versions in named:
+        for name, version in versions.items():
+            if name != "python":
+                yield Dependency(name, str(version))
 
 
 def _in_uv_lock(data: dict[str, Any], folder: str) -> Locked | None:
@@ -191,18 +236,6 @@ def _in_uv_lock(data: dict[str, Any], folder: str) -> Locked | None:
                     ranges.add(str(each.get("specifier", "")))
             return found
     return None
-
-
-def _is_guarded(lines: list[str], line: int, indent: int) -> bool:
-    """Whether a block around the line catches its failure, or may not run."""
-    while indent and line > 1:
-        line -= 1
-        code = lines[line - 1].lstrip()
-        if code and code[0] not in "#)" and (depth := len(lines[line - 1]) - len(code)) < indent:
-            if _GUARD.match(code):
-                return True
-            indent = depth
-    return False
 
 
 ECOSYSTEM = Ecosystem(

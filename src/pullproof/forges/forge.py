@@ -29,6 +29,7 @@ from pullproof.model.pull import (
     RunState,
     Thread,
 )
+from pullproof.toolfiles.fences import without_fences
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -39,7 +40,7 @@ ATTEMPTS = 3  # to read a pull request whose head keeps moving
 WORKERS = 8
 _MOST_ISSUES = 100
 
-_NOT_PROSE = re.compile(r"<!--.*?(?:-->|\Z)|```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
+_NOT_PROSE = re.compile(r"<!--.*?(?:-->|\Z)|`++[^`\n]*`+", re.DOTALL)
 _CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d{1,9})\b", re.IGNORECASE)
 
 
@@ -172,7 +173,7 @@ class Forge(ABC):
     def linked_issues(self, pull: Pull) -> list[Issue]:
         """The issues that the forge links, and those of this repository that the body closes."""
         issues = {issue.url: issue for issue in self._linked_issues(pull.number)}
-        closed = dict.fromkeys(_CLOSES.findall(_NOT_PROSE.sub(" ", pull.body)))
+        closed = dict.fromkeys(_CLOSES.findall(_NOT_PROSE.sub(" ", without_fences(pull.body))))
         if len(closed) > _MOST_ISSUES:  # each costs a request, and a stranger may write the body
             raise errors.ForgeError(f"the description closes over {_MOST_ISSUES} issues")
         for number in closed:

@@ -1,15 +1,17 @@
 """What the target's tip would be with a change merged into it."""
 
-from collections.abc import Iterator
-from difflib import SequenceMatcher
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
 from pullproof.diff.apply import compare
 from pullproof.git.snapshots import Listing, Tree
-from pullproof.model.change import Change
+from pullproof.model.change import Change, FileChange
 
-Edit = tuple[int, int, tuple[bytes, ...]]  # the lines of the base that it replaces, and with what
+
+class _Conflict(Exception):
+    """The change and the target edit the same thing in different ways."""
 
 
 def merge(change: Change, base: Tree, head: Tree, tip: Tree) -> tuple[Change, Tree] | None:
@@ -17,42 +19,49 @@ def merge(change: Change, base: Tree, head: Tree, tip: Tree) -> tuple[Change, Tr
     files = []
     written: Listing = {}
     for file in change.files:
-        old, new = file.old_path or "", file.new_path or ""
-        if new != old and new in tip.paths():
-            if tip.blob_id(new) != head.blob_id(new):
-                return None
-        elif tip.blob_id(old) == base.blob_id(old) or file.status == "copied":
-            files.append(file)
-            written |= {new: head.blob_id(new)} if new else {}
-        elif new or old in tip.paths():
-            original, ours, theirs = base.read(old), head.read(new), tip.read(old)
-            if original is None or ours is None or theirs is None or file.binary:
-                return None
-            if (content := _combined(original, ours, theirs)) is None:
-                return None
-            written[new] = tip.blobs.add(content)
-            files.append(
-                replace(file, hunks=compare(theirs, content), old_blob=None, new_blob=None)
-            )
+        try:
+            result = _merge_file(file, base, head, tip)
+        except _Conflict:
+            return None
+        if result is None:
+            continue
+        against_tip, blob = result
+        files.append(against_tip)
+        if file.new_path:
+            written[file.new_path] = blob
     merged = Change(tuple(files), change.complete)
     return merged, tip.edited(merged.paths, written)
 
 
-def _combined(original: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-    """As for git, edits that overlap or touch are a conflict."""
-    lines = original.splitlines(keepends=True)
-    result: list[bytes] = []
-    done = -1
-    for start, end, new in sorted({*_edits(lines, ours), *_edits(lines, theirs)}):
-        if start <= done:
-            return None
-        result += (*lines[max(done, 0) : start], *new)
-        done = end
-    return b"".join(result + lines[max(done, 0) :])
+def _merge_file(
+    file: FileChange, base: Tree, head: Tree, tip: Tree
+) -> tuple[FileChange, str | None] | None:
+    """The file's change against the tip, and its merged blob. None if the tip has it already."""
+    old, new = file.old_path or "", file.new_path or ""
+    if new != old and new in tip.paths():  # both sides create it
+        if tip.blob_id(new) != head.blob_id(new):
+            raise _Conflict
+        return None
+    if tip.blob_id(old) == base.blob_id(old) or file.status == "copied":
+        return file, head.blob_id(new)
+    if not new and old not in tip.paths():  # both sides delete it
+        return None
+    return _merge_contents(file, base.read(old), head.read(new), tip.read(old), tip)
 
 
-def _edits(lines: list[bytes], edited: bytes) -> Iterator[Edit]:
-    new = edited.splitlines(keepends=True)
-    for tag, start, end, first, last in SequenceMatcher(None, lines, new).get_opcodes():
-        if tag != "equal":
-            yield start, end, tuple(new[first:last])
+def _merge_contents(
+    file: FileChange, original: bytes | None, ours: bytes | None, theirs: bytes | None, tip: Tree
+) -> tuple[FileChange, str]:
+    """Has git merge a file that both sides edit. It runs none of the repository's drivers."""
+    repository = tip.blobs.repository
+    if original is None or ours is None or theirs is None or file.binary or repository is None:
+        raise _Conflict
+    with TemporaryDirectory(prefix="pullproof-merge-") as folder:
+        versions = [Path(folder, name) for name in ("ours", "original", "theirs")]
+        for path, content in zip(versions, (ours, original, theirs), strict=True):
+            path.write_bytes(content)
+        done = repository.attempt("merge-file", "--stdout", *map(str, versions))
+    if done.returncode:
+        raise _Conflict
+    against_tip = replace(file, hunks=compare(theirs, done.stdout), old_blob=None, new_blob=None)
+    return against_tip, tip.blobs.add(done.stdout)

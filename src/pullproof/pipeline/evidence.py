@@ -21,6 +21,7 @@ from pullproof.model.report import Gap
 from pullproof.model.secrets import mask
 from pullproof.model.subject import Subject
 from pullproof.toolfiles import results
+from pullproof.toolfiles.data import parse_xml
 from pullproof.toolfiles.tree import Unreadable
 
 _KINDS = "the file that `prove` writes, JUnit XML, LCOV or Cobertura"
@@ -121,7 +122,7 @@ def _parse(text: str, file: Path, subject: Subject) -> Proof | Suite | results.H
             return _of_changed_files(results.lcov_hits(text, name), (), subject, name)
         if not start.startswith("<"):
             raise Unreadable(name, "it is in no format that we read" if start else "it is empty")
-        root = results.parse_xml(text, name)
+        root = parse_xml(text, name)
         if root.tag == "coverage":
             return _of_changed_files(*results.cobertura_hits(root, name), subject, name)
         return _report(list(results.junit_cases(root, name)), file.name, subject)

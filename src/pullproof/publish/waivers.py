@@ -11,8 +11,9 @@ from pullproof.model.pull import Comment, Review
 from pullproof.model.report import Report
 from pullproof.pipeline.finalising import with_waived
 from pullproof.publish.posted import Posted
+from pullproof.toolfiles.fences import without_fences
 
-_QUOTED = re.compile(r"<!--.*?(?:-->|\Z)|(```|~~~).*?(?:\1|\Z)", re.DOTALL)
+_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _COMMAND = re.compile(
     r"^ {0,3}\\?/pullproof[ \t]+waive((?:[ \t,]+`?[0-9a-f]{8}\b`?)+)", re.MULTILINE | re.IGNORECASE
 )
@@ -36,7 +37,7 @@ def waived_ids(known: Collection[str], forge: Forge, posted: Posted) -> set[str]
             continue
         if posted.pull.author and text.author.is_(posted.pull.author.login):
             continue
-        named = " ".join(_COMMAND.findall(_QUOTED.sub("", text.body))).lower()
+        named = " ".join(_COMMAND.findall(_HIDDEN.sub("", without_fences(text.body)))).lower()
         if ids := {id_ for id_ in re.findall(r"\w+", named) if id_ in known}:
             asked.setdefault(text.author.login, set()).update(ids)
     waived: set[str] = set()

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from pullproof.model.board import Point
 from pullproof.model.pull import Account
-from pullproof.readiness.prose import without_fences
+from pullproof.toolfiles.fences import without_fences
 
 NAME = "Copilot"
 

@@ -6,7 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-_FENCE = re.compile(r"[ \t>]*(`{3,}|~{3,})")
+from pullproof.toolfiles.fences import without_fences
+
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _QUOTED = re.compile(r'`[^`\n]{0,300}`|["“](?:(?!\*\*)[^"“”\n]){0,300}["”]|~~[^~\n]{1,300}~~')
 _HEADING = re.compile(r"(#{1,6})\s+(.*)|\*\*([^*]{1,60})\*\*(?::|\s*$|(?<=:\*\*))(.*)")
@@ -67,23 +68,6 @@ class ProseVerdict(Struct, frozen=True):
     def approves(self, state: str) -> bool:
         """A formal approval counts where the words say nothing else."""
         return self.verdict == "clean" or (self.verdict, state) == ("silent", "approved")
-
-
-def without_fences(body: str) -> str:
-    """`body` with LF line ends, and blank lines where fenced code was."""
-    lines, fence = [], ""
-    for line in body.replace("\r\n", "\n").split("\n"):
-        mark = _FENCE.match(line)
-        if fence:
-            if mark and mark[1].startswith(fence) and not line[mark.end() :].strip():
-                fence = ""
-        elif mark and "`" not in line[mark.end() :]:
-            fence = mark[1]
-        else:
-            lines.append(line)
-            continue
-        lines.append("")
-    return "\n".join(lines)
 
 
 def named_commits(body: str) -> list[str]:

@@ -127,17 +127,24 @@ def parse_toml(text: str, path: str) -> dict[str, Any]:
 
 
 def read_xml(path: str, tree: Tree) -> "Element":
-    return parse_xml(text_of(path, tree), path)
+    return parse_manifest_xml(text_of(path, tree), path)
+
+
+def parse_manifest_xml(text: str, path: str) -> "Element":
+    """A manifest that one side of the change lacks is empty, and declares nothing."""
+    return parse_xml(text.strip() or "<none/>", path)
 
 
 def parse_xml(text: str, path: str) -> "Element":
-    """Tags lose their namespace."""
-    from xml.etree.ElementTree import ParseError, fromstring
+    """The root element. Tags lose their namespace, and entity declarations are refused."""
+    from defusedxml import DefusedXmlException, ElementTree
 
     try:
-        root = fromstring(text.strip() or "<none/>")
-    except ParseError:
-        raise Unreadable(path, "it is not valid XML") from None
+        root: Element = ElementTree.fromstring(text.strip())
+    except DefusedXmlException:
+        raise Unreadable(path, "it declares XML entities, which we do not expand") from None
+    except ElementTree.ParseError as error:
+        raise Unreadable(path, f"it is cut short or is not valid XML ({error})") from None
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
     return root

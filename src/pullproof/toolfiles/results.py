@@ -47,18 +47,6 @@ def gist(output: str) -> str:
     return " ".join(line.removeprefix("E  ").split())[:_MESSAGE_LENGTH]
 
 
-def parse_xml(text: str, name: str) -> "Element":
-    from defusedxml import DefusedXmlException, ElementTree
-
-    try:
-        root: Element = ElementTree.fromstring(text.lstrip())
-    except DefusedXmlException:
-        raise Unreadable(name, "it declares XML entities, which no test report needs") from None
-    except ElementTree.ParseError as error:
-        raise Unreadable(name, f"it is cut short or is not XML ({error})") from None
-    return root
-
-
 def junit_cases(root: "Element", name: str) -> Iterator[Case]:
     from junitparser import JUnitXml, JUnitXmlError, Skipped, TestCase
 

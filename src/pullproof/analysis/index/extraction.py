@@ -15,10 +15,12 @@ from pullproof.languages.api.testing import QUESTION, lines_in
 from pullproof.languages.toolkit.testing import read_tests
 
 if TYPE_CHECKING:
+    from pullproof.languages.api.pack import Pack
     from pullproof.languages.api.reader import Reader
 
 _BY_NAME = {language.name: language for language in LANGUAGES}
 _LENGTH_BYTES = 4
+IMPORTED_MODULES = "<imported modules>"  # asked for in place of a name
 
 
 class Job(NamedTuple):
@@ -56,11 +58,7 @@ class Extractor:
             if job.file not in self._readers:
                 self._readers[job.file] = pack.read(job.path, self._sources[job.file])
             reader = self._readers[job.file]
-            if job.name and job.name.startswith(QUESTION) and pack.testing:
-                return _encoded(read_tests(pack.testing, reader, lines_in(job.name)))
-            if job.lines:
-                return _encoded(reader.references_on(job.lines))
-            return _encoded(reader.outline if job.name is None else reader.references(job.name))
+            return _encoded(_facts(job, pack, reader))
         except RecursionError:
             return Reply(failure="it is nested too deeply")
         except MemoryError:
@@ -70,6 +68,18 @@ class Extractor:
 
             failure = f"pullproof hit a bug in it ({bug!r}); please report that"
             return Reply(failure=failure, traceback=format_exc())
+
+
+def _facts(job: Job, pack: "Pack", reader: "Reader") -> object:
+    if job.lines:
+        return reader.references_on(job.lines)
+    if job.name is None:
+        return reader.outline
+    if job.name == IMPORTED_MODULES:
+        return pack.imported_modules(reader)
+    if job.name.startswith(QUESTION) and pack.testing:
+        return read_tests(pack.testing, reader, lines_in(job.name))
+    return reader.references(job.name)
 
 
 def _encoded(facts: object) -> Reply:

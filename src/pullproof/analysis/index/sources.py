@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from pullproof.analysis.index.file_facts import FileFacts
 from pullproof.analysis.index.scans import Summarise
 from pullproof.analysis.index.store import FactStore, language_at
+from pullproof.ecosystems.ecosystem import Import
 from pullproof.files import paths
 from pullproof.files.text import as_utf8
 from pullproof.languages import Language, family_of, suffix_of
@@ -262,6 +263,12 @@ class SourceIndex(ABC):
 
     def references(self, path: str, name: str) -> Sequence[Reference]:
         return self.store.references(self.snapshot, path, name)
+
+    def imported_modules(self, path: str) -> Sequence[Import]:
+        """What the file imports by name, from the repository or from outside it."""
+        return self.cached(
+            ("imports", path), lambda: self.store.imported_modules(self.snapshot, path)
+        )
 
     def reader(self, path: str) -> "Reader | None":
         return self.store.reader(self.snapshot, path)

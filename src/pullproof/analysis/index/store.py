@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, TypeVar, cast
 from msgspec import DecodeError, msgpack
 
 from pullproof.analysis.index.cache import FactsCache, pack_version
-from pullproof.analysis.index.extraction import Reply
+from pullproof.analysis.index.extraction import IMPORTED_MODULES, Reply
 from pullproof.analysis.index.file_facts import UNREADABLE, FileFacts
 from pullproof.analysis.index.scans import Scans
 from pullproof.analysis.index.workers import Question, Source, Workers
+from pullproof.ecosystems.ecosystem import Import
 from pullproof.files.text import as_utf8
 from pullproof.languages import Language, language_of, suffix_of
 from pullproof.languages.api.facts import Outline, Reference
@@ -30,6 +31,8 @@ _PARSED_BYTES_KEPT = 12 * 2**20  # below this, no file is parsed twice here
 _MANY_NAMES = 200  # of one file; past that, parsing it here is cheaper than the look-ups
 _OUTLINE = msgpack.Decoder(Outline)
 _REFERENCES = msgpack.Decoder(tuple[Reference, ...])
+_IMPORTS = msgpack.Decoder(tuple[Import, ...])
+
 _TESTS = msgpack.Decoder(TestFacts)
 
 
@@ -108,6 +111,10 @@ class FactStore:
                 found = self._answer(snapshot, path, question, _REFERENCES)
             self._references[question] = found or ()
         return self._references[question]
+
+    def imported_modules(self, snapshot: Snapshot, path: str) -> Sequence[Import]:
+        question = Question(self._key(snapshot, path), IMPORTED_MODULES)
+        return self._answer(snapshot, path, question, _IMPORTS) or ()
 
     def tests(self, snapshot: Snapshot, path: str, lines: Lines) -> TestFacts | None:
         """None if the file could not be read."""

@@ -12,6 +12,7 @@ from pullproof.model.report import Finding
 from pullproof.model.rule import Rule
 from pullproof.model.subject import Subject
 from pullproof.model.text import excerpt
+from pullproof.toolfiles.fences import without_fences
 
 _ID = regex(
     r"(?<![\w=-])(?:SEC|PROJ|CALL|PPM|DOC|DEP|CMT|CODE|QA|RUST|PY|GO|FE)-(\d{3})(?!\w|[-.]\w)"
@@ -20,7 +21,6 @@ _QUOTED = regex(r"`[^`]*`|(?<!\")\"[^\"]+\"(?!\")|(?<![\w'])'[^']+'(?![\w'])|://
 _EXAMPLE = regex(r"(?i)\be\.g\.|\bexamples?\b|\bsuch as\b|\blike\b")
 _OF_A_REVIEW = regex(r"(?i)\b(?:review|finding|audit)")
 _OPENS_AN_ENTRY = regex(r"(?i)[\s#*|>_\[(+-]*(?:\d+\.\s*\**|id[*\s]*[:=][*\s]*|[ x]\][\s*]*)?")
-_FENCE = regex(r"\s*(?:```|~~~)")
 _LONGEST_LINE = 2000
 
 EPHEMERAL_ID = Rule(
@@ -97,10 +97,6 @@ def _outside_examples(hits: Sequence[_Hit], subject: Subject) -> list[_Hit]:
     written: dict[str, set[int]] = {}
     for path in {hit.path for hit in hits}:
         data = subject.head.read(path) or b""
-        written[path], is_fenced = set(), False
-        lines = [] if paths.is_generated(path, data) else data.decode("latin-1").split("\n")
-        for number, line in enumerate(lines, 1):
-            is_fenced ^= bool(_FENCE.match(line))
-            if not is_fenced:
-                written[path].add(number)
+        prose = "" if paths.is_generated(path, data) else without_fences(data.decode("latin-1"))
+        written[path] = {number for number, line in enumerate(prose.split("\n"), 1) if line}
     return [hit for hit in hits if hit.number in written[hit.path]]

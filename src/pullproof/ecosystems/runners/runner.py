@@ -7,7 +7,8 @@ from typing import NamedTuple
 from pullproof.files import paths
 from pullproof.files.text import as_utf8
 from pullproof.model.snapshot import Snapshot
-from pullproof.toolfiles.results import MAX_BYTES, Case, junit_cases, parse_xml
+from pullproof.toolfiles.data import parse_xml
+from pullproof.toolfiles.results import MAX_BYTES, Case, junit_cases
 from pullproof.toolfiles.tree import Unreadable
 
 

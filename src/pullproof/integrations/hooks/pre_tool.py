@@ -109,7 +109,7 @@ def _moves_files(commands: Sequence[Command]) -> bool:
     moving = [each for each in commands if not _NEW_BRANCH & set(each.words) or len(each.words) > 4]
     if any(_ran_git(moving, verb) for verb in _MOVES_FILES):
         return True
-    may_write = any(each.writes or not _WRITES_NOTHING & set(each.words[:1]) for each in commands)
+    may_write = any(not _WRITES_NOTHING & set(each.words[:1]) for each in commands)
     return may_write and _ran_git(commands, "commit")
 
 

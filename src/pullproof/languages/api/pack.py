@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from pullproof.ecosystems.ecosystem import Import
 from pullproof.languages.api.strategies import Calls, Conventions, Members, Proofs, Scoping
 from pullproof.languages.api.testing import Testing
 from pullproof.languages.api.validation import Validation
@@ -26,6 +27,14 @@ class Pack(Struct, frozen=True):
     testing: Testing | None = None
     validation: Validation = Validation()
     versioning: Versioning = Versioning()
+    imports: str = ""  # a module under `packs` whose `imported_modules` lists a file's imports
+
+    def imported_modules(self, reader: "Reader") -> tuple[Import, ...]:
+        """What the file imports by name, wherever in it, in the order of its lines."""
+        if not self.imports:
+            return ()
+        module = import_module(f"pullproof.languages.packs.{self.imports}")
+        return tuple(sorted(module.imported_modules(reader), key=lambda each: each.line))
 
     def read(self, path: str, source: bytes) -> "Reader":
         from pullproof.languages.api.parsing import Grammar

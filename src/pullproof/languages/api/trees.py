@@ -80,6 +80,12 @@ class ParsedFile:
             if node and (node.start_byte, node.end_byte) == (start, end) and not self.is_text(node):
                 yield node
 
+    def opened_by(self, word: str, *types: str) -> Iterator[Node]:
+        """The nodes of these types that have `word` as one of their own tokens."""
+        for token in self.tokens(word):
+            if token.parent and token.parent.type in types:
+                yield token.parent
+
     def ancestors(self, node: Node) -> Iterator[Node]:
         """Innermost first. One descent from the root, where `parent` makes one for each step."""
         above: list[Node] = []

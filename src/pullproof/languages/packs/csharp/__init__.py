@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from msgspec.structs import replace
 
+from pullproof.ecosystems import nuget_projects
 from pullproof.languages.api import calls
 from pullproof.languages.api.facts import TYPE_KINDS, WILDCARD, Arguments, Definition, Import, Trait
 from pullproof.languages.api.pack import Pack
@@ -13,7 +14,6 @@ from pullproof.languages.api.strategies import Calls
 from pullproof.languages.api.testing import Testing
 from pullproof.languages.api.values import Namespace, Scope, Symbol, Symbols, Value
 from pullproof.languages.api.views import ChangeView, Extenders, ProjectView
-from pullproof.languages.packs.csharp import assemblies
 from pullproof.languages.packs.csharp.validation import CSharpValidation
 from pullproof.languages.toolkit.namespaces import (
     NestedConventions,
@@ -122,7 +122,7 @@ class CSharpScoping(PackagedScoping):
         return next((name for name in whole if self.is_namespace(name, scope, project)), written)
 
     def unit_of(self, path: str, project: ProjectView) -> str:
-        return assemblies.holding(path, project)
+        return nuget_projects.holding(path, project)
 
     def _global_usings(self, assembly: str, scope: Scope, project: ProjectView) -> list[str]:
         def find() -> list[str]:
@@ -131,7 +131,7 @@ class CSharpScoping(PackagedScoping):
                 for p in project.files_containing("global", scope.path)
                 if self.unit_of(p, project) == assembly
             ]
-            files.append(assemblies.project_files(project).get(assembly, ""))
+            files.append(nuget_projects.project_files(project).get(assembly, ""))
             found = (
                 m for p in sorted(files) for m in _GLOBAL_USING.finditer(project.read(p) or b"")
             )
@@ -297,4 +297,5 @@ PACK = Pack(
     testing=Testing("csharp.testing:CSharpTests", rb"\[(?:Fact|Theory|Test|TestMethod)[\](]"),
     validation=CSharpValidation(),
     versioning=ClassVersioning(),
+    imports="csharp.imports",
 )

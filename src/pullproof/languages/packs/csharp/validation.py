@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from pullproof.ecosystems import nuget_projects
 from pullproof.languages.api.facts import (
     TYPE_KINDS,
     WILDCARD,
@@ -15,7 +16,6 @@ from pullproof.languages.api.facts import (
 from pullproof.languages.api.validation import Use, Validation
 from pullproof.languages.api.values import Symbol
 from pullproof.languages.api.views import ProjectView
-from pullproof.languages.packs.csharp import assemblies
 from pullproof.languages.toolkit import doubts
 from pullproof.model.patterns import regex
 from pullproof.model.words import words
@@ -70,11 +70,7 @@ class CSharpValidation(Validation):
             lineage, foreign = project.lineage(Symbol(path, definition))
             if _has_parts(lineage) or any(self.base_may_supply(base, use.name) for base in foreign):
                 return False
-        return bool(around) and not any(
-            b'Static="' in (project.read(p) or b"")
-            for p in project.snapshot.paths()
-            if p.endswith((".csproj", ".props"))
-        )
+        return bool(around) and not nuget_projects.has_static_usings(project)
 
     def declares_every_member(self, lineage: Sequence[Symbol], use: Use, on_type: bool) -> bool:
         if use.name in _OBJECT or _has_parts(lineage) or _may_be_foreign(lineage[0], use):
@@ -108,7 +104,7 @@ class CSharpValidation(Validation):
             callees[0].definition, use
         ):
             return False
-        if not all(assemblies.sees(use.scope.path, s.path, use.project) for s in callees):
+        if not all(nuget_projects.sees(use.scope.path, s.path, use.project) for s in callees):
             return False
         if types and not doubts.follows_new(use) and _may_be_delegate(use):
             return False
@@ -184,5 +180,5 @@ def _may_be_foreign(type_: Symbol, use: Use) -> bool:
         type_.definition.namespace.partition(".")[0] in ("System", "Microsoft")
         and type_.definition.visibility != "public"
     )
-    unreferenced = not assemblies.sees(use.scope.path, type_.path, use.project)
+    unreferenced = not nuget_projects.sees(use.scope.path, type_.path, use.project)
     return stand_in or unreferenced or _has_namesakes([type_], use.project)

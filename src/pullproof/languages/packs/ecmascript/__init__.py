@@ -158,6 +158,7 @@ TYPESCRIPT = Pack(
     testing=Testing("ecmascript.testing:ScriptTests"),
     validation=ScriptValidation(),
     versioning=ClassVersioning(),
+    imports="ecmascript.imports",
 )
 TSX = replace(TYPESCRIPT, grammar="tree_sitter_typescript:language_tsx")
 COMPONENT = replace(

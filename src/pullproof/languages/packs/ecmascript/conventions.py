@@ -2,13 +2,13 @@
 
 import re
 
+from pullproof.ecosystems import npm_projects
 from pullproof.ecosystems.frameworks import ENTRY_PATHS
 from pullproof.files import paths
 from pullproof.languages import suffix_of
 from pullproof.languages.api.facts import WILDCARD
 from pullproof.languages.api.values import Module, Scope, Symbol
 from pullproof.languages.api.views import ProjectView
-from pullproof.languages.packs.ecmascript import manifests
 from pullproof.model.words import words
 
 DEFAULT = "default"
@@ -45,7 +45,7 @@ def is_entry(symbol: Symbol, project: ProjectView) -> bool:
         return True
     if _TOOL_FILE.fullmatch(paths.file_name(symbol.path)):
         return True
-    package = manifests.package_of(symbol.path, project)
+    package = npm_projects.package_of(symbol.path, project)
     if package is None or symbol.definition.visibility != "public":
         return False
     inside = symbol.path.removeprefix(paths.join(package.folder, ""))
@@ -55,7 +55,7 @@ def is_entry(symbol: Symbol, project: ProjectView) -> bool:
 
 
 def is_published(symbol: Symbol, project: ProjectView) -> bool:
-    package = manifests.package_of(symbol.path, project)
+    package = npm_projects.package_of(symbol.path, project)
     if package is None:
         return True
     manifest, engines = package.manifest, package.manifest.get("engines")
@@ -73,13 +73,13 @@ def is_published(symbol: Symbol, project: ProjectView) -> bool:
     )
 
 
-def _offered(package: manifests.Package, project: ProjectView) -> list[str]:
+def _offered(package: npm_projects.Package, project: ProjectView) -> list[str]:
     return project.cached(("offered", package.folder), lambda: _exported_whole(package, project))
 
 
-def _exported_whole(package: manifests.Package, project: ProjectView) -> list[str]:
+def _exported_whole(package: npm_projects.Package, project: ProjectView) -> list[str]:
     """The package's entry files, and those that they export whole."""
-    files = sorted(manifests.entry_files(package, project))
+    files = sorted(npm_projects.entry_files(package, project))
     for path in files:  # grows
         has_star = b"export *" in (project.read(path) or b"")
         for binding in project.outline(path).imports if has_star else ():

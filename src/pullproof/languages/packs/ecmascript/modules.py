@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 
+from pullproof.ecosystems import npm_projects
+from pullproof.ecosystems.npm_projects import Package, source_file
 from pullproof.files import paths
 from pullproof.languages.api.values import Foreign, Missing, Module, Unknown, Value
 from pullproof.languages.api.views import ProjectView
-from pullproof.languages.packs.ecmascript import manifests
-from pullproof.languages.packs.ecmascript.manifests import Package, source_file
+from pullproof.toolfiles.data import strings
 
 _PACKAGE_NAME = re.compile(r"(?:@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*")
 _PLATFORMS = (".ios", ".android", ".native", ".web")
@@ -21,7 +22,7 @@ def resolve(specifier: str, importer: str, project: ProjectView) -> Value:
 
 
 def _resolve(specifier: str, importer: str, project: ProjectView) -> Value:
-    options = manifests.resolution(importer, project)
+    options = npm_projects.resolution(importer, project)
     if specifier.startswith("."):
         stem = paths.resolved(paths.folder_of(importer), specifier)
         return Unknown(specifier) if options.unclear else _first([stem], specifier, project)
@@ -33,7 +34,7 @@ def _resolve(specifier: str, importer: str, project: ProjectView) -> Value:
         file := source_file(paths.resolved(options.base_url, specifier), project)
     ):
         # A bundler that ignores `baseUrl` takes the installed package.
-        ours = manifests.split_package(specifier)[0] in manifests.workspace(project)
+        ours = npm_projects.split_package(specifier)[0] in npm_projects.workspace(project)
         installed = not ours and _is_dependency(specifier, importer, project)
         return Unknown(specifier) if installed else Module(file)
     return _in_packages(specifier, importer, project)
@@ -70,10 +71,10 @@ def _mapped(patterns: Iterable[tuple[str, tuple[str, ...]]], specifier: str) -> 
 
 
 def _in_packages(specifier: str, importer: str, project: ProjectView) -> Value:
-    if specifier.startswith("#") and (own := manifests.package_of(importer, project)):
+    if specifier.startswith("#") and (own := npm_projects.package_of(importer, project)):
         return _source(own, _subpaths(own.manifest.get("imports"), specifier), specifier, project)
-    name, rest = manifests.split_package(specifier)
-    ours = manifests.workspace(project).get(name, [])
+    name, rest = npm_projects.split_package(specifier)
+    ours = npm_projects.workspace(project).get(name, [])
     if len(ours) == 1:
         return _source(ours[0], _exported(ours[0], rest), specifier, project)
     if ":" in name or (not ours and _is_dependency(specifier, importer, project)):
@@ -91,25 +92,21 @@ def _exported(package: Package, rest: str) -> list[str]:
     if rest:
         return [rest, f"src/{rest}"]
     mains = [exports, *(package.manifest.get(key) for key in ("types", "module", "main"))]
-    return [*manifests.targets(mains), "index", "src/index"]
+    return [*strings(mains), "index", "src/index"]
 
 
 def _subpaths(table: object, subpath: str) -> list[str]:
     rows = table.items() if isinstance(table, dict) else ()
-    return _mapped(((key, tuple(manifests.targets(value))) for key, value in rows), subpath)
+    return _mapped(((key, tuple(strings(value))) for key, value in rows), subpath)
 
 
 def _source(package: Package, targets: list[str], specifier: str, project: ProjectView) -> Value:
-    ordered = sorted(targets, key=lambda t: manifests.is_declarations(t) and "/types/" in t)
-    files = (manifests.source_of(package, target, project) for target in ordered)
+    ordered = sorted(targets, key=lambda t: npm_projects.is_declarations(t) and "/types/" in t)
+    files = (npm_projects.source_of(package, target, project) for target in ordered)
     file = next(filter(None, files), None)
     return Module(file) if file else Unknown(specifier)
 
 
 def _is_dependency(specifier: str, importer: str, project: ProjectView) -> bool:
-    name = manifests.split_package(specifier)[0]
-    files = (paths.join(folder, "package.json") for folder in paths.ancestors(importer))
-    packages = (
-        Package("", manifests.read_json(f, project) or {}) for f in files if project.exists(f)
-    )
-    return any(name in package.dependencies for package in packages)
+    name = npm_projects.split_package(specifier)[0]
+    return name in npm_projects.dependencies_above(importer, project)

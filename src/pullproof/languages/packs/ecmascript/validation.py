@@ -3,15 +3,17 @@
 import re
 from collections.abc import Sequence
 
+from pullproof.ecosystems import npm_projects
 from pullproof.files import paths
 from pullproof.languages.api.facts import Chain, Definition, Import, Trait
 from pullproof.languages.api.validation import Use, Validation
 from pullproof.languages.api.values import Module, Symbol
 from pullproof.languages.api.views import ProjectView
-from pullproof.languages.packs.ecmascript import conventions, manifests
+from pullproof.languages.packs.ecmascript import conventions
 from pullproof.languages.toolkit import generics
 from pullproof.model.patterns import regex
 from pullproof.model.words import words
+from pullproof.toolfiles.data import strings
 
 _GLOBAL_FUNCTIONS = words("""
     addEventListener cancelAnimationFrame cancelIdleCallback clearImmediate createImageBitmap
@@ -70,17 +72,8 @@ class ScriptValidation(Validation):
         project, path = use.project, use.scope.path
         if re.search(rb"\bimport +%b *=" % re.escape(use.name.encode()), use.source):
             return False  # an alias of a namespace's member
-        manifests_ = (
-            manifests.read_json(paths.join(f, "package.json"), project)
-            for f in paths.ancestors(path)
-        )
-        needs = [
-            name
-            for found in manifests_
-            if found
-            for name in manifests.Package("", found).dependencies
-        ]
-        if any(map(_INJECTORS.search, needs)) or not path.endswith(manifests.SUFFIXES[:-1]):
+        needs = npm_projects.dependencies_above(path, project)
+        if any(map(_INJECTORS.search, needs)) or not path.endswith(npm_projects.SUFFIXES[:-1]):
             return False
         for other in project.files_containing(use.name, path):
             source = project.read(other) or b""
@@ -101,7 +94,7 @@ class ScriptValidation(Validation):
         """An import of another kind of file is the bundler's, which may have rules of its own."""
         stem = paths.resolved(paths.folder_of(use.scope.path), specifier)
         name = paths.file_name(stem)
-        code = "." not in name or name.endswith(manifests.SUFFIXES)
+        code = "." not in name or name.endswith(npm_projects.SUFFIXES)
         silenced = b"@ts-" in use.source or _is_redirected(stem, use)
         return (
             stem
@@ -123,11 +116,11 @@ class ScriptValidation(Validation):
             step.startswith(".") for steps in named for step in steps
         ) and _differs_by_runtime(path, use.project):
             return False
-        if manifests.is_declarations(path) and _exports_implicitly(use.name, source):
+        if npm_projects.is_declarations(path) and _exports_implicitly(use.name, source):
             return False
         if ".data." in path or any("?" in step for steps in named for step in steps):
             return False  # a bundler makes another module of it
-        if not path.endswith(manifests.SUFFIXES[:-1]) or re.search(
+        if not path.endswith(npm_projects.SUFFIXES[:-1]) or re.search(
             rb"\bexports\b\W*[.=\[]|export =|export import|declare module", source
         ):
             return False
@@ -235,7 +228,7 @@ class ScriptValidation(Validation):
 
 def _is_redirected(stem: str, use: Use) -> bool:
     """Whether the package tells bundlers to load another file in its place."""
-    package = manifests.package_of(use.scope.path, use.project)
+    package = npm_projects.package_of(use.scope.path, use.project)
     if package is None:
         return False
     tables = (package.manifest.get(key) for key in ("browser", "react-native"))
@@ -260,16 +253,16 @@ def _has_types_elsewhere(path: str, project: ProjectView) -> bool:
     stem = path.rpartition(".")[0]
     if any(project.exists(stem + suffix) for suffix in (".d.ts", ".d.mts", ".d.cts")):
         return True
-    package = manifests.package_of(path, project)
-    if package is None or path not in manifests.entry_files(package, project):
+    package = npm_projects.package_of(path, project)
+    if package is None or path not in npm_projects.entry_files(package, project):
         return False
     named = [package.manifest.get(key) for key in ("types", "typings", "exports")]
-    return any(map(manifests.is_declarations, manifests.targets(named)))
+    return any(map(npm_projects.is_declarations, strings(named)))
 
 
 def _differs_by_runtime(path: str, project: ProjectView) -> bool:
     """Whether it is one of several files that its package offers under one name."""
-    package = manifests.package_of(path, project)
+    package = npm_projects.package_of(path, project)
     if package is None:
         return False
     tables = [package.manifest.get("exports"), package.manifest.get("imports")]
@@ -278,9 +271,7 @@ def _differs_by_runtime(path: str, project: ProjectView) -> bool:
             continue
         if _RUNTIMES.isdisjoint(table):
             tables += table.values()
-        elif any(
-            manifests.source_of(package, t, project) == path for t in manifests.targets(table)
-        ):
+        elif any(npm_projects.source_of(package, t, project) == path for t in strings(table)):
             return True
     return False
 

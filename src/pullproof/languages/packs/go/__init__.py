@@ -122,4 +122,5 @@ PACK = Pack(
     testing=Testing("go.testing:GoTests"),
     validation=GoValidation(),
     versioning=GoVersioning(),
+    imports="go.imports",
 )

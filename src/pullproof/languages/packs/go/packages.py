@@ -2,11 +2,11 @@
 
 import re
 
+from pullproof.ecosystems.go import modules_by_folder, names_module, uses_local_modules
 from pullproof.files import paths
 from pullproof.languages.api.values import Foreign, Missing, Namespace, Unknown, Value
 from pullproof.languages.api.views import ProjectView
 
-_MODULE = re.compile(rb'(?m)^\s*module\s+"?([^\s"]+)')
 _PACKAGE = re.compile(rb"(?m)^package (\w+)[ \t\r]*(?:$|//|/\*|;)")
 
 
@@ -16,35 +16,16 @@ def resolve(specifier: str, importer: str, project: ProjectView) -> Value:
 
 
 def _resolve(specifier: str, importer: str, project: ProjectView) -> Value:
-    modules = _modules(project)
-    own = next((folder for folder in paths.ancestors(importer) if folder in modules), None)
+    modules = modules_by_folder(project)
+    own = _own_module(importer, project)
     holding = [f for f, name in modules.items() if f"{specifier}/".startswith(f"{name}/")]
     if not holding:
         return Foreign() if own is not None else _by_suffix(specifier, importer, project)
     module = max(holding, key=lambda folder: (len(modules[folder]), folder == own))
-    if own not in (None, module) and not _uses_local_modules(own or "", project):
+    if own not in (None, module) and not uses_local_modules(own or "", project):
         return Unknown(specifier)  # it builds against a published version, not this one
     folder = paths.join(module, specifier[len(modules[module]) + 1 :]).rstrip("/")
     return _package_in(folder, importer, project)
-
-
-def _modules(project: ProjectView) -> dict[str, str]:
-    def find() -> dict[str, str]:
-        files = (p for p in project.snapshot.paths() if p == "go.mod" or p.endswith("/go.mod"))
-        named = ((path, _MODULE.search(project.read(path) or b"")) for path in files)
-        return {
-            paths.folder_of(path): match[1].decode(errors="replace")
-            for path, match in named
-            if match
-        }
-
-    return project.cached("go modules", find)
-
-
-def _uses_local_modules(module: str, project: ProjectView) -> bool:
-    manifest = paths.join(module, "go.mod")
-    in_workspace = any(project.exists(paths.join(f, "go.work")) for f in paths.ancestors(manifest))
-    return in_workspace or re.search(rb"=>\s*\.", project.read(manifest) or b"") is not None
 
 
 def _by_suffix(specifier: str, importer: str, project: ProjectView) -> Value:
@@ -75,12 +56,16 @@ def _files(importer: str, project: ProjectView) -> dict[str, list[str]]:
 
 def own_folder(specifier: str, importer: str, project: ProjectView) -> str | None:
     """Where the package would be, if it is of the importer's own module and no other's."""
-    modules = _modules(project)
-    own = next((folder for folder in paths.ancestors(importer) if folder in modules), None)
+    modules, own = modules_by_folder(project), _own_module(importer, project)
     if own is None or not specifier.startswith(f"{modules[own]}/"):
         return None
     below = specifier.removeprefix(f"{modules[own]}/")
-    nested = f"{modules[own]}/{below.partition('/')[0]}".encode()
     folder = paths.join(own, below)
-    required = nested in (project.read(paths.join(own, "go.mod")) or b"")
-    return None if required or project.is_folder(folder) else folder
+    is_other_module = names_module(f"{modules[own]}/{below.partition('/')[0]}", own, project)
+    return None if is_other_module or project.is_folder(folder) else folder
+
+
+def _own_module(source: str, project: ProjectView) -> str | None:
+    """The folder of the module that the file belongs to."""
+    modules = modules_by_folder(project)
+    return next((folder for folder in paths.ancestors(source) if folder in modules), None)

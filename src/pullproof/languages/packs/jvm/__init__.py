@@ -200,6 +200,7 @@ JAVA = Pack(
     testing=Testing("jvm.testing:JavaTests", rb"@Test\b"),
     validation=JavaValidation(),
     versioning=JavaVersioning(),
+    imports="jvm.imports",
 )
 
 KOTLIN = Pack(
@@ -213,4 +214,5 @@ KOTLIN = Pack(
     testing=Testing("jvm.testing:KotlinTests", rb"@Test\b"),
     validation=KotlinValidation(),
     versioning=ClassVersioning(),
+    imports="jvm.imports",
 )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from pullproof.ecosystems.maven import depends_on_group
 from pullproof.languages.api.facts import (
     TYPE_KINDS,
     WILDCARD,
@@ -65,14 +66,6 @@ _GENERATED_TYPE = regex(r"""(?x)
     | (?:Dagger|Hilt_|Auto[A-Z]\w*_|Immutable|Q[A-Z]|Lib|Generated) \w+
     | \w+ (?:_\w*|Binding|Impl|Directions|Args|JsonAdapter|Grpc|Kt|Proto\w*|Builder|Factory)
 """)
-# A dependency on a group: Gradle's two forms, and Maven's unless it is built alongside.
-_DEPENDENCY = rb"""(?x)
-    ["'] %(group)b [\w.]* : [\w.-]+ [:"'] | group \s*=\s* ["'] %(group)b [\w.]* ["'] \s* ,
-    | <dependency> \s* <groupId> %(group)b [\w.]* </groupId> \s* <artifactId> [\w.-]+ </artifactId>
-        \s*+ (?!<version>\$\{project)
-"""
-_PLUGIN = regex(rb"(?s)<plugin>.*?</plugin>")
-_BUILD_FILES = (".gradle", ".gradle.kts", "pom.xml", ".versions.toml")
 _OBJECT = words("""
     class clone equals finalize getClass hashCode length notify notifyAll super this toString wait
 """)
@@ -123,13 +116,7 @@ class JvmValidation(Validation):
         """Whether the build depends on a published library of the same organisation."""
         is_hosted = namespace.startswith(("com.github.", "io.github.", "org.apache."))
         group = ".".join(namespace.split(".")[: 3 if is_hosted else 2])
-
-        def find() -> bool:
-            needs = re.compile(_DEPENDENCY % {b"group": re.escape(group.encode())})
-            builds = (p for p in use.project.snapshot.paths() if p.endswith(_BUILD_FILES))
-            return any(needs.search(_PLUGIN.sub(b"", use.project.read(p) or b"")) for p in builds)
-
-        return use.project.cached(("shared group", group), find)
+        return depends_on_group(group, use.project)
 
     def _sees_every_scope(self, use: Use) -> bool:
         """No import of a whole foreign package, and no enclosing type with a foreign base."""

@@ -112,4 +112,5 @@ PACK = Pack(
     testing=Testing("php.testing:PhpTests"),
     validation=PhpValidation(),
     versioning=ClassVersioning(),
+    imports="php.imports",
 )

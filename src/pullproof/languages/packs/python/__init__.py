@@ -123,4 +123,5 @@ PACK = Pack(
     testing=Testing("python.testing:PythonTests"),
     validation=PythonValidation(),
     versioning=ClassVersioning(),
+    imports="python.imports",
 )

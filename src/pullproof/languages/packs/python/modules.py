@@ -1,10 +1,9 @@
 """From a dotted import to the file that it loads."""
 
-import re
 import sys
 from collections import defaultdict
 
-from pullproof.ecosystems.python import ECOSYSTEM, PROJECT_FILES
+from pullproof.ecosystems.python import may_be_dependency
 from pullproof.files import paths
 from pullproof.languages.api.values import Foreign, Missing, Module, Unknown, Value
 from pullproof.languages.api.views import ProjectView
@@ -37,21 +36,31 @@ def _resolve(specifier: str, importer: str, project: ProjectView) -> Value:
     top = dotted.partition(".")[0]
     if top in sys.stdlib_module_names:
         return Foreign()
-    roots = [root for root in _near_roots(importer, project) if _holds(root, top, project)]
-    if roots and all(_is_bare(paths.join(root, top), project) for root in roots):
-        # Python takes a folder without `__init__.py` only if no real package has the name.
-        inside = f"{paths.join(roots[0], top)}/"
-        real = _package_roots(importer, project).get(top, [])
-        roots = [root for root in real if f"{root}/".startswith(inside)][:1] + roots
+    roots = _roots_on_path(top, importer, project)
     if not roots:
         roots = _package_roots(importer, project).get(top, [])
         if len(roots) > 1:
             return Unknown(specifier)
     if not roots:
-        doubt = f"`{top}` is a dependency" if is_dependency(top, importer, project) else ""
+        doubt = f"`{top}` is a dependency" if may_be_dependency(top, importer, project) else ""
         return Missing(doubt, imported=True)
     found = [_at(paths.join(root, relative), project) for root in roots]
+    return _first_present(found)
+
+
+def _first_present(found: list[Value]) -> Value:
     return next((value for value in found if not isinstance(value, Missing)), found[0])
+
+
+def _roots_on_path(top: str, importer: str, project: ProjectView) -> list[str]:
+    """The folders near the importer that hold the top-level name, in the order Python tries."""
+    roots = [root for root in _near_roots(importer, project) if _holds(root, top, project)]
+    if roots and all(_is_bare(paths.join(root, top), project) for root in roots):
+        # Python takes a folder without `__init__.py` only if no real package has the name.
+        inside = f"{paths.join(roots[0], top)}/"
+        real = _package_roots(importer, project).get(top, [])
+        return [root for root in real if f"{root}/".startswith(inside)][:1] + roots
+    return roots
 
 
 def _at(stem: str, project: ProjectView) -> Value:
@@ -111,18 +120,3 @@ def _package_roots(importer: str, project: ProjectView) -> dict[str, list[str]]:
         return roots
 
     return project.cached("python packages", find)
-
-
-def is_dependency(top: str, importer: str, project: ProjectView) -> bool:
-    name = re.escape(top).replace("_", "[-_]")
-    listed = re.compile(rf"""(?im)(?:^|["']){name}\s*(?:[<>~!\[;]|==|$|["']\s*[,\]])""".encode())
-    manifests = ECOSYSTEM.manifests.split()
-    files = (paths.join(folder, m) for folder in paths.ancestors(importer) for m in manifests)
-    return any(listed.search(project.read(file) or b"") for file in files)
-
-
-def is_own_distribution(top: str, importer: str, project: ProjectView) -> bool:
-    name = re.escape(top).replace("_", "[-_]")
-    own = re.compile(rf"""(?im)^\s*name\s*=\s*["']?{name}\b""".encode())
-    files = (paths.join(folder, m) for folder in paths.ancestors(importer) for m in PROJECT_FILES)
-    return any(own.search(project.read(file) or b"") for file in files)

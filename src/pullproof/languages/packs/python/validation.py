@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from pullproof.ecosystems.python import PROJECT_FILES
+from pullproof.ecosystems.python import PROJECT_FILES, is_own_distribution, may_be_dependency
 from pullproof.files import paths
 from pullproof.languages.api.facts import (
     MODULE,
@@ -113,8 +113,8 @@ class PythonValidation(Validation):
         if not top:
             return False
         return path == use.scope.path or (
-            modules.is_dependency(top, use.scope.path, use.project)
-            and not modules.is_own_distribution(top, use.scope.path, use.project)
+            may_be_dependency(top, use.scope.path, use.project)
+            and not is_own_distribution(top, use.scope.path, use.project)
         )
 
     def declares_every_member(self, lineage: Sequence[Symbol], use: Use, on_type: bool) -> bool:

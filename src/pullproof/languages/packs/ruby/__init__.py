@@ -147,4 +147,5 @@ PACK = Pack(
     conventions=RubyConventions(),
     testing=Testing("ruby.testing:RubyTests"),
     validation=RubyValidation(),
+    imports="ruby.imports",
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 
+from pullproof.ecosystems import cargo_projects
 from pullproof.files import paths
 from pullproof.languages.api.facts import Chain
 from pullproof.languages.api.pack import Pack
@@ -11,7 +12,7 @@ from pullproof.languages.api.strategies import Calls, Conventions, Members, Proo
 from pullproof.languages.api.testing import Testing
 from pullproof.languages.api.values import Foreign, Instance, Scope, Symbol, Value, Wrapped
 from pullproof.languages.api.views import ChangeView, Extenders, ProjectView
-from pullproof.languages.packs.rust import cargo, impls, modules, standard
+from pullproof.languages.packs.rust import impls, modules, standard
 from pullproof.languages.packs.rust.validation import RustValidation
 from pullproof.languages.packs.rust.versioning import RustVersioning
 from pullproof.languages.toolkit.scanning import stands_after
@@ -112,7 +113,7 @@ class RustConventions(Conventions):
     def is_api(self, symbol: Symbol, project: ProjectView) -> bool:
         is_public = symbol.definition.visibility == "public"
         return is_public and modules.is_exported(
-            symbol, cargo.package_of(symbol.path, project), project
+            symbol, cargo_projects.package_of(symbol.path, project), project
         )
 
     def without_tests(self, source: bytes) -> bytes:
@@ -135,4 +136,5 @@ PACK = Pack(
     testing=Testing("rust.testing:RustTests", rb"#\[(?:\w+::)*(?:rs)?test|cfg\(test"),
     validation=RustValidation(),
     versioning=RustVersioning(),
+    imports="rust.imports",
 )

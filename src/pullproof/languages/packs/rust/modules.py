@@ -5,6 +5,7 @@ Modules have a namespace of their own, so they are bound and looked up as `name:
 
 import posixpath
 
+from pullproof.ecosystems import cargo_projects
 from pullproof.files import paths
 from pullproof.languages.api.facts import LOOKUP, WILDCARD, Import
 from pullproof.languages.api.values import (
@@ -18,7 +19,6 @@ from pullproof.languages.api.values import (
     Value,
 )
 from pullproof.languages.api.views import ProjectView
-from pullproof.languages.packs.rust import cargo
 
 PATH = "::"
 DECLARED = "mod"  # the kind of look-up for `mod name;`
@@ -70,7 +70,7 @@ def child_module(kind: str, name: str, scope: Scope, project: ProjectView) -> Va
     if kind == LOCATED:
         files = [posixpath.normpath((folder_below(path) + nested if inline else folder) + name)]
     else:
-        package = cargo.package_of(path, project)
+        package = cargo_projects.package_of(path, project)
         is_root = package.is_root(path) if package else folder_below(path) == folder
         owns_folder = is_root or paths.file_name(path) == "mod.rs"
         stem = (folder if owns_folder else f"{path.removesuffix('.rs')}/") + nested + name
@@ -97,7 +97,7 @@ def _parent(path: str, project: ProjectView) -> tuple[str, Import] | None:
     for file in filter(project.exists, likely):
         if declaration := _declaration(path, file, project):
             return file, declaration
-    package = cargo.package_of(path, project)
+    package = cargo_projects.package_of(path, project)
     if package and package.is_root(path):
         return None
     for file in sorted(project.files_containing(paths.file_name(stem), path)):
@@ -131,7 +131,7 @@ def _root(path: str, project: ProjectView) -> str | None:
 
 def _find_root(path: str, project: ProjectView) -> str | None:
     above = lineage(path, project)
-    top, package = above[-1][0] if above else path, cargo.package_of(path, project)
+    top, package = above[-1][0] if above else path, cargo_projects.package_of(path, project)
     is_root = package.is_root(top) if package else paths.file_name(top) in ("lib.rs", "main.rs")
     return top if is_root else None
 
@@ -167,10 +167,10 @@ def external(name: str, importer: str, project: ProjectView) -> Value:
     """The crate of that name: one of the workspace's, or somebody else's."""
     if name in ("std", "core", "alloc"):
         return Foreign()
-    package = cargo.package_of(importer, project)
+    package = cargo_projects.package_of(importer, project)
     if package is None:
         return Missing(imported=True)
-    crates = {**cargo.local_dependencies(package, project), package.crate_name: package}
+    crates = {**cargo_projects.local_dependencies(package, project), package.crate_name: package}
     if name not in crates:
         return Missing(imported=True)
     other = crates[name]
@@ -184,7 +184,9 @@ def is_public_in_place(symbol: Symbol, project: ProjectView) -> bool:
     return all(file.public for file in files) and all(m.visibility == "public" for m in inline)
 
 
-def is_exported(symbol: Symbol, package: cargo.Package | None, project: ProjectView) -> bool:
+def is_exported(
+    symbol: Symbol, package: cargo_projects.Package | None, project: ProjectView
+) -> bool:
     """Whether a public item is reachable from outside a library, in place or by `pub use`."""
     path, above = symbol.path, lineage(symbol.path, project)
     top = above[-1][0] if above else path

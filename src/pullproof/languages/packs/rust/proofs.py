@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from pullproof.ecosystems import cargo_projects
 from pullproof.languages.api.facts import CALLABLE_KINDS, WILDCARD, Definition, Trait
 from pullproof.languages.api.sites import Site, SymbolChange
 from pullproof.languages.api.values import Scope, Symbols
 from pullproof.languages.api.views import ChangeView, ProjectView
-from pullproof.languages.packs.rust import cargo, shapes
+from pullproof.languages.packs.rust import shapes
 from pullproof.languages.toolkit.namespaces import doubted
 
 
@@ -53,7 +54,9 @@ def refine_sites(
     change: SymbolChange, sites: Sequence[Site], comparison: ChangeView
 ) -> Sequence[Site]:
     head, was, now = comparison.head, change.before, change.after
-    sites = [s for s in sites if s.link != "bare" or cargo.can_use(s.path, change.path, head)]
+    sites = [
+        s for s in sites if s.link != "bare" or cargo_projects.can_use(s.path, change.path, head)
+    ]
     if change.kind != "signature":
         doubt = _macro_doubt(change, comparison) if any(s.fit == "broken" for s in sites) else ""
         return doubted(sites, doubt) if doubt else sites

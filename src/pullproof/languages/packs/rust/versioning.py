@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from pullproof.ecosystems import cargo_projects
 from pullproof.files import paths
 from pullproof.languages.api.facts import CALLABLE_KINDS, TYPE_KINDS, Definition, Trait
 from pullproof.languages.api.sites import SymbolChange
 from pullproof.languages.api.values import Scope, Symbol, Symbols
 from pullproof.languages.api.versioning import COMPATIBLE, Compatibility, Versioning, breaking
 from pullproof.languages.api.views import ChangeView, ProjectView
-from pullproof.languages.packs.rust import cargo, modules
+from pullproof.languages.packs.rust import modules
 from pullproof.languages.packs.rust.attributes import is_hidden, source_of, written_on
 from pullproof.languages.toolkit import generics
 from pullproof.languages.toolkit.versioning import owner_of
@@ -47,7 +48,7 @@ class RustVersioning(Versioning):
         return _type(was, now, comparison) if old.kind in {*TYPE_KINDS, "variant"} else None
 
     def lost_names(self, path: str, comparison: ChangeView) -> Iterator[str]:
-        package = cargo.package_of(path, comparison.base)
+        package = cargo_projects.package_of(path, comparison.base)
         if package and comparison.base.exists(package.library) and not paths.is_test(path):
             old, new = (_macros(path, side) for side in (comparison.base, comparison.head))
             for name in sorted(old - new):

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from pullproof.ecosystems import npm_projects
 from pullproof.languages.api.sites import FITS, Judgement, Site, broken, unfollowed, unproven
 from pullproof.languages.api.views import ChangeView
-from pullproof.languages.packs.ecmascript import manifests
 from pullproof.languages.packs.ecmascript.proofs.places import Place
 from pullproof.languages.packs.ecmascript.proofs.typer import Typer
 from pullproof.languages.packs.ecmascript.proofs.types import (
@@ -83,7 +83,7 @@ class Outcomes:
 
     def breaks(self, place: Place, reason: str, given: Type | None = None) -> None:
         """Broken, unless the compiler would not look there."""
-        options = manifests.resolution(place.reader.path, self.comparison.head)
+        options = npm_projects.resolution(place.reader.path, self.comparison.head)
         if not place.reader.typed:
             doubt = "JavaScript is not type-checked"
         elif given in (NULL, UNDEFINED) and not options.strict_nulls:

@@ -1,10 +1,10 @@
 """Which project a source belongs to, and which others that project refers to."""
 
 from pullproof.files import paths
-from pullproof.languages.api.views import ProjectView
+from pullproof.toolfiles.tree import Tree
 
 
-def project_files(project: ProjectView) -> dict[str, str]:
+def project_files(project: Tree) -> dict[str, str]:
     """By their folders."""
 
     def find() -> dict[str, str]:
@@ -14,13 +14,13 @@ def project_files(project: ProjectView) -> dict[str, str]:
     return project.cached("csproj", find)
 
 
-def holding(path: str, project: ProjectView) -> str:
+def holding(path: str, project: Tree) -> str:
     """The folder of the project file that the source belongs to."""
     files = project_files(project)
     return next((folder for folder in paths.ancestors(path) if folder in files), "")
 
 
-def sees(user: str, source: str, project: ProjectView) -> bool:
+def sees(user: str, source: str, project: Tree) -> bool:
     """Whether both files are of one project, or references lead from the first to the second."""
     files, own = project_files(project), holding(user, project)
 
@@ -40,3 +40,9 @@ def sees(user: str, source: str, project: ProjectView) -> bool:
         return found
 
     return holding(source, project) in project.cached(("references", own), reached)
+
+
+def has_static_usings(project: Tree) -> bool:
+    """Whether a project file brings some type's members into scope in all its sources."""
+    files = (path for path in project.snapshot.paths() if path.endswith((".csproj", ".props")))
+    return any(b'Static="' in (project.read(path) or b"") for path in files)

@@ -1,11 +1,11 @@
 """What `Cargo.toml` files say: packages, their crates, and which can use which."""
 
-import tomllib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from pullproof.files import paths
-from pullproof.languages.api.views import ProjectView
+from pullproof.toolfiles.data import read_toml, table, tables
+from pullproof.toolfiles.tree import Tree, Unreadable
 
 _TARGET_FOLDERS = ("src/bin", "tests", "examples", "benches")
 
@@ -17,12 +17,12 @@ class Package(NamedTuple):
     @property
     def library(self) -> str:
         return paths.resolved(
-            self.folder, str(_table(self.manifest, "lib").get("path", "src/lib.rs"))
+            self.folder, str(table(self.manifest, "lib").get("path", "src/lib.rs"))
         )
 
     @property
     def crate_name(self) -> str:
-        name = _table(self.manifest, "lib").get("name") or _table(self.manifest, "package").get(
+        name = table(self.manifest, "lib").get("name") or table(self.manifest, "package").get(
             "name"
         )
         return str(name).replace("-", "_")
@@ -40,65 +40,73 @@ class Package(NamedTuple):
 
     @property
     def declared_roots(self) -> list[str]:
-        kinds = (self.manifest.get(kind) for kind in ("bin", "test", "example", "bench"))
-        targets = [t for listed in kinds if isinstance(listed, list) for t in listed]
-        named = [str(t["path"]) for t in targets if isinstance(t, dict) and "path" in t]
+        kinds = ("bin", "test", "example", "bench")
+        targets = [target for kind in kinds for target in tables(self.manifest.get(kind))]
+        named = [str(target["path"]) for target in targets if "path" in target]
         return [self.library, *(paths.resolved(self.folder, path) for path in named)]
 
 
-def _table(table: dict[str, Any], key: str) -> dict[str, Any]:
-    value = table.get(key)
-    return value if isinstance(value, dict) else {}
+def _manifest(folder: str, project: Tree) -> dict[str, Any]:
+    """Empty if it is missing or broken."""
 
-
-def _manifest(folder: str, project: ProjectView) -> dict[str, Any]:
     def read() -> dict[str, Any]:
-        data = project.read(paths.join(folder, "Cargo.toml")) or b""
         try:
-            return tomllib.loads(data.decode("utf-8-sig", "replace"))
-        except (tomllib.TOMLDecodeError, RecursionError):
+            return read_toml(paths.join(folder, "Cargo.toml"), project)
+        except Unreadable:
             return {}
 
     return project.cached(("cargo manifest", folder), read)
 
 
-def package_of(path: str, project: ProjectView) -> Package | None:
+def package_of(path: str, project: Tree) -> Package | None:
     packages = (Package(folder, _manifest(folder, project)) for folder in paths.ancestors(path))
     return next((package for package in packages if "package" in package.manifest), None)
 
 
-def local_dependencies(package: Package, project: ProjectView) -> dict[str, Package | None]:
+def local_dependencies(package: Package, project: Tree) -> dict[str, Package | None]:
     """By crate name, those that are in the repository. None if its path cannot be followed."""
     return project.cached(("cargo needs", package.folder), lambda: dict(_local(package, project)))
 
 
-def _local(package: Package, project: ProjectView) -> Iterator[tuple[str, Package | None]]:
-    roots = [package.folder, *paths.ancestors(package.folder)]
-    root = next((f for f in roots if "workspace" in _manifest(f, project)), package.folder)
-    shared = _table(_table(_manifest(root, project), "workspace"), "dependencies")
-    patches = _table(_manifest(root, project), "patch").values()
-    patched = {k: v for table in patches if isinstance(table, dict) for k, v in table.items()}
+def _local(package: Package, project: Tree) -> Iterator[tuple[str, Package | None]]:
+    for name, entry, origin in _effective_dependencies(package, project):
+        if "path" not in entry:
+            continue
+        folder = paths.resolved(origin, str(entry["path"]))
+        other = Package(folder, _manifest(folder, project))
+        if "package" not in other.manifest:
+            yield name.replace("-", "_"), None
+        elif "package" in entry:  # renamed, so code calls it by the entry's key
+            yield name.replace("-", "_"), other
+        else:
+            yield other.crate_name, other
+
+
+def _effective_dependencies(
+    package: Package, project: Tree
+) -> Iterator[tuple[str, dict[str, Any], str]]:
+    """Each name, the entry in force for it, and the folder of the manifest that has the entry."""
+    folders = [package.folder, *paths.ancestors(package.folder)]
+    root = next((f for f in folders if "workspace" in _manifest(f, project)), package.folder)
+    shared = table(_manifest(root, project), "workspace", "dependencies")
+    patched: dict[str, Any] = {}
+    for registry in table(_manifest(root, project), "patch").values():
+        patched |= table(registry)
     for name, entry in _dependencies(package.manifest):
-        origin = package.folder
-        if name in patched or (isinstance(entry, dict) and entry.get("workspace")):
-            origin, entry = root, patched.get(name) or shared.get(name)
-        if isinstance(entry, dict) and "path" in entry:
-            folder = paths.resolved(origin, str(entry["path"]))
-            other = Package(folder, _manifest(folder, project))
-            known = "package" in other.manifest
-            own_name = other.crate_name if known and "package" not in entry else name
-            yield own_name.replace("-", "_"), other if known else None
+        if name in patched or table(entry).get("workspace"):
+            yield name, table(patched.get(name) or shared.get(name)), root
+        else:
+            yield name, table(entry), package.folder
 
 
 def _dependencies(manifest: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    targets = [t for t in _table(manifest, "target").values() if isinstance(t, dict)]
-    for table in (manifest, *targets):
-        for key in table:
+    for owner in (manifest, *table(manifest, "target").values()):
+        for key in table(owner):
             if key.endswith("dependencies"):
-                yield from _table(table, key).items()
+                yield from table(owner, key).items()
 
 
-def can_use(user: str, provider: str, project: ProjectView) -> bool:
+def can_use(user: str, provider: str, project: Tree) -> bool:
     """Whether values from the file `provider` may reach the file `user`. In doubt, they may."""
     start, goal = package_of(user, project), package_of(provider, project)
     if start is None or goal is None or _is_redirected(user, project):
@@ -115,7 +123,7 @@ def can_use(user: str, provider: str, project: ProjectView) -> bool:
     return goal.folder in seen or b"include!" in source or b"#[path" in source
 
 
-def _is_redirected(path: str, project: ProjectView) -> bool:
+def _is_redirected(path: str, project: Tree) -> bool:
     """Whether Cargo's own configuration may put local code in a registry dependency's place."""
     names = (".cargo/config.toml", ".cargo/config")
     files = (paths.join(folder, name) for folder in paths.ancestors(path) for name in names)

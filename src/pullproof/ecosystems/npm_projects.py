@@ -1,13 +1,12 @@
 """What `package.json` and `tsconfig.json` files say."""
 
-import json
 import posixpath
 import re
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from pullproof.files import paths
-from pullproof.languages.api.views import ProjectView
+from pullproof.toolfiles.data import read_json, strings, table
+from pullproof.toolfiles.tree import Tree, Unreadable
 
 SUFFIXES = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".vue")
 _EMITTED = {
@@ -16,8 +15,6 @@ _EMITTED = {
     ".mjs": (".mts",),
     ".cjs": (".cts",),
 }
-_NOISE = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
-_TRAILING_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[}\]])')
 _OUTPUT_FOLDER = re.compile(r"^(?:dist|build|lib|out)(?:/(?:esm|cjs|types|src))?/")
 _MAX_EXTENDS = 16
 
@@ -28,10 +25,8 @@ class Package(NamedTuple):
 
     @property
     def dependencies(self) -> set[str]:
-        tables = (
-            table for key, table in self.manifest.items() if key.lower().endswith("dependencies")
-        )
-        return {name for table in tables if isinstance(table, dict) for name in table}
+        keys = (key for key in self.manifest if key.lower().endswith("dependencies"))
+        return {name for key in keys for name in table(self.manifest, key)}
 
 
 class Resolution(NamedTuple):
@@ -43,21 +38,15 @@ class Resolution(NamedTuple):
     unclear: bool = False  # options that we do not follow may redirect an import
 
 
-def read_json(path: str, project: ProjectView) -> dict[str, Any] | None:
-    """JSON as tools accept it, with comments and trailing commas."""
-
-    def read() -> dict[str, Any] | None:
-        text = (project.read(path) or b"").decode("utf-8-sig", "replace")
-        try:
-            data = json.loads(_TRAILING_COMMA.sub(r"\1", _NOISE.sub(r"\1", text)))
-        except (ValueError, RecursionError):
-            return None
-        return data if isinstance(data, dict) else None
-
-    return project.cached(("json", path), read)
+def read_settings(path: str, project: Tree) -> dict[str, Any] | None:
+    """A manifest or a compiler's settings. None if the file is missing, empty or broken."""
+    try:
+        return read_json(path, project) if project.read(path) else None
+    except Unreadable:
+        return None
 
 
-def source_file(stem: str, project: ProjectView) -> str | None:
+def source_file(stem: str, project: Tree) -> str | None:
     """The file that a path in an import means, tried in the compiler's order."""
     root, suffix = posixpath.splitext(stem)
     candidates = [root + source for source in _EMITTED.get(suffix, ())]
@@ -69,21 +58,30 @@ def source_file(stem: str, project: ProjectView) -> str | None:
 # Packages
 
 
-def package_of(path: str, project: ProjectView) -> Package | None:
+def package_of(path: str, project: Tree) -> Package | None:
     for folder in paths.ancestors(path):
         if project.exists(file := paths.join(folder, "package.json")):
-            return Package(folder, read_json(file, project) or {})
+            return Package(folder, read_settings(file, project) or {})
     return None
 
 
-def workspace(project: ProjectView) -> dict[str, list[Package]]:
+def dependencies_above(path: str, project: Tree) -> set[str]:
+    """What the manifests in the folders above a file declare, all of which it can import."""
+    found: set[str] = set()
+    for folder in paths.ancestors(path):
+        manifest = read_settings(paths.join(folder, "package.json"), project)
+        found |= Package(folder, manifest or {}).dependencies
+    return found
+
+
+def workspace(project: Tree) -> dict[str, list[Package]]:
     """The repository's own packages, by name."""
 
     def find() -> dict[str, list[Package]]:
         found: dict[str, list[Package]] = {}
         for path in project.snapshot.paths():
             if path.endswith("package.json") and not paths.is_vendored(path):
-                manifest = read_json(path, project) or {}
+                manifest = read_settings(path, project) or {}
                 if isinstance(name := manifest.get("name"), str):
                     found.setdefault(name, []).append(Package(paths.folder_of(path), manifest))
         return found
@@ -91,16 +89,7 @@ def workspace(project: ProjectView) -> dict[str, list[Package]]:
     return project.cached("packages", find)
 
 
-def targets(value: object) -> Iterator[str]:
-    """Every path in a manifest's value, however its conditions are nested."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from targets(inner)
-
-
-def source_of(package: Package, target: str, project: ProjectView) -> str | None:
+def source_of(package: Package, target: str, project: Tree) -> str | None:
     """The source behind a path that a manifest names, which is often a build's output."""
     relative = paths.resolved("", target)
     stem = re.sub(r"(?:\.d)?\.[cm]?[jt]sx?$", "", relative)
@@ -122,10 +111,10 @@ def is_declarations(path: str) -> bool:
     return path.endswith((".d.ts", ".d.mts", ".d.cts"))
 
 
-def entry_files(package: Package, project: ProjectView) -> set[str]:
+def entry_files(package: Package, project: Tree) -> set[str]:
     def find() -> set[str]:
         keys = ("exports", "main", "module", "types", "bin", "browser")
-        named = list(targets([package.manifest.get(key) for key in keys])) or ["index"]
+        named = list(strings([package.manifest.get(key) for key in keys])) or ["index"]
         return {file for target in named if (file := source_of(package, target, project))}
 
     return project.cached(("entry files", package.folder), find)
@@ -134,7 +123,7 @@ def entry_files(package: Package, project: ProjectView) -> set[str]:
 # Compiler options
 
 
-def resolution(importer: str, project: ProjectView) -> Resolution:
+def resolution(importer: str, project: Tree) -> Resolution:
     for folder in paths.ancestors(importer):
         for name in ("tsconfig.json", "jsconfig.json"):
             if project.exists(config := paths.join(folder, name)):
@@ -144,50 +133,54 @@ def resolution(importer: str, project: ProjectView) -> Resolution:
     return Resolution()
 
 
-def _with_references(config: str, project: ProjectView) -> Resolution:
+def _with_references(config: str, project: Tree) -> Resolution:
     """A solution file often leaves its options to the projects beside it that it refers to."""
     own = _options(config, project, 0)
     folder = paths.folder_of(config)
-    for target in targets((read_json(config, project) or {}).get("references")):
+    for target in strings((read_settings(config, project) or {}).get("references")):
         other = paths.resolved(folder, target)
         if not own.aliases and other.endswith(".json") and paths.folder_of(other) == folder:
             own = _options(other, project, 0)._replace(unclear=own.unclear)
     return own
 
 
-def _options(config: str, project: ProjectView, depth: int) -> Resolution:
-    data, folder = read_json(config, project), paths.folder_of(config)
+def _options(config: str, project: Tree, depth: int) -> Resolution:
+    """The options of one settings file, laid over those of the files that it extends."""
+    data, folder = read_settings(config, project), paths.folder_of(config)
     if data is None or depth > _MAX_EXTENDS:
         return Resolution(unclear=True)
-    found = Resolution()
-    for parent in targets(data.get("extends")):
-        if inherited := _parent_config(parent, folder, project):
-            more = _options(inherited, project, depth + 1)
-            base_url = found.base_url if more.base_url is None else more.base_url
-            found = Resolution(
-                base_url,
-                more.aliases or found.aliases,
-                more.strict_nulls or found.strict_nulls,
-                more.unclear or found.unclear,
-            )
-    options = data.get("compilerOptions")
-    options = options if isinstance(options, dict) else {}
-    strict = options.get("strictNullChecks", options.get("strict", found.strict_nulls))
-    found = found._replace(strict_nulls=strict is True)
-    if isinstance(written := options.get("baseUrl"), str):
-        found = found._replace(base_url=paths.resolved(folder, written))
-    if isinstance(aliases := options.get("paths"), dict):
-        root = folder if found.base_url is None else found.base_url
-        mapped = (
-            (k, tuple(paths.resolved(root, t) for t in targets(v))) for k, v in aliases.items()
-        )
-        found = found._replace(aliases=tuple(mapped))
-    return found._replace(
-        unclear=found.unclear or "rootDirs" in options or "moduleSuffixes" in options
+    inherited = Resolution()
+    for name in strings(data.get("extends")):
+        if parent := _parent_config(name, folder, project):
+            inherited = _combined(inherited, _options(parent, project, depth + 1))
+    return _with_own_options(inherited, table(data, "compilerOptions"), folder)
+
+
+def _combined(earlier: Resolution, later: Resolution) -> Resolution:
+    return Resolution(
+        earlier.base_url if later.base_url is None else later.base_url,
+        later.aliases or earlier.aliases,
+        later.strict_nulls or earlier.strict_nulls,
+        later.unclear or earlier.unclear,
     )
 
 
-def _parent_config(name: str, folder: str, project: ProjectView) -> str | None:
+def _with_own_options(inherited: Resolution, options: dict[str, Any], folder: str) -> Resolution:
+    base_url, aliases = inherited.base_url, inherited.aliases
+    if isinstance(options.get("baseUrl"), str):
+        base_url = paths.resolved(folder, options["baseUrl"])
+    if isinstance(options.get("paths"), dict):
+        root = folder if base_url is None else base_url
+        aliases = tuple(
+            (pattern, tuple(paths.resolved(root, target) for target in strings(targets)))
+            for pattern, targets in options["paths"].items()
+        )
+    strict = options.get("strictNullChecks", options.get("strict", inherited.strict_nulls))
+    redirects = "rootDirs" in options or "moduleSuffixes" in options
+    return Resolution(base_url, aliases, strict is True, inherited.unclear or redirects)
+
+
+def _parent_config(name: str, folder: str, project: Tree) -> str | None:
     if name.startswith("."):
         stems = [paths.resolved(folder, name)]
     else:

@@ -1,0 +1,23 @@
+"""The modules that a Python file imports."""
+
+from collections.abc import Iterator
+
+from pullproof.ecosystems.ecosystem import Import
+from pullproof.languages.api.reader import Reader
+from pullproof.languages.api.trees import field, line_of
+from pullproof.model.patterns import regex
+
+_INLINE_METADATA = regex(rb"(?m)^# /// script\r?$")
+_GUARDS = ("try_statement", "if_statement", "with_statement")
+
+
+def imported_modules(reader: Reader) -> Iterator[Import]:
+    if _INLINE_METADATA.search(reader.source):
+        return  # the script declares its own dependencies, and needs none of the project's
+    for statement in reader.opened_by("import", "import_statement", "import_from_statement"):
+        is_optional = reader.enclosing(statement, _GUARDS) is not None
+        source = field(statement, "module_name")
+        for module in [source] if source else statement.children_by_field_name("name"):
+            if module.type != "relative_import":
+                name = reader.text(field(module, "name") or module)
+                yield Import(name, line_of(module), is_optional)
