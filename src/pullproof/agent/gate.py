@@ -56,54 +56,96 @@ def decide(inputs: GateInputs, pull: Pull, open_pulls: Iterable[Pull]) -> Gate:
 
 
 def _decide_one(inputs: GateInputs, pull: Pull) -> Gate:
+    """The agent's approval passes it. So does a collaborator's, once the agent had its turn."""
     reviews = inputs.forge.reviews(pull.number)
     records = inputs.read_records(pull, reviews)
     verdict, reviewer = current_verdict(records, PullRevision.of(pull)), f"@{inputs.reviewer}"
-    stopped = next((r for r in records if r.marker.move == "stop"), None)
     if verdict and verdict.marker.decision == "approve":
         return Gate("passed", f"approved by {reviewer}")
-    last_review, deadline = verdict or stopped, inputs.deadline
-    approvals = _approvals(
-        inputs, pull, reviews, last_review.written_at if last_review else deadline
-    )
-    may_matter = approvals or (not last_review and inputs.now >= deadline)
-    if may_matter and (retargeted := inputs.forge.retargeted_at(pull.number)):
-        # An approval names no base, so only its time tells which diff it was for.
-        deadline = max(deadline, retargeted + inputs.timeout)
-        earliest = retargeted if last_review else deadline
-        approvals = {login: at for login, at in approvals.items() if at > earliest}
-    if person := next((login for login in approvals if inputs.forge.may_write(login)), None):
+    stopped = next((record for record in records if record.marker.move == "stop"), None)
+    approvers, deadline = _later_approvers(inputs, pull, reviews, verdict or stopped)
+    if person := next(filter(inputs.forge.may_write, approvers), None):
         return Gate("passed", f"approved by @{person}, {_IN_PLACE_OF} {reviewer}")
+    return _not_passed(reviewer, verdict, stopped, is_overdue=inputs.now >= deadline)
+
+
+def _not_passed(
+    reviewer: str, verdict: Record | None, stopped: Record | None, *, is_overdue: bool
+) -> Gate:
     if verdict and verdict.marker.decision == "changes":
         return Gate("failed", f"changes asked by {reviewer}")
     if verdict:
         return Gate("failed", f"{reviewer} could not check everything; {_OVERRIDE_HINT}")
     if stopped:
         return Gate("failed", f"{reviewer} has used its rounds; {_OVERRIDE_HINT}")
-    if inputs.now >= deadline:
+    if is_overdue:
         return Gate("failed", f"{_TIMED_OUT} {reviewer} in time; from now on {_OVERRIDE_HINT}")
     return Gate("pending", f"waiting for a review by {reviewer}")
+
+
+def _later_approvers(
+    inputs: GateInputs, pull: Pull, reviews: Sequence[Review], last_review: Record | None
+) -> tuple[list[str], datetime]:
+    """Who approved after the agent's last review, or else after the deadline; and that deadline.
+
+    Giving the pull request another base voids earlier approvals, and starts the wait again.
+    """
+    deadline = inputs.deadline
+    approvals = _approvals(
+        inputs, pull, reviews, last_review.written_at if last_review else deadline
+    )
+    is_overdue = last_review is None and inputs.now >= deadline
+    # The question costs a request, so it is put only if the answer can matter.
+    retargeted = inputs.forge.retargeted_at(pull.number) if approvals or is_overdue else None
+    if retargeted is None:
+        return list(approvals), deadline
+    # An approval names no base, so only its time tells which diff it was for.
+    deadline = max(deadline, retargeted + inputs.timeout)
+    earliest = retargeted if last_review else deadline
+    return [login for login, at in approvals.items() if at > earliest], deadline
 
 
 def _approvals(
     inputs: GateInputs, pull: Pull, reviews: Sequence[Review], after: datetime | None
 ) -> dict[str, datetime]:
     """The people, other than the author, whose latest verdict approves this head; and when."""
-    decisive = ("approved", "changes_requested", "dismissed")
-    order = {id(review): index for index, review in enumerate(reviews)}
-    latest = {r.author.login: r for r in reviews if r.author and r.state in decisive}
-    own = (r for r in reviews if r.submitted_at == after and records_in([r], inputs.reviewer))
-    floor = max((order[id(review)] for review in own), default=-1)
-    found = {}
-    for login, review in latest.items():
-        if not (after and review.submitted_at and review.author) or review.author.is_bot:
-            continue
-        is_party = review.author.is_(inputs.reviewer) or review.author == pull.author
-        # Forges give times in whole seconds, so within one second the order of the list decides.
-        is_later = (review.submitted_at, order[id(review)]) > (after, floor)
-        if (review.state, review.commit) == ("approved", pull.head) and is_later and not is_party:
-            found[login] = review.submitted_at
-    return found
+    if after is None:
+        return {}
+    # Forges give times in whole seconds, so within one second the order of the list decides.
+    start = (after, _place_of_own_review(reviews, after, inputs.reviewer))
+    return {
+        login: review.submitted_at
+        for login, (place, review) in _latest_verdicts(reviews).items()
+        if review.submitted_at and (review.submitted_at, place) > start
+        if _approves_as_outsider(review, pull, inputs.reviewer)
+    }
+
+
+def _place_of_own_review(reviews: Sequence[Review], at: datetime, reviewer: str) -> int:
+    """Where in the list the agent's review of that second stands, or -1."""
+    places = (
+        place
+        for place, review in enumerate(reviews)
+        if review.submitted_at == at and records_in([review], reviewer)
+    )
+    return max(places, default=-1)
+
+
+def _latest_verdicts(reviews: Sequence[Review]) -> dict[str, tuple[int, Review]]:
+    """By login, with its place in the list. A mere comment is no verdict."""
+    return {
+        review.author.login: (place, review)
+        for place, review in enumerate(reviews)
+        if review.author and review.state in ("approved", "changes_requested", "dismissed")
+    }
+
+
+def _approves_as_outsider(review: Review, pull: Pull, reviewer: str) -> bool:
+    """Whether a person who is neither the author nor the agent approves this very head."""
+    who = review.author
+    if who is None or who.is_bot or who.is_(reviewer) or who == pull.author:
+        return False
+    return review.state == "approved" and review.commit == pull.head
 
 
 def show(forge: Forge, pull: Pull, commit: str, gate: Gate) -> None:

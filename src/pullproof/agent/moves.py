@@ -137,6 +137,16 @@ def waivable(record: Record) -> set[str]:
     return {id_ for id_, subject in record.marker.requests.items() if subject}
 
 
+def _verdict_carries_over(revision: PullRevision, spent: Sequence[Record], rounds: int) -> bool:
+    """Whether the last round was of the same change, and there is no call for another."""
+    if not spent or spent[-1].marker.change != revision.change:
+        return False
+    last = spent[-1].marker
+    # What it asked for may have been answered in the description, which needs a new round.
+    may_be_answered = last.decision != "approve" and last.description != revision.description
+    return not may_be_answered or len(spent) >= rounds
+
+
 def _move_without_waivers(revision: PullRevision, records: Sequence[Record], rounds: int) -> Move:
     if any(record.is_of(revision) for record in records if record.marker.decision):
         return "wait"
@@ -146,12 +156,8 @@ def _move_without_waivers(revision: PullRevision, records: Sequence[Record], rou
             return "recheck"
     elif revision.change is None:
         return "look"
-    elif spent and spent[-1].marker.change == revision.change:
-        last = spent[-1].marker
-        # What it asked for may have been answered in the description, which needs a new round.
-        answered = last.decision != "approve" and last.description != revision.description
-        if not answered or len(spent) >= rounds:
-            return "carry"
+    elif _verdict_carries_over(revision, spent, rounds):
+        return "carry"
     if len(spent) < rounds:
         return "round"
     return "wait" if any(record.marker.move == "stop" for record in records) else "stop"

@@ -100,39 +100,51 @@ class RepositoryAgent:
 
     def _step(self, pull: Pull, cache: _PullCache, asked: bool) -> Pull | None:
         """Returns the pull request as it is now, if it changed while it was being read."""
-        revision, login = PullRevision.of(pull), self.forge.login
-        requested = asked or any(who.is_(login) for who in pull.requested_reviewers)
-        wanted = requested or (self._config.everything and not pull.draft)
         if pull.state != "open":
             return None
         reviews = self.forge.reviews(pull.number)
         self._withdraw_duplicates(pull, reviews)
         records = self._records(pull, reviews)
         runs = self.forge.visible_runs(pull)
+        if asked or records or self._is_wanted(pull):
+            return self._make_next_move(pull, cache, records, runs)
         status = gate.status_in(runs)
-        if not (wanted or records):
-            if status and status.state == "passed":  # by another pull request at this commit
-                self._update_gate(pull, cache, runs)
-            return None
+        if status and status.state == "passed":  # by another pull request at this commit
+            self._update_gate(pull, cache, runs)
+        return None
+
+    def _is_wanted(self, pull: Pull) -> bool:
+        is_requested = any(who.is_(self.forge.login) for who in pull.requested_reviewers)
+        return is_requested or (self._config.everything and not pull.draft)
+
+    def _make_next_move(
+        self, pull: Pull, cache: _PullCache, records: list[Record], runs: Sequence[Run]
+    ) -> Pull | None:
+        """Reviews if that is due, then sets the gate. Returns what `_step` does."""
+        revision = PullRevision.of(pull)
         verdict = current_verdict(records, revision)
         waived = self._waived(pull, [verdict] if verdict else [])
         move = next_move(revision, records, self._config.rounds, waived)
-        if move != "wait" and self._may_be_posted(status):
+        if move != "wait" and self._may_be_posted(gate.status_in(runs)):
             return None
         written = len(cache.written)
         if move != "wait" and self._is_due(revision, cache) and self._is_allowed(pull, cache):
             if move == "look":
                 self._update_gate(pull, cache, runs)
-            try:
-                if moved := self._act(pull, records, cache):
-                    return moved
-            except errors.WriteUncertain:
-                raise  # the status goes on saying that a review may be on its way
-            except Error as error:
-                self._back_off(pull, cache, error)
+            if moved := self._act_or_back_off(pull, records, cache):
+                return moved
             runs = self.forge.visible_runs(pull)
         self._update_gate(pull, cache, runs, just_posted=len(cache.written) > written)
         return None
+
+    def _act_or_back_off(self, pull: Pull, records: list[Record], cache: _PullCache) -> Pull | None:
+        try:
+            return self._act(pull, records, cache)
+        except errors.WriteUncertain:
+            raise  # the status goes on saying that a review may be on its way
+        except Error as error:
+            self._back_off(pull, cache, error)
+            return None
 
     def _records(self, pull: Pull, reviews: Sequence[Review]) -> list[Record]:
         """With those that this process wrote and the forge does not list yet."""

@@ -13,7 +13,7 @@ from pullproof.forges.forge import Forge
 from pullproof.llm.program import Program
 from pullproof.model.errors import Error
 from pullproof.model.pull import InlineComment
-from pullproof.model.report import Report
+from pullproof.model.report import Finding, Report
 from pullproof.model.subject import Subject
 from pullproof.pipeline import Settings, run
 from pullproof.pipeline.review import Model, review
@@ -88,16 +88,9 @@ def _with_waivers(forge: Forge, subject: Subject, report: Report) -> Report:
 def _from_report(forge: Forge, request: ReviewRequest, report: Report) -> ReviewResult:
     report = _with_waivers(forge, request.subject, report)
     blocking = [finding for finding in report.findings if finding.blocks]
-    # Co-change only ever advises, so a history that could not be read withholds nothing.
-    partial = any(c.status == "incomplete" and c.name != "cochange" for c in report.checks)
+    partial = _is_partial(report)
     unblocked: Decision = "incomplete" if partial else "approve"
-    said = {id_ for record in request.earlier for id_ in record.marker.requests}
-    fresh = msgspec.structs.replace(
-        report,
-        findings=tuple(
-            f for f in report.findings if f.id not in said and (f.blocks or not request.earlier)
-        ),
-    )
+    fresh = _not_yet_said(report, request)
     positions = inline.by_position(fresh, request.subject.change)
     page = markdown.Page(limit=_max_length(forge), file_url=forge.file_url, decided=True)
     return ReviewResult(
@@ -106,13 +99,32 @@ def _from_report(forge: Forge, request: ReviewRequest, report: Report) -> Review
         comments=tuple(
             inline.comment(position, found, report, forge) for position, found in positions.items()
         ),
-        requests={
-            f.id: f"{f.subject} in {f.path or 'the description'}"[:120]
-            for f in blocking[:_MAX_REQUESTS]
-        },
+        requests=_requests(blocking),
         about_description=frozenset(finding.id for finding in blocking if finding.path is None),
         is_complete=not partial and len(blocking) <= _MAX_REQUESTS,
     )
+
+
+def _is_partial(report: Report) -> bool:
+    """Co-change is only a hint, so a history that could not be read withholds no approval."""
+    return any(check.status == "incomplete" and check.name != "cochange" for check in report.checks)
+
+
+def _not_yet_said(report: Report, request: ReviewRequest) -> Report:
+    """After the first round, only new errors get an inline comment."""
+    if not request.earlier:
+        return report
+    said = {id_ for record in request.earlier for id_ in record.marker.requests}
+    new = tuple(finding for finding in report.findings if finding.blocks and finding.id not in said)
+    return msgspec.structs.replace(report, findings=new)
+
+
+def _requests(errors: list[Finding]) -> dict[str, str]:
+    """What the marker records of each, by id, so that a later round knows what was asked."""
+    return {
+        error.id: f"{error.subject} in {error.path or 'the description'}"[:120]
+        for error in errors[:_MAX_REQUESTS]
+    }
 
 
 class _Line(Struct):

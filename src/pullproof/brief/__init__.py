@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -15,7 +16,11 @@ from pullproof.languages.api.facts import Trait
 from pullproof.languages.api.sites import SymbolChange
 from pullproof.model.brief import LABELS, BriefItem
 from pullproof.model.patterns import regex
-from pullproof.model.report import Finding
+from pullproof.model.report import Evidence, Finding
+from pullproof.model.subject import Description
+
+if TYPE_CHECKING:
+    from pullproof.analysis.session import Analysis
 
 MAX_LINES = 10
 _MAX_PER_TOPIC = 4
@@ -23,27 +28,37 @@ _WORD = regex(r"\w+(?:\.\d+)*")
 
 
 def write(context: Context, findings: Sequence[Finding]) -> tuple[BriefItem, ...]:
-    """Leaves out what the description, an error or a warning says."""
-    description = context.subject.description
-    told = _Told(f"{description.title}\n{description.body}" if description else "")
+    """The facts for a reviewer, less what the description, an error or a warning says."""
+    told = _Told(context.subject.description)
     active = [finding for finding in findings if finding.is_active]
-    places = {(f.path, f.line) for f in active if f.line}
-    places |= {
-        (each.path, each.line) for f in active if f.blocks for each in f.evidence if each.line
-    }
+    reported = _places_of(active)
     items = [
         fact.item
         for fact in _facts(context, told)
-        if not told.holds(*fact.cues) and (fact.item.path, fact.item.line) not in places
+        if not told.holds(*fact.cues) and (fact.item.path, fact.item.line) not in reported
     ]
-    files = [f for f in context.subject.change.files if not context.policy.excludes(f.path)]
-    noted = {item.path for item in items} | {finding.path or "" for finding in active}
-    items += (fact.item for fact in reading_order(files, context.subject.head, noted))
+    items += _guide_to_files(context, [*items, *active])
     return _fitted(list(dict.fromkeys(items)))
 
 
+def _places_of(findings: Sequence[Finding]) -> set[tuple[str | None, int | None]]:
+    """The lines of these findings, and those that the errors point to as evidence."""
+    evidence = [each for finding in findings if finding.blocks for each in finding.evidence]
+    places: list[Finding | Evidence] = [*findings, *evidence]
+    return {(place.path, place.line) for place in places if place.line}
+
+
+def _guide_to_files(context: Context, said: Sequence[BriefItem | Finding]) -> list[BriefItem]:
+    files = [f for f in context.subject.change.files if not context.policy.excludes(f.path)]
+    noted = {each.path or "" for each in said}
+    return [fact.item for fact in reading_order(files, context.subject.head, noted)]
+
+
 class _Told:
-    def __init__(self, text: str) -> None:
+    """The words of the description."""
+
+    def __init__(self, description: Description | None) -> None:
+        text = f"{description.title}\n{description.body}" if description else ""
         self._words = set(_WORD.findall(text.lower()))
 
     def holds(self, *cues: str) -> bool:
@@ -53,36 +68,62 @@ class _Told:
 
 def _facts(context: Context, told: _Told) -> Iterator[Fact]:
     """A check that did not run has read nothing, so its part is left out."""
-    ran, analysis = context.reported, context.analysis
-    if "api" in ran and analysis.changed_sources:
-        shipped = {f.path for f in analysis.changed_sources if _is_shipped(f.path, context)}
-        shipped |= {f.old_path or "" for f in analysis.changed_sources if f.path in shipped}
-        changes = [c for c in analysis.changes if _counts(c, shipped)]
-        public = [item for item in analysis.api if _counts(item.change, shipped)]
-        public = [
-            item for item in public if item.bump != "patch" and analysis.is_published(item.change)
-        ]
-        yield from behaviour.defaults(changes)
-        yield from behaviour.errors(changes, analysis)
-        yield from behaviour.constants(changes)
-        yield from api.removals(public, analysis.comparison)
-        yield from api.signatures(public)
-        added = [item.change for item in public if item.change.kind == "added"]
-        owners = {change.after.qualified for change in added}
-        outermost = [change for change in added if change.after.owner not in owners]
-        yield from api.additions([c for c in outermost if not told.holds(c.after.name)])
-        if "uses" in ran and "shortcuts" in ran:
-            measured = context.evidence.lines_not_run  # coverage knows better, and has a finding
-            yield from testing.untested([c for c in changes if c.path not in measured], analysis)
-    if "shortcuts" in ran and analysis.changed_sources:
-        yield from testing.expectations(analysis)
-    untold = {
-        name: item for name, item in access.dependencies(context.facts) if not told.holds(name)
-    }
-    for path in dict.fromkeys(item.path for item in untold.values()):
-        names = [name for name, item in untold.items() if item.path == path]
-        yield Fact(replace(untold[names[0]], text=f"adds {some(names)}"))
+    if "api" in context.reported and context.analysis.changed_sources:
+        yield from _about_code(context, told)
+    if "shortcuts" in context.reported and context.analysis.changed_sources:
+        yield from testing.expectations(context.analysis)
+    yield from _new_dependencies(context, told)
     yield from access.permissions(context.facts)
+
+
+def _about_code(context: Context, told: _Told) -> Iterator[Fact]:
+    """Of the code that is shipped: its behaviour, its API, and what no test reaches."""
+    analysis, shipped = context.analysis, _shipped_paths(context)
+    changes = [change for change in analysis.changes if _is_shipped_symbol(change, shipped)]
+    yield from behaviour.defaults(changes)
+    yield from behaviour.errors(changes, analysis)
+    yield from behaviour.constants(changes)
+    yield from _about_api(analysis, shipped, told)
+    if context.reported >= {"uses", "shortcuts"}:
+        measured = context.evidence.lines_not_run  # coverage knows better, and has a finding
+        yield from testing.untested([c for c in changes if c.path not in measured], analysis)
+
+
+def _about_api(analysis: "Analysis", shipped: set[str], told: _Told) -> Iterator[Fact]:
+    public = [
+        item
+        for item in analysis.api
+        if _is_shipped_symbol(item.change, shipped)
+        and item.bump != "patch"
+        and analysis.is_published(item.change)
+    ]
+    yield from api.removals(public, analysis.comparison)
+    yield from api.signatures(public)
+    added = _outermost([item.change for item in public if item.change.kind == "added"])
+    yield from api.additions([change for change in added if not told.holds(change.after.name)])
+
+
+def _outermost(added: Sequence[SymbolChange]) -> list[SymbolChange]:
+    """The members of a new type go without saying."""
+    owners = {change.after.qualified for change in added}
+    return [change for change in added if change.after.owner not in owners]
+
+
+def _new_dependencies(context: Context, told: _Told) -> Iterator[Fact]:
+    """One line for each manifest, with the packages that the description does not name."""
+    by_manifest: dict[str | None, dict[str, BriefItem]] = {}
+    for name, item in dict(access.dependencies(context.facts)).items():
+        if not told.holds(name):
+            by_manifest.setdefault(item.path, {})[name] = item
+    for items in by_manifest.values():
+        names = list(items)
+        yield Fact(replace(items[names[0]], text=f"adds {some(names)}"))
+
+
+def _shipped_paths(context: Context) -> set[str]:
+    """Of the changed source files that users get, the old path and the new."""
+    files = [file for file in context.analysis.changed_sources if _is_shipped(file.path, context)]
+    return {path for file in files for path in (file.path, file.old_path) if path}
 
 
 def _is_shipped(path: str, context: Context) -> bool:
@@ -90,7 +131,7 @@ def _is_shipped(path: str, context: Context) -> bool:
     return ships(path) and context.analysis.is_own(path) and not paths.is_generated(path, content)
 
 
-def _counts(change: SymbolChange, shipped: set[str]) -> bool:
+def _is_shipped_symbol(change: SymbolChange, shipped: set[str]) -> bool:
     return change.path in shipped and Trait.TEST not in change.after.traits
 
 

@@ -1,7 +1,8 @@
 """What existing code now does otherwise: its errors, its defaults and its constants."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from pullproof.analysis.session import Analysis
 from pullproof.brief.fact import Fact, contrasted, quoted
@@ -9,12 +10,22 @@ from pullproof.languages.api.facts import CALLABLE_KINDS, Definition
 from pullproof.languages.api.sites import SymbolChange
 from pullproof.languages.raising import Raise, raise_in
 from pullproof.model.brief import BriefItem
+from pullproof.model.change import FileChange
 from pullproof.model.patterns import regex
 from pullproof.model.snapshot import Side
 
 _DIGEST = regex(r"[0-9a-f]{64}")  # stands for a value too long to keep
 _VERSION = regex(r"""["']v?\d+\.\d+\.\d[^"']*["']""")
 _MOST_FILES_PARSED = 6
+
+_Lines = dict[tuple[SymbolChange, Raise], list[int]]  # of each statement in each function
+
+
+class _Edit(NamedTuple):
+    function: SymbolChange
+    statement: Raise
+    line: int
+    is_new: bool
 
 
 def defaults(changes: Sequence[SymbolChange]) -> Iterator[Fact]:
@@ -52,30 +63,51 @@ def _fact(change: SymbolChange, text: str, cues: tuple[str, ...]) -> Fact:
 
 def errors(changes: Sequence[SymbolChange], analysis: Analysis) -> Iterator[Fact]:
     """The `raise` statements that a function gains, and the last of a kind that it loses."""
+    parsed: set[str] = set()
+    for edit in _raise_edits(changes, analysis.change.files):
+        parsed.add(edit.function.path)  # to tell a statement from a comment or a string
+        if len(parsed) > _MOST_FILES_PARSED:
+            return
+        yield from _error(edit.function, edit.statement, edit.line, edit.is_new, analysis)
+
+
+def _raise_edits(changes: Sequence[SymbolChange], files: Sequence[FileChange]) -> Iterator[_Edit]:
+    """What existing functions gain or lose, unless it has probably only moved between them."""
+    functions = _functions_by_path(changes)
+    files = [file for file in files if file.path in functions]
+    added = {file.path: _raises(file.added()) for file in files}
+    removed = {file.path: _raises(file.removed()) for file in files}
+    overall = _count(added.values())
+    overall.subtract(_count(removed.values()))
+    for path, held in functions.items():
+        gained = _by_function(added.get(path, ()), held, "head")
+        lost = _by_function(removed.get(path, ()), held, "base")
+        yield from _net_edits(gained, lost, overall)
+
+
+def _functions_by_path(changes: Sequence[SymbolChange]) -> dict[str, list[SymbolChange]]:
     functions: dict[str, list[SymbolChange]] = defaultdict(list)
     for change in changes:
         if change.after.kind in CALLABLE_KINDS:
             functions[change.path].append(change)
-    files = [file for file in analysis.change.files if file.path in functions]
-    added = {file.path: _raises(file.added()) for file in files}
-    removed = {file.path: _raises(file.removed()) for file in files}
-    # One that leaves a function and enters another has probably only moved.
-    balance = Counter(each.text for found in added.values() for _, each in found)
-    balance.subtract(each.text for found in removed.values() for _, each in found)
-    parsed: set[str] = set()
-    for path, held in functions.items():
-        gained = _by_function(added.get(path, ()), held, "head")
-        lost = _by_function(removed.get(path, ()), held, "base")
-        for key in {**gained, **lost}:
-            change, statement = key
-            growth = len(gained.get(key, ())) - len(lost.get(key, ()))
-            if growth * balance[statement.text] <= 0 or change.kind not in ("body", "signature"):
-                continue
-            parsed.add(path)
-            if len(parsed) > _MOST_FILES_PARSED:
-                return
-            lines = gained[key] if growth > 0 else lost[key]
-            yield from _error(change, statement, lines[-1], growth > 0, analysis)
+    return functions
+
+
+def _count(per_file: Iterable[Sequence[tuple[int, Raise]]]) -> Counter[str]:
+    return Counter(statement.text for found in per_file for _, statement in found)
+
+
+def _net_edits(gained: _Lines, lost: _Lines, overall: Counter[str]) -> Iterator[_Edit]:
+    """`overall` is how many more of each statement the whole change has."""
+    for key in {**gained, **lost}:
+        function, statement = key
+        if function.kind not in ("body", "signature"):
+            continue
+        growth = len(gained.get(key, ())) - len(lost.get(key, ()))
+        if growth > 0 and overall[statement.text] > 0:
+            yield _Edit(function, statement, gained[key][-1], is_new=True)
+        elif growth < 0 and overall[statement.text] < 0:
+            yield _Edit(function, statement, lost[key][-1], is_new=False)
 
 
 def _raises(lines: Sequence[tuple[int, str]]) -> list[tuple[int, Raise]]:
@@ -84,8 +116,9 @@ def _raises(lines: Sequence[tuple[int, str]]) -> list[tuple[int, Raise]]:
 
 def _by_function(
     found: Sequence[tuple[int, Raise]], functions: Sequence[SymbolChange], side: Side
-) -> dict[tuple[SymbolChange, Raise], list[int]]:
-    lines: dict[tuple[SymbolChange, Raise], list[int]] = defaultdict(list)
+) -> _Lines:
+    """Each statement belongs to the innermost function around it."""
+    lines: _Lines = defaultdict(list)
     for number, statement in found[:200]:
         around = [
             (each.last_line - each.first_line, change)

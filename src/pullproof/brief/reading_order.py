@@ -17,6 +17,7 @@ _FEWEST_FILES = 6  # fewer need no guide
 _FIRST = 3
 _FEWEST_ALIKE = 3
 _FEWEST_LINES = 10
+_WEIGHT_OF_NOTED = 3  # a file of which the report speaks counts this many times
 _TOKEN = regex(r"\d+(?:\.\d+)+|\w+|\s+|.")
 
 
@@ -28,16 +29,29 @@ def reading_order(
         return
     mechanical = _mechanical(files, head)
     skipped = {path for group in mechanical.values() for path in group}
-    code = [f for f in files if f.new_path and f.path not in skipped]
-    sizes = {f.path: _size(f) for f in code if is_source(f.path) and ships(f.path)}
-    weights = {path: sum(size) * (3 if path in noted else 1) for path, size in sizes.items()}
-    first = [path for path, _ in Counter(weights).most_common(_FIRST)]
-    if first := [path for path in first if weights[path] >= _FEWEST_LINES]:
+    yield from _read_first([f for f in files if f.new_path and f.path not in skipped], noted)
+    yield from _hardly_read(mechanical)
+
+
+def _read_first(files: Sequence[FileChange], noted: Collection[str]) -> Iterator[Fact]:
+    """The shipped source files that change most."""
+    sizes = {file.path: _size(file) for file in files if is_source(file.path) and ships(file.path)}
+    weights = Counter({path: _weight(size, path in noted) for path, size in sizes.items()})
+    first = [path for path, weight in weights.most_common(_FIRST) if weight >= _FEWEST_LINES]
+    if first:
         text = ", ".join(f"`{path}` (+{sizes[path][0]} -{sizes[path][1]})" for path in first)
         yield Fact(BriefItem(topic="read_first", text=text, path=first[0]))
-    if groups := sorted(mechanical.items(), key=lambda pair: -len(pair[1]))[:_FIRST]:
-        text = "; ".join(f"{why}: {_files(group)}" for why, group in groups)
-        yield Fact(BriefItem(topic="mechanical", text=text, path=groups[0][1][0]))
+
+
+def _weight(size: tuple[int, int], is_noted: bool) -> int:
+    return sum(size) * (_WEIGHT_OF_NOTED if is_noted else 1)
+
+
+def _hardly_read(mechanical: dict[str, list[str]]) -> Iterator[Fact]:
+    largest = sorted(mechanical, key=lambda why: -len(mechanical[why]))[:_FIRST]
+    if largest:
+        text = "; ".join(f"{why}: {_files(mechanical[why])}" for why in largest)
+        yield Fact(BriefItem(topic="mechanical", text=text, path=mechanical[largest[0]][0]))
 
 
 def _files(group: list[str]) -> str:

@@ -36,16 +36,24 @@ def untested(changes: Sequence[SymbolChange], analysis: Analysis) -> Iterator[Fa
     callers = defaultdict(list)
     for caller in tree.callers:
         callers[caller.chain[-1]].append(caller)
-    shipped = set(map(id, changes))
-    edited = [root for root in tree.walked if id(root) in shipped and _edits_code(root, analysis)]
-    unseen = [root for root in edited if not any(c.is_test for c in callers[root.subject])]
-    if not (unseen and any(map(paths.is_test, head.sources(unseen[0].path)))):
-        return
-    is_whole = not tree.caps
-    if found := [r for r in unseen if is_whole and _is_closed(r, callers[r.subject], head)]:
-        yield _untested("no test was found that calls {}, even through other functions", found)
-    elif not (any(map(may_be_test, analysis.change.paths)) or _edits_inline_tests(analysis)):
-        yield _untested("no test is added or edited for the changes to {}", unseen)
+    unreached = _unreached(changes, callers, analysis)
+    if not unreached or not any(map(paths.is_test, head.sources(unreached[0].path))):
+        return  # without any test in the language, there is nothing to point out
+    closed = [] if tree.caps else [r for r in unreached if _is_closed(r, callers[r.subject], head)]
+    if closed:
+        yield _untested("no test was found that calls {}, even through other functions", closed)
+    elif not _edits_tests(analysis):
+        yield _untested("no test is added or edited for the changes to {}", unreached)
+
+
+def _unreached(
+    changes: Sequence[SymbolChange], callers: dict[str, list[Caller]], analysis: Analysis
+) -> list[SymbolChange]:
+    """Those of `changes` whose code is edited, and whose callers were walked and hold no test."""
+    wanted = set(map(id, changes))
+    walked = [root for root in analysis.call_tree.walked if id(root) in wanted]
+    edited = [root for root in walked if _edits_code(root, analysis)]
+    return [root for root in edited if not any(each.is_test for each in callers[root.subject])]
 
 
 def _untested(text: str, roots: Sequence[SymbolChange]) -> Fact:
@@ -55,7 +63,10 @@ def _untested(text: str, roots: Sequence[SymbolChange]) -> Fact:
     )
 
 
-def _edits_inline_tests(analysis: Analysis) -> bool:
+def _edits_tests(analysis: Analysis) -> bool:
+    """In a test file, or in the same file as the code."""
+    if any(map(may_be_test, analysis.change.paths)):
+        return True
     return bool(analysis.tests.cases) or any(Trait.TEST in c.after.traits for c in analysis.changes)
 
 

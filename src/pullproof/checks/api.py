@@ -3,13 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from pullproof.analysis.api.classify import ApiChange, lost_names, section
+from pullproof.analysis.session import Analysis
 from pullproof.checks.check import Check
 from pullproof.checks.context import Context
 from pullproof.checks.quoting import Quoter
 from pullproof.checks.result import CheckResult
 from pullproof.config.policy import Table
-from pullproof.ecosystems.releases import version_of
+from pullproof.ecosystems.releases import Version, version_of
 from pullproof.files import paths
+from pullproof.languages.api.sites import Site
+from pullproof.model.change import FileChange
 from pullproof.model.report import Evidence, Finding
 from pullproof.model.rule import Rule
 from pullproof.model.text import count
@@ -94,36 +97,53 @@ def run(context: Context) -> CheckResult:
 
 
 def _findings(item: ApiChange, context: Context, quoter: Quoter) -> Iterator[Finding]:
-    change, sites = item.change, item.impact.open_sites if item.impact else []
-    definition, subject = change.after, change.subject
+    """The finding about one public symbol, if its change is not shown to be safe."""
+    subject = item.change.subject
     if item.bucket == "const_value_changes" and context.policy.options(Options).strict_const_values:
         rule, message = API_CONSTANT, f"the value of the public constant `{subject}` changed"
     elif item.bucket in ("removed", "modified"):
         rule, message = API_UNCLOSED, f"the public `{subject}` {_what(item)}"
     else:
         return
-    gone = change.kind == "removed"
-    finding = rule.finding(
-        subject,
+    # Where the uses themselves are reported, one cause should give one finding.
+    is_reported = any(site.weight == "impacted" for site in _open_sites(item))
+    if "uses" in context.reported and is_reported:
+        return
+    finding = _finding(rule, message, item, quoter)
+    yield finding.demote() if _serves_only_tests(item) else finding
+
+
+def _finding(rule: Rule, message: str, item: ApiChange, quoter: Quoter) -> Finding:
+    change, definition = item.change, item.change.after
+    line, excerpt, evidence = None, None, []
+    if change.kind == "removed":
+        evidence.append(quoter.definition(change.path, definition, "removed here", "base"))
+    else:
+        line = definition.line
+        excerpt = quoter.excerpt(change.path, line, definition.column, definition.name)
+    evidence += (Evidence(path=s.path, line=s.line, note=s.reason) for s in _open_sites(item)[:1])
+    return rule.finding(
+        change.subject,
         message,
         path=change.path,
-        line=None if gone else definition.line,
-        symbol=subject,
-        excerpt=None
-        if gone
-        else quoter.excerpt(change.path, definition.line, definition.column, definition.name),
-        evidence=(
-            *([quoter.definition(change.path, definition, "removed here", "base")] if gone else []),
-            *(Evidence(path=site.path, line=site.line, note=site.reason) for site in sites[:1]),
-        ),
+        line=line,
+        symbol=change.subject,
+        excerpt=excerpt,
+        evidence=tuple(evidence),
         fix="follow it through, or keep the old form working",
     )
-    # The impact check shows the sites themselves, and one cause should yield one finding.
-    shown = "uses" in context.reported and any(site.weight == "impacted" for site in sites)
-    uses = item.impact.sites if item.impact else ()
-    for_tests = not gone and not sites and uses and all(paths.is_test(s.path) for s in uses)
-    if not shown:
-        yield finding.demote() if for_tests else finding
+
+
+def _open_sites(item: ApiChange) -> Sequence[Site]:
+    return item.impact.open_sites if item.impact else ()
+
+
+def _serves_only_tests(item: ApiChange) -> bool:
+    """Whether it still exists, and all its uses are in tests and fit."""
+    if item.change.kind == "removed" or not item.impact or item.impact.open_sites:
+        return False
+    uses = item.impact.sites
+    return bool(uses) and all(paths.is_test(site.path) for site in uses)
 
 
 def _what(item: ApiChange) -> str:
@@ -167,15 +187,15 @@ def _breaking(lost: Sequence[tuple[str, str]], context: Context) -> Iterator[Fin
 
 
 def _understated(lost: Sequence[tuple[str, str]], context: Context) -> Iterator[Finding]:
+    """One finding for each manifest whose new version hides a break in its own package."""
     analysis = context.analysis
     breaks = [(i.change.subject, i.change.path) for i in analysis.api if i.bump == "major"]
-    for file in analysis.change.files if breaks or lost else ():
-        old = version_of(file.path, analysis.base)
-        new = version_of(file.path, analysis.head) if old else None
-        if not (old and new and old < new < old.next_breaking()):
-            continue
+    breaks += lost
+    if not breaks:
+        return
+    for file, old, new in _compatible_bumps(analysis):
         folder = paths.join(paths.folder_of(file.path), "")
-        if names := [name for name, path in (*breaks, *lost) if path.startswith(folder)]:
+        if names := [name for name, path in breaks if path.startswith(folder)]:
             yield VERSION_UNDERSTATED.finding(
                 "version",
                 f"{old} to {new} promises compatibility, but users of {_some(names)} would break",
@@ -184,6 +204,15 @@ def _understated(lost: Sequence[tuple[str, str]], context: Context) -> Iterator[
                 line=next((n for n, text in file.added() if "version" in text.lower()), None),
                 fix=f"release it as {old.next_breaking()}, or keep the old form working",
             )
+
+
+def _compatible_bumps(analysis: Analysis) -> Iterator[tuple[FileChange, Version, Version]]:
+    """The manifests whose version goes up by a step that promises compatibility."""
+    for file in analysis.change.files:
+        old = version_of(file.path, analysis.base)
+        new = version_of(file.path, analysis.head) if old else None
+        if old and new and old < new < old.next_breaking():
+            yield file, old, new
 
 
 def _some(names: Sequence[str]) -> str:

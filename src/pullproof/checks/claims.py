@@ -64,39 +64,62 @@ def run(context: Context) -> CheckResult:
 
 
 def _audit(description: Description, context: Context) -> CheckResult:
+    """Holds each statement against the change, and the description as a whole."""
     facts, parsed = context.facts, context.description
     settled = settle(parsed, facts, _outcomes_from_elsewhere(context))
-    findings = list(findings_of(settled))
-    has_body = any(
-        each.sentence.location != TITLE and each.sentence.block.kind != "heading"
-        for each in parsed.statements
-        if not each.sentence.templated
-    )
-    is_written_for_review = description.origin in ("given", "pull")
-    if not parsed.is_message:
-        findings += _advice(parsed, settled, facts)
-        if has_body or (is_written_for_review and not description.body.strip()):
-            findings += omission_findings(list(omissions(Mentions(parsed, facts), facts)))
+    findings = [*findings_of(settled), *_about_the_whole(description, parsed, settled, facts)]
     if any(finding.rule in _OF_ANOTHER_CHANGE for finding in findings):
-        settled = [each.in_doubt() for each in settled]
+        settled = [each.in_doubt() for each in settled]  # what fits may fit by chance
     findings = list(_levelled(findings))
     claims = tuple(claims_of(settled))
     gaps = tuple(_gaps(description, facts))
-    unreadable = is_written_for_review and not has_body
-    promises = _promises(claims, findings, read_whole=not (gaps or unreadable))
-    if unreadable:
+    is_unreadable = _is_written_for_review(description) and not _has_body(parsed)
+    promises = _promises(claims, findings, read_whole=not (gaps or is_unreadable))
+    if is_unreadable:
         findings.append(_unparseable(description))
     elif promises.verdict == "PASS":
-        message = f"PR self-description verified: {count(promises.verified, 'statement')} checked"
-        findings.append(DESCRIPTION_VERIFIED.finding("description", message, source="PR-body"))
+        findings.append(_verified(promises))
     return CheckResult(
         findings=tuple(findings),
         gaps=gaps,
         claims=claims,
         sections={"promises": promises},
-        skipped=None if claims or any(f.warns for f in findings) else "no claims to check",
+        skipped=_why_skipped(claims, findings),
         summary=counts(promises),
     )
+
+
+def _why_skipped(claims: Sequence[Claim], findings: Sequence[Finding]) -> str | None:
+    has_a_say = claims or any(finding.warns for finding in findings)
+    return None if has_a_say else "no claims to check"
+
+
+def _is_written_for_review(description: Description) -> bool:
+    """Unlike a commit's message, from which less is expected."""
+    return description.origin in ("given", "pull")
+
+
+def _has_body(parsed: ParsedDescription) -> bool:
+    """Whether the author wrote anything but a title and headings."""
+    own = (each.sentence for each in parsed.statements if not each.sentence.templated)
+    return any(sentence.location != TITLE and sentence.block.kind != "heading" for sentence in own)
+
+
+def _about_the_whole(
+    description: Description, parsed: ParsedDescription, settled: Sequence[Settled], facts: Facts
+) -> Iterator[Finding]:
+    """A title that misses the point, and changes that go unmentioned."""
+    if parsed.is_message:  # a coding agent's last words need not cover the change
+        return
+    yield from _advice(parsed, settled, facts)
+    is_left_empty = _is_written_for_review(description) and not description.body.strip()
+    if _has_body(parsed) or is_left_empty:
+        yield from omission_findings(list(omissions(Mentions(parsed, facts), facts)))
+
+
+def _verified(promises: Promises) -> Finding:
+    message = f"PR self-description verified: {count(promises.verified, 'statement')} checked"
+    return DESCRIPTION_VERIFIED.finding("description", message, source="PR-body")
 
 
 def _levelled(findings: Sequence[Finding]) -> Iterator[Finding]:

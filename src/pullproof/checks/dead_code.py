@@ -96,12 +96,7 @@ def run(context: Context) -> CheckResult:
     if scope != "tree" and not analysis.changed_sources:
         skipped = "no source file changed"
         return CheckResult(findings=(), gaps=(), skipped=skipped, sections={"dead_symbols": ()})
-    suspects = [] if scope == "tree" else finder.in_change(analysis.comparison)
-    if scope != "change":
-        known = {suspect.symbol for suspect in suspects}
-        wider = finder.in_files(None if scope == "tree" else context.subject.change.paths)
-        suspects += [suspect for suspect in wider if suspect.symbol not in known]
-    suspects.sort(key=lambda suspect: (suspect.symbol.path, suspect.symbol.definition.line))
+    suspects = _suspects(finder, context)
     quoter = Quoter(context.subject)
     dead = [suspect for suspect in suspects if suspect.usage == "dead"]
     sections: dict[str, object] = {"dead_symbols": _listed(suspects, "dead")}
@@ -114,6 +109,22 @@ def run(context: Context) -> CheckResult:
         sections=sections,
         summary=f"{count(len(dead), 'unused symbol')}" if dead else None,
     )
+
+
+def _suspects(finder: Finder, context: Context) -> list[Suspect]:
+    """The symbols of the policy's scope that nothing is known to use, in order of place."""
+    match context.policy.options(Options).scope:
+        case "tree":
+            suspects = list(finder.in_files(None))
+        case "change":
+            suspects = finder.in_change(context.analysis.comparison)
+        case "files":
+            # Those of the change come first, since they also say what the change did.
+            suspects = finder.in_change(context.analysis.comparison)
+            known = {suspect.symbol for suspect in suspects}
+            wider = finder.in_files(context.subject.change.paths)
+            suspects += [suspect for suspect in wider if suspect.symbol not in known]
+    return sorted(suspects, key=lambda each: (each.symbol.path, each.symbol.definition.line))
 
 
 def _listed(suspects: Sequence[Suspect], usage: Usage) -> tuple[DeadSymbol, ...]:

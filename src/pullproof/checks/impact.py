@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -63,6 +64,11 @@ POSSIBLE_CALLER = Rule(
 )
 
 
+class _Use(NamedTuple):
+    change: SymbolChange
+    site: Site
+
+
 def run(context: Context) -> CheckResult:
     analysis = context.analysis
     if not analysis.changed_sources:
@@ -97,36 +103,58 @@ def _with_tests(findings: tuple[Finding, ...], analysis: Analysis) -> CheckResul
 
 def _findings(impacts: Sequence[Impact], quoter: Quoter, context: Context) -> Iterator[Finding]:
     """One finding for each broken site, and one for each file with unproven uses of a symbol."""
-    pairs = [(impact.change, site) for impact in impacts for site in impact.open_sites]
-    pairs.sort(key=lambda pair: (pair[1].fit != "broken", pair[1].link == "bare"))
-    seen: set[tuple[str, int, int]] = set()
-    doubtful: dict[tuple[str, str, str], list[tuple[SymbolChange, Site]]] = defaultdict(list)
-    causes = {id(i.change): tuple(_cause(i.change, quoter)) for i in impacts if i.open_sites}
+    evidence = {id(i.change): tuple(_cause(i.change, quoter)) for i in impacts if i.open_sites}
     proven: set[str] = set()
-    for change, site in pairs:
-        if (site.path, site.line, site.column) in seen:
-            continue
-        seen.add((site.path, site.line, site.column))
+    doubtful: dict[tuple[str, str, str], list[_Use]] = defaultdict(list)
+    for change, site in _open_uses(impacts):
         if site.fit == "broken":
-            proven.add(key := f"{change.path}: {change.subject}")
-            yield _broken(change, site, causes[id(change)], key, quoter)
+            proven.add(_key_of(change))
+            yield _broken(change, site, evidence[id(change)], _key_of(change), quoter)
         else:
-            doubtful[change.subject, site.path, site.weight].append((change, site))
-    for (_, path, _), group in doubtful.items():
-        change, sites = group[0][0], [site for _, site in group]
-        if (key := f"{change.path}: {change.subject}") not in proven:
-            key = f"doubts about {change.path}"  # one look at that file settles them all
-            if _rule(sites[0]) is POSSIBLE_CALLER:
-                key = "receivers of unknown type"
-        telling = any(_is_telling(change, site) for site in sites)
-        telling = telling and not paths.is_generated(path, context.subject.head.read(path))
-        evidence = causes[id(change)] + tuple(_other_lines(sites))
-        finding = _unproven(change, sites[0], evidence, key, quoter)
-        if (telling or context.strict) and (build := _green_build(change, path, context)):
-            message = f"{finding.message}; but it compiles, as {build} shows"
-            yield replace(finding.demote(), message=message, fix=None)
-        else:
-            yield finding if telling else finding.at_level("note")
+            doubtful[change.subject, site.path, site.weight].append(_Use(change, site))
+    for uses in doubtful.values():
+        change, sites = uses[0].change, [use.site for use in uses]
+        shown = evidence[id(change)] + tuple(_other_lines(sites))
+        finding = _unproven(change, sites[0], shown, _key_of_doubt(uses[0], proven), quoter)
+        yield _at_level_of_doubt(finding, change, sites, context)
+
+
+def _open_uses(impacts: Sequence[Impact]) -> list[_Use]:
+    """The uses that were not cleared. A place that may mean several symbols counts once."""
+    uses = [_Use(impact.change, site) for impact in impacts for site in impact.open_sites]
+    uses.sort(key=lambda use: (use.site.fit != "broken", use.site.link == "bare"))
+    by_place: dict[tuple[str, int, int], _Use] = {}
+    for use in uses:
+        by_place.setdefault((use.site.path, use.site.line, use.site.column), use)
+    return list(by_place.values())
+
+
+def _key_of(change: SymbolChange) -> str:
+    """The cause that the broken uses of one symbol share."""
+    return f"{change.path}: {change.subject}"
+
+
+def _key_of_doubt(use: _Use, proven: set[str]) -> str:
+    """The cause under which a doubt is listed: a proven break of its symbol, or like doubts."""
+    if _key_of(use.change) in proven:
+        return _key_of(use.change)
+    if _rule(use.site) is POSSIBLE_CALLER:
+        return "receivers of unknown type"
+    return f"doubts about {use.change.path}"  # one look at that file settles them all
+
+
+def _at_level_of_doubt(
+    finding: Finding, change: SymbolChange, sites: Sequence[Site], context: Context
+) -> Finding:
+    """A warning if the doubt is often borne out, and else a note. A green build clears it."""
+    path = sites[0].path
+    is_telling = any(_is_telling(change, site) for site in sites)
+    warns = is_telling and not paths.is_generated(path, context.subject.head.read(path))
+    # The strict policy raises notes too, so under it a build matters to them as well.
+    if (warns or context.strict) and (build := _green_build(change, path, context)):
+        message = f"{finding.message}; but it compiles, as {build} shows"
+        return replace(finding.demote(), message=message, fix=None)
+    return finding if warns else finding.at_level("note")
 
 
 def _green_build(change: SymbolChange, path: str, context: Context) -> str | None:

@@ -86,15 +86,16 @@ def _show_unused(context: Context, search: Search, claim: types.Unused) -> Itera
     gone = [
         path for path, now in search.gone.moved.items() if not now and _means(claim.target, path)
     ]
-    is_by_name = all(
-        (is_source(path) or paths.is_media(path))
-        and not (paths.is_test(path) or "/." in f"/{path}" or ".config." in path)
-        for path in gone
-    )
+    is_by_name = all(map(_is_used_by_name, gone))
     names = {name for path in gone for name in _spellings(path)}
     if gone and is_by_name and _is_nowhere(context, search, names):
         note = Evidence(note="searched every file but changelogs and other records")
         yield Settlement(claim, Shown(f"nothing names `{claim.target.text}`", (note,)))
+
+
+def _is_used_by_name(path: str) -> bool:
+    is_found_by_a_tool = paths.is_test(path) or "/." in f"/{path}" or ".config." in path
+    return (is_source(path) or paths.is_media(path)) and not is_found_by_a_tool
 
 
 def _spellings(path: str) -> list[str]:

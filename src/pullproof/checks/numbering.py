@@ -45,9 +45,9 @@ def category(finding: Finding) -> str:
 def numbered(findings: Sequence[Finding]) -> tuple[Finding, ...]:
     """In the same order, each labelled by its rank in severity within its category."""
     tally: Counter[str] = Counter()
-    labels = {}
-    for index, finding in sorted(enumerate(findings), key=lambda p: -p[1].scores.overall):
-        prefix = PREFIXES[category(finding)]
+    labelled = list(findings)
+    for index in sorted(range(len(findings)), key=lambda index: -findings[index].scores.overall):
+        prefix = PREFIXES[category(findings[index])]
         tally[prefix] += 1
-        labels[index] = f"{prefix}-{tally[prefix]:03}"
-    return tuple(replace(finding, label=labels[index]) for index, finding in enumerate(findings))
+        labelled[index] = replace(findings[index], label=f"{prefix}-{tally[prefix]:03}")
+    return tuple(labelled)

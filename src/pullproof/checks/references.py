@@ -1,6 +1,9 @@
 """Code that cannot work: names that do not exist, calls that do not fit, members that are owed."""
 
+from collections.abc import Iterable, Sequence
+
 from pullproof.analysis.references.finder import Break, breaks
+from pullproof.analysis.session import Analysis
 from pullproof.checks.check import Check
 from pullproof.checks.context import Context
 from pullproof.checks.quoting import Quoter
@@ -63,20 +66,37 @@ def run(context: Context) -> CheckResult:
     analysis = context.analysis
     if not analysis.changed_sources:
         return CheckResult(findings=(), gaps=(), skipped="no source file changed")
-    quoter, found = Quoter(context.subject), list[Break]()
+    quoter = Quoter(context.subject)
+    found: list[Break] = []
     try:
-        found = [item for item in breaks(analysis.comparison) if analysis.is_own(item.path)]
-        if found and "uses" in context.reported:  # one cause, one finding
-            sites = (site for impact in analysis.impacts for site in impact.open_sites)
-            shown = {(site.path, site.line) for site in sites if site.fit == "broken"}
-            found = [item for item in found if (item.path, item.line) not in shown]
+        found = _of_the_project(breaks(analysis.comparison), analysis)
+        if found and "uses" in context.reported:
+            found = _without_broken_uses(found, analysis)
     except OutOfTime as stop:
-        so_far = found or [item for item in stop.partial if analysis.is_own(item.path)]
+        so_far = found or _of_the_project(stop.partial, analysis)
         raise OutOfTime([_finding(item, quoter) for item in dict.fromkeys(so_far)]) from None
     findings = tuple(_finding(item, quoter) for item in found)
-    denied = context.description.asserted(Compatible) if findings else ()
-    settlements = tuple(Settlement(claim, findings[0]) for _, claim in denied)
+    settlements = _against_compatibility(context, findings)
     return CheckResult(findings=findings, gaps=analysis.source_gaps(), settlements=settlements)
+
+
+def _of_the_project(found: Iterable[Break], analysis: Analysis) -> list[Break]:
+    return [item for item in found if analysis.is_own(item.path)]
+
+
+def _without_broken_uses(found: Iterable[Break], analysis: Analysis) -> list[Break]:
+    """A use of a changed symbol is reported as that, and one cause should give one finding."""
+    sites = (site for impact in analysis.impacts for site in impact.open_sites)
+    reported = {(site.path, site.line) for site in sites if site.fit == "broken"}
+    return [item for item in found if (item.path, item.line) not in reported]
+
+
+def _against_compatibility(context: Context, findings: Sequence[Finding]) -> tuple[Settlement, ...]:
+    """Code that cannot work refutes each promise that nothing breaks."""
+    if not findings:
+        return ()
+    promises = context.description.asserted(Compatible)
+    return tuple(Settlement(claim, findings[0]) for _, claim in promises)
 
 
 def _finding(item: Break, quoter: Quoter) -> Finding:

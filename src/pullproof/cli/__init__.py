@@ -39,28 +39,37 @@ def main(argv: list[str] | None = None) -> int:
     if args == ["--version"]:
         print(f"pullproof {__version__}")
         return 0
-    for name in ("stdout", "stderr"):
-        if getattr(sys, name) is None:  # the caller closed it
-            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
-    has_older_locale = sys.getfilesystemencoding() != "utf-8" or "console" in sys._xoptions
-    if has_older_locale and argv is None and os.name == "posix":
-        from pullproof.cli.utf8 import restart_in_utf8
-
-        restart_in_utf8()
+    _mend_streams(is_own_process=argv is None)
     try:
-        # A run makes many long-lived objects and few cycles, so frequent collections only cost.
-        if args[:1] != ["mcp"]:  # which serves for hours
-            gc.set_threshold(200_000, 20, 20)
-        if args[:2] in _AGENT_HOOKS and args[2:] in ([], ["--strict"]):
-            from pullproof.integrations.hooks import answer  # click would double its cost
-
-            return answer(args[1], strict=len(args) > 2)
-        from pullproof.cli.dispatch import dispatch
-
-        code = dispatch(COMMANDS, args)
-        return min(code, 1) if args[:1] == ["hook"] else code  # to an agent, 2 is a refusal
+        return _run(args)
     except KeyboardInterrupt:
         return 130
     finally:
         if argv is None:
             gc.freeze()  # the process is ending, and need not look for garbage on its way out
+
+
+def _mend_streams(*, is_own_process: bool) -> None:
+    """Replaces a stream that the caller closed, and leaves a locale that is not UTF-8."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+    has_older_locale = sys.getfilesystemencoding() != "utf-8" or "console" in sys._xoptions
+    if has_older_locale and is_own_process and os.name == "posix":
+        from pullproof.cli.utf8 import restart_in_utf8
+
+        restart_in_utf8()
+
+
+def _run(args: list[str]) -> int:
+    # A run makes many long-lived objects and few cycles, so frequent collections only cost.
+    if args[:1] != ["mcp"]:  # which serves for hours
+        gc.set_threshold(200_000, 20, 20)
+    if args[:2] in _AGENT_HOOKS and args[2:] in ([], ["--strict"]):
+        from pullproof.integrations.hooks import answer  # click would double its cost
+
+        return answer(args[1], strict=len(args) > 2)
+    from pullproof.cli.dispatch import dispatch
+
+    code = dispatch(COMMANDS, args)
+    return min(code, 1) if args[:1] == ["hook"] else code  # to an agent, 2 is a refusal

@@ -20,6 +20,7 @@ from pullproof.cli import options
 from pullproof.cli.gate import Duration, timeout_option
 from pullproof.cli.help import Command, pulls_option, timing_option
 from pullproof.config.extras import install_command
+from pullproof.forges.locate import Place
 from pullproof.llm.program import Program
 from pullproof.model.errors import Error
 from pullproof.pipeline import Settings
@@ -100,14 +101,10 @@ def agent(
     stderr, and stops on SIGTERM. With --once it exits 0 if it did all that was due,
     whatever its verdicts, and 2 if it could not.
     """
-    if (pull and (not once or len(repositories) > 1)) or (once and listen):
-        raise Error(
-            "INVALID_REQUEST", "PR goes with --once and one repository, and --listen with neither"
-        )
+    _validate(pull, repositories, once, listen)
     stopping = threading.Event()
     config, here = _agent_config(stopping, **given), Surroundings(Path(), os.environ)
-    place, number = here.find(pull, next(iter(repositories), None)) if pull else (None, 0)
-    places = [place] if place else [here.place(name) for name in repositories or ("",)]
+    places, number = _places(here, pull, repositories)
     with contextlib.ExitStack() as stack:
         forges = [stack.enter_context(here.connect(each)) for each in places]
         for forge in forges:
@@ -126,6 +123,25 @@ def agent(
         loop.run(max(interval.total_seconds(), 0.1))
     to_stderr("stopped")
     return 0
+
+
+def _validate(
+    pull: str | None, repositories: tuple[str, ...], once: bool, listen: str | None
+) -> None:
+    is_pull_misused = pull and (not once or len(repositories) > 1)
+    if is_pull_misused or (once and listen):
+        message = "PR goes with --once and one repository, and --listen with neither"
+        raise Error("INVALID_REQUEST", message)
+
+
+def _places(
+    here: Surroundings, pull: str | None, repositories: tuple[str, ...]
+) -> tuple[list[Place], int]:
+    """The repositories to follow, and the number of the one pull request, or 0."""
+    if pull:
+        place, number = here.find(pull, next(iter(repositories), None))
+        return [place], number
+    return [here.place(name) for name in repositories or ("",)], 0
 
 
 def _agent_config(

@@ -101,7 +101,9 @@ def cochange(
             Options(**tuning),
             lambda path: policy.excludes(path) or matches(exclude_glob, path),
         )
-    _print(replace(mined, gaps=mined.gaps + subject.gaps * with_diff), format_name)
+    if with_diff:
+        mined = replace(mined, gaps=mined.gaps + subject.gaps)
+    _print(mined, format_name)
     return 0
 
 

@@ -9,6 +9,7 @@ from pullproof.cli import analysis_options as shared
 from pullproof.cli import options, output
 from pullproof.cli.help import Command, output_option, policy_option
 from pullproof.model.errors import Error
+from pullproof.model.report import Report
 from pullproof.pipeline import Request, Settings, run
 from pullproof.render.impacts import impact_text
 
@@ -59,16 +60,21 @@ def impact(
     report = run(subject, settings)
     if late := report.out_of_time:
         raise Error("TIME_LIMIT", late.message)
-    text = impact_text(report)
+    callers = impact_text(report)
     if as_json:
         output.print_report(report, "json")
-    elif report.error:
-        raise Error(report.error.code, report.error.message)
     else:
+        _print_text(report, callers, hook)
+    return 2 if report.error else int(bool(callers))
+
+
+def _print_text(report: Report, callers: str, hook: bool) -> None:
+    if report.error:
+        raise Error(report.error.code, report.error.message)
+    if callers:
         advice = "\n\nUpdate these callers, or keep the old form working." if hook else ""
-        if text:
-            output.write(text + advice, sys.stderr)
-        if not (hook and report.compared_nothing):
-            for gap in report.gaps:
-                output.print_note(gap.message)
-    return 2 if report.error else int(bool(text))
+        output.write(callers + advice, sys.stderr)
+    if hook and report.compared_nothing:  # a turn that changed nothing is not worth a word
+        return
+    for gap in report.gaps:
+        output.print_note(gap.message)

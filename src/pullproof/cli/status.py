@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,6 +15,9 @@ from pullproof.model.board import Board
 from pullproof.model.errors import Error
 from pullproof.model.report import Failure
 from pullproof.render import board_markdown, board_text
+
+if TYPE_CHECKING:
+    from pullproof.pipeline.status import Query
 
 _SECONDS = click.FloatRange(0, 7 * 24 * 3600, min_open=True)
 
@@ -87,23 +90,31 @@ def _read(
     **filters: Any,
 ) -> Board:
     from pullproof.pipeline.pulls import Surroundings
-    from pullproof.pipeline.status import Query, is_waiting, read_board
+    from pullproof.pipeline.status import is_waiting, read_board
 
     if math.isnan(timeout + interval):
         raise Error("INVALID_REQUEST", "--timeout and --interval take a number of seconds")
-    if everything and any(target.lstrip("#").isdecimal() for target in targets):
-        raise Error("INVALID_REQUEST", "--all and its filters take repositories, not a number")
-    if everything:
-        query = Query(repositories=(*targets, *repo), **filters)
-    elif len(targets) > 1 or len(repo) > 1:
-        raise Error("INVALID_REQUEST", "name one pull request, or pass --all and repositories")
-    else:
-        query = Query(pull=targets[0] if targets else "", repositories=repo, **filters)
+    query = _query(everything, targets, repo, filters)
     with output.progress("Waiting" if wait else "Reading"):
         board = read_board(Surroundings(root, os.environ), query, timeout if wait else 0, interval)
     if wait and is_waiting(board):
         output.write(f"Still waiting after {timeout:g} s; --timeout sets the limit.", sys.stderr)
     return board
+
+
+def _query(
+    everything: bool, targets: tuple[str, ...], repo: tuple[str, ...], filters: dict[str, Any]
+) -> "Query":
+    """With `everything` the targets are repositories; without it, at most one pull request."""
+    from pullproof.pipeline.status import Query
+
+    if everything:
+        if any(target.lstrip("#").isdecimal() for target in targets):
+            raise Error("INVALID_REQUEST", "--all and its filters take repositories, not a number")
+        return Query(repositories=(*targets, *repo), **filters)
+    if len(targets) > 1 or len(repo) > 1:
+        raise Error("INVALID_REQUEST", "name one pull request, or pass --all and repositories")
+    return Query(pull=targets[0] if targets else "", repositories=repo, **filters)
 
 
 def _print(board: Board, form: str, extended: bool) -> None:

@@ -56,13 +56,22 @@ def with_failure(report: Report, name: str, error: Error) -> Report:
 
 
 def with_waived(report: Report, ids: Collection[str]) -> Report:
+    """`report` with these findings waived. A check that failed only by them no longer fails."""
     findings = tuple(replace(f, waived="waiver") if f.id in ids else f for f in report.findings)
-    failing = {RULES[f.rule].check for f in findings if f.blocks and f.rule in RULES}
-    failing |= {"claims" for f in findings if f.blocks and "G-INTENT" in f.tags}
+    still_failing = _failing_checks(findings)
+    cleared = "incomplete" if report.gaps else "passed"
+    checks = tuple(
+        replace(check, status=cleared)
+        if check.status == "failed" and check.name not in still_failing
+        else check
+        for check in report.checks
+    )
+    return finalised(replace(report, findings=findings, checks=checks))
 
-    def status(check: CheckStatus) -> CheckStatus:
-        if check.status != "failed" or check.name in failing:
-            return check
-        return replace(check, status="incomplete" if report.gaps else "passed")
 
-    return finalised(replace(report, findings=findings, checks=tuple(map(status, report.checks))))
+def _failing_checks(findings: Sequence[Finding]) -> set[str]:
+    errors = [finding for finding in findings if finding.blocks]
+    failing = {RULES[error.rule].check for error in errors if error.rule in RULES}
+    if any("G-INTENT" in error.tags for error in errors):  # a promise that a model found broken
+        failing.add("claims")
+    return failing

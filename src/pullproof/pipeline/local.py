@@ -36,24 +36,34 @@ def commit_range(repository: Repository, base: str, head: str) -> Subject:
 
 
 def from_repository(request: Request) -> Subject:
+    """The commits, the staged work or the working tree that `request` names."""
     repository = Repository.discover(request.root, request.environ)
     if not repository.has_work_tree and request.head is None:
-        if request.staged or (request.base is None and request.default == "uncommitted"):
-            message = f"{request.root} has no working tree; pass --base and --head"
-            raise Error(NOT_A_REPOSITORY, message)
-        if request.base is None:
-            raise Error("INVALID_REQUEST", f"{request.root} is bare; pass --base and --head")
+        _refuse_work_in_bare(request)
     base = None if request.base is None else revisions.resolve(repository, request.base, "--base")
-    if request.head is not None:
-        head = revisions.resolve(repository, request.head, "--head")
-        return commit_range(repository, base or revisions.default_branch(repository), head)
+    if request.head is None:
+        return _up_to_the_checkout(repository, request, base)
+    head = revisions.resolve(repository, request.head, "--head")
+    return commit_range(repository, base or revisions.default_branch(repository), head)
+
+
+def _refuse_work_in_bare(request: Request) -> None:
+    """A bare repository has only commits, so it needs at least `--base`."""
+    if request.staged or (request.base is None and request.default == "uncommitted"):
+        raise Error(NOT_A_REPOSITORY, f"{request.root} has no working tree; pass --base and --head")
+    if request.base is None:
+        raise Error("INVALID_REQUEST", f"{request.root} is bare; pass --base and --head")
+
+
+def _up_to_the_checkout(repository: Repository, request: Request, base: str | None) -> Subject:
+    """For a request without `--head`: up to the index or the working tree, or HEAD if bare."""
     try:
         head = revisions.head_commit(repository)
     except Error as error:
         if error.code == UNBORN_HEAD and request.staged and request.default == "branch":
             return _first_commit(repository)
         raise
-    if base is None and request.default == "branch" and not request.staged:
+    if request.names_nothing:
         return _branch(repository, head)
     if not repository.has_work_tree:
         return commit_range(repository, base or head, head)

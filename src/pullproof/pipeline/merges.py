@@ -43,6 +43,7 @@ class History(Struct, frozen=True):
 def read_history(
     root: Path, branch: str | None, limit: int, source: Source, environ: Mapping[str, str]
 ) -> History:
+    """The latest `limit` changes of `branch`, or of the default branch, newest first."""
     repository = Repository.discover(root, environ)
     if branch is None:
         head = revisions.default_branch(repository)
@@ -55,16 +56,31 @@ def read_history(
         notes.append("the clone is shallow; run `git fetch --unshallow` to go further back")
     if not merges:
         raise Error("INVALID_REQUEST", notes[0] if notes else "this branch has only one commit")
-    wanted = [m for m in merges if m.pull and (source == "forge" or len(m.commit.parents) > 1)]
-    if wanted and source != "commits":
-        pulls, failure = _descriptions([merge.pull or 0 for merge in wanted], root, environ)
-        if failure and source == "forge":
-            raise failure
-        if failure:
-            unread = count(len(wanted) - len(pulls), "pull request")
-            notes.append(f"the description of {unread} was not read: {failure.message}")
-        merges = [replace(m, description=pulls.get(m.pull or 0, m.description)) for m in merges]
-    return History(repository.path, head, merges, tuple(notes))
+    merges, unread = _with_pull_descriptions(merges, source, root, environ)
+    return History(repository.path, head, merges, (*notes, *unread))
+
+
+def _with_pull_descriptions(
+    merges: list[Merge], source: Source, root: Path, environ: Mapping[str, str]
+) -> tuple[list[Merge], list[str]]:
+    """The merges with what the forge has of their descriptions, and a note on what it has not."""
+    numbers = [merge.pull for merge in merges if merge.pull and _asks_the_forge(merge, source)]
+    if not numbers:
+        return merges, []
+    pulls, failure = _descriptions(numbers, root, environ)
+    if failure and source == "forge":
+        raise failure
+    described = [replace(m, description=pulls.get(m.pull or 0, m.description)) for m in merges]
+    if failure is None:
+        return described, []
+    unread = count(len(numbers) - len(pulls), "pull request")
+    return described, [f"the description of {unread} was not read: {failure.message}"]
+
+
+def _asks_the_forge(merge: Merge, source: Source) -> bool:
+    """A squash commit's message holds the description; a merge commit's does not."""
+    is_merge_commit = len(merge.commit.parents) > 1
+    return source == "forge" or (source == "auto" and is_merge_commit)
 
 
 def _from_message(commit: Commit) -> Merge:

@@ -1,9 +1,10 @@
 """From what a user typed to a pull request on a forge, and to its commits on this machine."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property, partial
+from itertools import product
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from pullproof.forges.ci import current_job
 from pullproof.forges.forge import ATTEMPTS, Forge, head_keeps_moving
 from pullproof.forges.locate import Place
 from pullproof.git import clones, fetch, remotes
+from pullproof.git.remotes import Branch
 from pullproof.git.repository import NOT_A_REPOSITORY, Repository
 from pullproof.model.errors import Error
 from pullproof.model.pull import GATE, Pull, PullFiles, Run
@@ -94,18 +96,24 @@ class Surroundings:
             raise Error("NO_PULL_REQUEST", "no branch is checked out; give a pull request's number")
         if number := locate.number_in_ref(branch.upstream or ""):
             return place, number
-        remote = branch.remote or ""
-        tracked = self.remotes.get(remote) or locate.repository_at(remote, self.environ)
-        heads = dict.fromkeys(p.repository for p in (tracked, *self.remotes.values(), place) if p)
-        with self.connect(place) as forge:
-            asked = (forge.pulls_from(head, name) for name in branch.pushed_names for head in heads)
-            found = next(filter(None, asked), [])
+        found = self._pulls_of(branch, place)
         if len(found) == 1:
             return place, found[0].number
         numbers = ", ".join(f"#{pull.number}" for pull in found)
         have = f"several open pull requests ({numbers})" if found else "no open pull request"
         message = f"branch {branch.name} has {have} in {place.repository}; give a number"
         raise Error("NO_PULL_REQUEST", message)
+
+    def _pulls_of(self, branch: Branch, place: Place) -> Sequence[Pull]:
+        """The open pull requests in `place` from the first fork and name that has any."""
+        remote = branch.remote or ""
+        tracked = self.remotes.get(remote) or locate.repository_at(remote, self.environ)
+        forks = dict.fromkeys(p.repository for p in (tracked, *self.remotes.values(), place) if p)
+        with self.connect(place) as forge:
+            for name, fork in product(branch.pushed_names, forks):
+                if found := forge.pulls_from(fork, name):
+                    return found
+        return []
 
     def subject(self, forge: Forge, pull: Pull) -> tuple[Pull, Subject]:
         """The pull request's change and description, read again if it has moved since `pull`."""

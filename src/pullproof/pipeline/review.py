@@ -110,6 +110,7 @@ def _numbered(report: Report) -> Report:
 
 
 def _status(outcome: "Outcome", found: list[Finding]) -> CheckStatus:
+    """The line of the report that says how the model's review went."""
     section = outcome.section
     if outcome.failure:
         return CheckStatus("review", "incomplete", outcome.failure.message)

@@ -14,6 +14,7 @@ from pullproof.config import baseline
 from pullproof.config.files import read_file
 from pullproof.config.policy import Ignore, Policy, matches
 from pullproof.files.text import as_utf8, lines_of
+from pullproof.model.change import FileChange
 from pullproof.model.errors import Error
 from pullproof.model.patterns import regex
 from pullproof.model.report import Excerpt, Finding
@@ -96,28 +97,34 @@ def _comments_in(data: bytes | None) -> list[_Comment]:
 
 
 def added_comments(subject: Subject) -> Iterator[Finding]:
-    """The ignore comments that the change adds, or puts over other code than before."""
+    """A finding for each ignore comment that the change adds, or puts over other code."""
     files = {f.path: f for f in subject.change.files if f.new_path and not f.path.endswith(_PROSE)}
     for path, data in subject.head.read_many(files):
-        if not (comments := _comments_in(data)):
-            continue
-        file, old_path = files[path], files[path].old_path
-        before: Counter[tuple[str, ...]] = Counter()
-        if old_path and file.status != "copied" and not old_path.endswith(_PROSE):
-            before.update(comment.effect for comment in _comments_in(subject.base.read(old_path)))
-        added = {number for number, _ in file.added()}
-        for comment in sorted(comments, key=lambda c: not added.isdisjoint(c.covered)):
-            before[comment.effect] -= 1
-            if before[comment.effect] < 0:
-                rules = ", ".join(comment.rules)
-                yield IGNORE_ADDED.finding(
-                    rules,
-                    f"this change waives `{rules}` here",
-                    path=path,
-                    line=comment.number,
-                    excerpt=comment.excerpt,
-                    fix="have a reviewer confirm that the finding is wrong or accepted",
-                )
+        for comment in _new_comments(subject, files[path], _comments_in(data)):
+            rules = ", ".join(comment.rules)
+            yield IGNORE_ADDED.finding(
+                rules,
+                f"this change waives `{rules}` here",
+                path=path,
+                line=comment.number,
+                excerpt=comment.excerpt,
+                fix="have a reviewer confirm that the finding is wrong or accepted",
+            )
+
+
+def _new_comments(subject: Subject, file: FileChange, now: list[_Comment]) -> Iterator[_Comment]:
+    """Those of the comments `now` in the file that no comment of the base accounts for."""
+    if not now:
+        return
+    before: Counter[tuple[str, ...]] = Counter()
+    if file.old_path and file.status != "copied" and not file.old_path.endswith(_PROSE):
+        before.update(each.effect for each in _comments_in(subject.base.read(file.old_path)))
+    added = {number for number, _ in file.added()}
+    # Of comments that are alike, those on untouched lines are taken for the old ones.
+    for comment in sorted(now, key=lambda each: not added.isdisjoint(each.covered)):
+        before[comment.effect] -= 1
+        if before[comment.effect] < 0:
+            yield comment
 
 
 def _read_baseline(

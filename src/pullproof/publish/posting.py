@@ -71,7 +71,18 @@ def publish(
     except errors.Forbidden as error:
         note = f"posting was not allowed: {error.message}"
         return Published(report=report, plan=plan, url=url, notes=(note,))
-    notes = [*plan.notes]
+    plan, left_over = _tidy_up(forge, number, plan, latest)
+    return Published(
+        report=report, plan=plan, written=True, url=url, notes=(*plan.notes, *left_over)
+    )
+
+
+def _tidy_up(forge: Forge, number: int, plan: Plan, latest: Plan) -> tuple[Plan, list[str]]:
+    """Withdraws the duplicates that `latest` knows of, and resolves the threads of fixed findings.
+
+    The review is posted by now, so a failure is only a note. Returns the steps that were done.
+    """
+    notes = []
     try:
         _withdraw_duplicates(forge, number, latest)
     except errors.ForgeError as error:
@@ -82,9 +93,8 @@ def publish(
             forge.resolve_thread(number, thread.id)
         except errors.ForgeError as error:
             notes.append(f"the threads of fixed findings stay open: {error}")
-            plan = replace(plan, resolve=plan.resolve[:done])
-            break
-    return Published(report=report, plan=plan, written=True, url=url, notes=tuple(notes))
+            return replace(plan, resolve=plan.resolve[:done]), notes
+    return plan, notes
 
 
 def _require_unmoved(forge: Forge, before: Pull, report: Report) -> None:

@@ -1,7 +1,7 @@
 """`/pullproof waive ID`, in a comment by someone other than the author who may write."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from pullproof.forges import errors
@@ -26,20 +26,24 @@ def honour_waivers(report: Report, forge: Forge, posted: Posted) -> Report:
     return with_waived(report, waived) if waived else report
 
 
-def waived_ids(known: Collection[str], forge: Forge, posted: Posted) -> set[str]:
-    """Those of the findings `known` that were waived in a comment, a thread or a review."""
+def _written_by_others(posted: Posted) -> Iterator[tuple[str, str]]:
+    """Each login and text, but for ours and the author's, who may not waive their own findings."""
     replies = (comment for thread in posted.threads for comment in thread.comments)
     reviews = (review for review in posted.reviews if review.state not in ("pending", "dismissed"))
     texts: list[Comment | Review] = [*posted.comments, *replies, *reviews]
-    asked: dict[str, set[str]] = {}
+    author = posted.pull.author.login if posted.pull.author else ""
     for text in texts:
-        if not text.author or read_marker(text.body):
-            continue
-        if posted.pull.author and text.author.is_(posted.pull.author.login):
-            continue
-        named = " ".join(_COMMAND.findall(_HIDDEN.sub("", without_fences(text.body)))).lower()
+        if text.author and not (text.author.is_(author) or read_marker(text.body)):
+            yield text.author.login, text.body
+
+
+def waived_ids(known: Collection[str], forge: Forge, posted: Posted) -> set[str]:
+    """Those of the findings `known` that were waived in a comment, a thread or a review."""
+    asked: dict[str, set[str]] = {}
+    for login, body in _written_by_others(posted):
+        named = " ".join(_COMMAND.findall(_HIDDEN.sub("", without_fences(body)))).lower()
         if ids := {id_ for id_ in re.findall(r"\w+", named) if id_ in known}:
-            asked.setdefault(text.author.login, set()).update(ids)
+            asked.setdefault(login, set()).update(ids)
     waived: set[str] = set()
     for login, ids in asked.items():
         with suppress(errors.Forbidden):  # a waiver that cannot be verified does not count

@@ -60,9 +60,13 @@ def judge(pull_state: PullState, policy: StatusPolicy, me: str | None) -> AiRevi
     worst = min(verdicts, key=lambda verdict: _PRECEDENCE.index(verdict.state))
     if _is_running(pull_state, policy):
         return AiReview(state="in_flight", by=worst.by, url=worst.url, round=worst.round)
-    alike = [verdict for verdict in verdicts if verdict.state == worst.state]
+    return _joined([verdict for verdict in verdicts if verdict.state == worst.state])
+
+
+def _joined(alike: Sequence[AiReview]) -> AiReview:
+    """The verdicts of several reviewers that are in one state, as one."""
     return replace(
-        worst,
+        alike[0],
         by=tuple(dict.fromkeys(login for verdict in alike for login in verdict.by)),
         open=sum(verdict.open for verdict in alike),
         findings=tuple(finding for verdict in alike for finding in verdict.findings),
@@ -75,25 +79,33 @@ def _is_running(pull_state: PullState, policy: StatusPolicy) -> bool:
 
 
 def _reviews(pull_state: PullState, policy: StatusPolicy, me: str | None) -> Iterator[_Post]:
-    written = [
-        _Post(c.author, c.body, c.written_at, c.url, None, read_marker(c.body))
-        for c in pull_state.comments
-        if c.author
-    ] + [
-        _Post(r.author, r.body, r.submitted_at, r.url, r.commit, read_marker(r.body), r.state)
-        for r in pull_state.reviews
-        if r.author and r.submitted_at and r.state not in ("pending", "dismissed")
-        if r.body or r.state != "commented"
-    ]
-    agent = _agent(pull_state)
-    for post in written:
+    """The posts that are an AI's review. Anyone can paste our marker, so its author counts too."""
+    ours = (me or "", _agent(pull_state))
+    for post in _posts(pull_state):
         is_listed = is_ai_reviewer(post.author, policy.ai_reviewers)
-        if post.marker:
-            is_ours = post.author.is_(me or "") or post.author.is_(agent)
-            if post.marker.verdict and (is_listed or is_ours):
-                yield replace(post, commit=post.marker.head)
-        elif is_listed and (not _NOTICE.search(post.body[:200]) or _REVIEW.search(post.body)):
-            yield post
+        if post.marker is None:
+            if is_listed and not _is_notice(post.body):
+                yield post
+        elif post.marker.verdict and (is_listed or any(map(post.author.is_, ours))):
+            yield replace(post, commit=post.marker.head)
+
+
+def _posts(pull_state: PullState) -> Iterator[_Post]:
+    """Every comment, and every review that is sent and says something."""
+    for c in pull_state.comments:
+        if c.author:
+            yield _Post(c.author, c.body, c.written_at, c.url, None, read_marker(c.body))
+    for r in pull_state.reviews:
+        is_empty = r.state == "commented" and not r.body
+        if r.author and r.submitted_at and r.state not in ("pending", "dismissed") and not is_empty:
+            yield _Post(
+                r.author, r.body, r.submitted_at, r.url, r.commit, read_marker(r.body), r.state
+            )
+
+
+def _is_notice(body: str) -> bool:
+    """Such as "review skipped", or a bill."""
+    return bool(_NOTICE.search(body[:200])) and not _REVIEW.search(body)
 
 
 def _agent(pull_state: PullState) -> str:
@@ -119,13 +131,8 @@ def _latest(rounds: Sequence[_Post], pull_state: PullState) -> AiReview:
 def _verdict(post: _Post, pull_state: PullState) -> AiReview:
     verdict = AiReview(state="unverified", by=(post.author.login,), url=post.url)
     named = [post.commit] if post.commit else prose.named_commits(post.body)
-    # A commit's date is its author's clock, so a commit that is known exactly outranks it.
-    if not post.commit and pull_state.committed_at and post.at < pull_state.committed_at:
-        return replace(verdict, state="stale", note="it was written before the head commit")
-    if named and not any(pull_state.pull.head.startswith(commit) for commit in named):
-        return replace(verdict, state="stale", note=f"it is about commit {named[0][:7]}")
-    if post.marker and post.marker.base not in (None, pull_state.pull.base_branch):
-        return replace(verdict, state="stale", note="it is about another base branch")
+    if why := _why_stale(post, named, pull_state):
+        return replace(verdict, state="stale", note=why)
     clean, count, texts = _findings_in(post)
     points = tuple(Point(source=post.author.login, text=text, url=post.url) for text in texts)
     if not named:
@@ -135,6 +142,18 @@ def _verdict(post: _Post, pull_state: PullState) -> AiReview:
     if clean:
         return replace(verdict, state="clean")
     return replace(verdict, note="it gives no verdict")
+
+
+def _why_stale(post: _Post, named: Sequence[str], pull_state: PullState) -> str | None:
+    """Why a post that names these commits does not speak of the pull request as it is now."""
+    # A commit's date is its author's clock, so a commit that is known exactly outranks it.
+    if not post.commit and pull_state.committed_at and post.at < pull_state.committed_at:
+        return "it was written before the head commit"
+    if named and not any(map(pull_state.pull.head.startswith, named)):
+        return f"it is about commit {named[0][:7]}"
+    if post.marker and post.marker.base not in (None, pull_state.pull.base_branch):
+        return "it is about another base branch"
+    return None
 
 
 def _findings_in(post: _Post) -> tuple[bool, int, tuple[str, ...]]:

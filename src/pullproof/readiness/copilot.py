@@ -49,6 +49,20 @@ def read(body: str, url: str) -> CopilotReview:
     counts = [_number("".join(groups)) for groups in _COUNTS.findall(text)]
     first_heading = re.search(r"(?m)^### (.*)", text)
     verdict = first_heading[1].lower() if first_heading else ""
+    hidden, entries, doubtful = _hidden_findings(text, url)
+    shown = max([int("changes recommended" in verdict and not hidden), *counts])
+    is_unsure = doubtful or "needs a closer look" in verdict or bool(_FAILED.search(text))
+    return CopilotReview(
+        clean=bool(counts) and not (shown or hidden or is_unsure),
+        shown=shown,
+        hidden=hidden,
+        entries=tuple(entries),
+        doubtful=doubtful and not hidden,
+    )
+
+
+def _hidden_findings(text: str, url: str) -> tuple[int, list[Point], bool]:
+    """How many findings are folded away, those that can be read, and whether there may be more."""
     hidden, entries, doubtful = 0, [], False
     for title, region in _folded(text):
         if _HIDING.search(title):
@@ -61,15 +75,7 @@ def read(body: str, url: str) -> CopilotReview:
             entries += found
         elif "suppressed" in region.lower():
             doubtful = True
-    shown = max([int("changes recommended" in verdict and not hidden), *counts])
-    is_unsure = doubtful or "needs a closer look" in verdict or bool(_FAILED.search(text))
-    return CopilotReview(
-        clean=bool(counts) and not (shown or hidden or is_unsure),
-        shown=shown,
-        hidden=hidden,
-        entries=tuple(entries),
-        doubtful=doubtful and not hidden,
-    )
+    return hidden, entries, doubtful
 
 
 def _number(word: str) -> int:

@@ -1,6 +1,7 @@
 """What people and Copilot said in formal reviews."""
 
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from msgspec import Struct
 
@@ -36,29 +37,46 @@ def point(thread: Thread) -> Point:
 
 
 def judge(pull_state: PullState, ai_logins: Sequence[str]) -> ExternalReview:
+    """Whether the reviews of this head leave findings open, call it clean, or say nothing."""
     if "reviews" in pull_state.gaps or "threads" in pull_state.gaps:
         return ExternalReview(state="unknown")
     inline: dict[str | None, list[Point]] = {}
     for thread in pull_state.threads:
         inline.setdefault(thread.review, []).append(point(thread))
-    at_head = [
+    reviews = _of_this_head(pull_state)
+    copilots = [_copilot(r, inline.get(r.id, [])) for r in reviews if copilot.is_copilot(r.author)]
+    return _together(copilots, list(_people(reviews, inline, pull_state, ai_logins)))
+
+
+def _of_this_head(pull_state: PullState) -> list[Review]:
+    return [
         review
         for review in _in_order(pull_state.reviews)
         if review.commit == pull_state.pull.head and review.state not in ("pending", "dismissed")
     ]
-    machine = [_copilot(r, inline.get(r.id, [])) for r in at_head if copilot.is_copilot(r.author)]
-    people = list(_people(at_head, inline, pull_state, ai_logins))
-    note = next((opinion.note for opinion in (*machine, *people) if opinion.note), None)
-    faulting = [opinion for opinion in (*machine, *people) if opinion.open]
+
+
+def _together(copilots: list[_Opinion], people: list[_Opinion]) -> ExternalReview:
+    """One reviewer's open finding outweighs any praise."""
+    everyone = [*copilots, *people]
+    note = next((opinion.note for opinion in everyone if opinion.note), None)
+    if faulting := [opinion for opinion in everyone if opinion.open]:
+        return _said_by(faulting, "open", note)
     # One of Copilot's reviews that must be read again spoils its others.
-    trusted = people if any(opinion.note for opinion in machine) else [*machine, *people]
-    speaking = faulting or [opinion for opinion in trusted if opinion.clean]
-    if not speaking:
-        return ExternalReview(state="none", note=note)
+    trusted = people if any(opinion.note for opinion in copilots) else everyone
+    if clean := [opinion for opinion in trusted if opinion.clean]:
+        return _said_by(clean, "clean", note)
+    return ExternalReview(state="none", note=note)
+
+
+def _said_by(
+    opinions: list[_Opinion], state: Literal["open", "clean"], note: str | None
+) -> ExternalReview:
+    faulting = [opinion for opinion in opinions if opinion.open]
     return ExternalReview(
-        state="open" if faulting else "clean",
-        by=tuple(dict.fromkeys(opinion.by for opinion in speaking)),
-        url=speaking[-1].url,
+        state=state,
+        by=tuple(dict.fromkeys(opinion.by for opinion in opinions)),
+        url=opinions[-1].url,
         open=sum(opinion.open for opinion in faulting),
         findings=tuple(finding for opinion in faulting for finding in opinion.findings),
         note=note,
@@ -96,13 +114,17 @@ def _people(
         who, points = review.author, inline.get(review.id, [])
         if who is None or who.is_bot or who == pull_state.pull.author:
             continue
-        is_reply = review.state == "commented" and not review.body.strip() and not points
-        if is_reply or is_ai_reviewer(who, ai_logins) or read_marker(review.body):
+        if _is_reply(review, points) or is_ai_reviewer(who, ai_logins) or read_marker(review.body):
             continue
         opinion, earlier = _person(who.login, review, points), latest.get(who.login)
         if opinion.clean or opinion.open or not (earlier and earlier.open):
             latest[who.login] = opinion
     return iter(latest.values())
+
+
+def _is_reply(review: Review, inline: list[Point]) -> bool:
+    """Forges list a reply in a thread as a review of its own, with nothing in it."""
+    return review.state == "commented" and not review.body.strip() and not inline
 
 
 def _person(login: str, review: Review, inline: list[Point]) -> _Opinion:

@@ -10,6 +10,7 @@ from pullproof.toolfiles.fences import without_fences
 
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _QUOTED = re.compile(r'`[^`\n]{0,300}`|["“](?:(?!\*\*)[^"“”\n]){0,300}["”]|~~[^~\n]{1,300}~~')
+_BOLD_LABEL, _NO_HEADING = 7, 8  # levels below Markdown's six
 _HEADING = re.compile(r"(#{1,6})\s+(.*)|\*\*([^*]{1,60})\*\*(?::|\s*$|(?<=:\*\*))(.*)")
 _ITEM = re.compile(r"^(?:[-*+]|\d{1,3}[.)])[ \t]+(\S.*)", re.MULTILINE)
 _TITLE_OF_FINDINGS = re.compile(
@@ -113,21 +114,29 @@ def _findings(text: str) -> Iterator[str]:
         yield from (place.strip() or "a located finding" for place in _LOCATION.findall(text))
 
 
+def _heading_of(line: str) -> tuple[int, str, str]:
+    """A line's level as a heading, its title, and the text that follows the title."""
+    heading = _HEADING.match(line.strip())
+    if heading is None:
+        return _NO_HEADING, "", ""
+    title, _, rest = (heading[2] or heading[3] or "").partition(":")
+    level = len(heading[1]) if heading[1] else _BOLD_LABEL
+    return level, title, rest + (heading[4] or "")
+
+
 def _sections_of_findings(text: str) -> Iterator[tuple[str, list[str]]]:
     """Each heading that announces findings, with its lines. A bold label is the lowest heading."""
     section: tuple[str, list[str]] | None = None
     depth = 0
     for line in text.split("\n"):
-        heading = _HEADING.match(line.strip())
-        level = (len(heading[1]) if heading[1] else 7) if heading else 8
-        title, _, rest = ((heading[2] or heading[3] or "") if heading else "").partition(":")
+        level, title, rest = _heading_of(line)
         if section and level > depth and not _CONCLUSION.match(line):
             section[1].append(line)
             continue
         if section:
             yield section
         section, depth = None, level
-        if heading and _TITLE_OF_FINDINGS.match(title[:200]):
-            section = (title.strip("* "), [rest + (heading[4] or "")])
+        if level <= _BOLD_LABEL and _TITLE_OF_FINDINGS.match(title[:200]):
+            section = (title.strip("* "), [rest])
     if section:
         yield section

@@ -142,14 +142,7 @@ def _language(path: str | None) -> str:
 
 def _entry(finding: Finding) -> Json:
     public = public_finding(finding)
-    is_waived = bool(finding.waived and public.merge_class)
-    notes = [f"{e.note} ({_location(e)})" if e.path else e.note for e in finding.evidence]
-    if finding.rule in RULES and RULES[finding.rule].check == "impact":
-        notes.insert(0, "Walked via: resolved references")
-    if is_waived:
-        notes.append(f"waived by {finding.waived}")
-    places: list[Finding | Evidence] = [finding, *finding.evidence]
-    quoted = [(at, at.excerpt) for at in places if at.excerpt and at.path]
+    is_waived_error = finding.level == "error" and finding.waived
     is_disputed = finding.demoted == "disputed"
     return _given(
         id=finding.label,
@@ -160,17 +153,32 @@ def _entry(finding: Finding) -> Json:
         severity=_rank(finding),
         title=finding.message,
         location=_location(finding) or finding.source or "PR-body",
-        description="; ".join(notes) or finding.message,
+        description="; ".join(_notes(finding)) or finding.message,
         recommendation=finding.fix or "No action is needed.",
         tags=[finding.rule, *finding.tags],
-        merge_class="non_blocking" if is_waived and public.intent_basis else public.merge_class,
+        merge_class="non_blocking" if is_waived_error else public.merge_class,
         intent_basis=public.intent_basis if finding.blocks else None,
         ai_verdict="false_positive" if is_disputed else None,
-        code_snippets=[
-            {"content": excerpt.text, "language": _language(at.path), "caption": _location(at)}
-            for at, excerpt in quoted
-        ],
+        code_snippets=_snippets(finding),
     )
+
+
+def _notes(finding: Finding) -> list[str]:
+    notes = [f"{e.note} ({_location(e)})" if e.path else e.note for e in finding.evidence]
+    if finding.rule in RULES and RULES[finding.rule].check == "impact":
+        notes.insert(0, "Walked via: resolved references")
+    if finding.waived and not finding.is_plain_note:
+        notes.append(f"waived by {finding.waived}")
+    return notes
+
+
+def _snippets(finding: Finding) -> list[Json]:
+    places: list[Finding | Evidence] = [finding, *finding.evidence]
+    return [
+        {"content": at.excerpt.text, "language": _language(at.path), "caption": _location(at)}
+        for at in places
+        if at.excerpt and at.path
+    ]
 
 
 def _statistics(report: Report, entries: Sequence[Json]) -> Json:

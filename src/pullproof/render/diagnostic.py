@@ -1,6 +1,6 @@
 """One finding as a compiler would show it: what, where, why, and what to do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pullproof.model.report import Evidence, Excerpt, Finding
 from pullproof.render.causes import Cause
@@ -42,10 +42,10 @@ def header(finding: Finding, colour: bool) -> str:
 
 
 def diagnostic(cause: Cause, colour: bool, everything: bool) -> list[str]:
+    """A finding in full: its header, its code, the code of its evidence, and remarks."""
     finding = cause.first
     evidence = finding.evidence if everything else finding.evidence[:_MAX_EVIDENCE]
-    numbers = [finding.line, *(each.line for each in evidence if each.excerpt)]
-    block = _Block(max(len(str(number or 1)) for number in numbers), colour)
+    block = _Block(_margin(finding, evidence), colour)
     if where := place(finding):
         block.point("-->", where)
     if finding.excerpt:
@@ -54,21 +54,37 @@ def diagnostic(cause: Cause, colour: bool, everything: bool) -> list[str]:
         if each.excerpt:
             block.point("...", _evidence_place(each) or "description")
             block.quote(each.line, each.excerpt, "-", each.note, "blue")
+    for note in _unquoted(evidence, hidden=len(finding.evidence) - len(evidence)):
+        block.remark("note", note)
+    for kind, text in _closing_remarks(cause, everything):
+        block.remark(kind, text)
+    return [header(finding, colour), *block.lines]
+
+
+def _margin(finding: Finding, evidence: Sequence[Evidence]) -> int:
+    """The width of the longest line number that is shown."""
+    numbers = [finding.line, *(each.line for each in evidence if each.excerpt)]
+    return max(len(str(number or 1)) for number in numbers)
+
+
+def _unquoted(evidence: Sequence[Evidence], hidden: int) -> Iterator[str]:
     for each in evidence:
         if not each.excerpt:
-            where = _evidence_place(each)
-            block.remark("note", f"{each.note} ({where})" if each.path else each.note)
-    if more := len(finding.evidence) - len(evidence):
-        block.remark("note", f"and {more} more; show them with --all")
+            yield f"{each.note} ({_evidence_place(each)})" if each.path else each.note
+    if hidden:
+        yield f"and {hidden} more; show them with --all"
+
+
+def _closing_remarks(cause: Cause, everything: bool) -> Iterator[tuple[str, str]]:
+    finding = cause.first
     for line in _other_places(cause, everything):
-        block.remark("also", line)
+        yield "also", line
     if finding.confidence in _DOUBTS:
-        block.remark("note", _DOUBTS[finding.confidence])
+        yield "note", _DOUBTS[finding.confidence]
     if finding.fix:
-        block.remark("help", finding.fix)
-    if finding.id and not finding.is_plain_note:
-        block.remark("id", finding.id)
-    return [header(finding, colour), *block.lines]
+        yield "help", finding.fix
+    if finding.id and not finding.is_plain_note:  # nobody needs to waive a note
+        yield "id", finding.id
 
 
 def _other_places(cause: Cause, everything: bool) -> Iterator[str]:

@@ -26,19 +26,11 @@ def hook_summary(report: Report) -> dict[str, Any]:
     """Empty when there is nothing to say."""
     if report.compared_nothing:
         return {}
-    files = report.impact.changes if report.impact else ()
-    changed = {file.path for file in files}
-    outside = ((f, [c for c in f.informational_callers if c.path not in changed]) for f in files)
-    blocking = {(finding.path, finding.subject) for finding in report.findings if finding.blocks}
-    dead = [s for s in report.dead_symbols or () if (s.file, s.name) in blocking]
-    api = _api(report.api_changes) if report.api_changes else {}
-    if any(gap.reason == "diff_base_mismatch" for gap in report.gaps):
-        api["diff_base_mismatch"] = True
     summary = _present(
         impacts=[_references(file, callers) for file, callers in unresolved(report)],
-        impact_info=[_references(file, callers) for file, callers in outside if callers],
-        api=api,
-        dead=[{"n": symbol.name, "f": symbol.file, "l": symbol.line} for symbol in dead],
+        impact_info=_informational(report),
+        api=_api_with_mismatch(report),
+        dead=_blocking_dead_symbols(report),
         cochange=[
             {"f": pair.file, "w": pair.expected_with, "c": round(pair.confidence * 100)}
             for pair in report.missing_cochanges or ()
@@ -46,6 +38,33 @@ def hook_summary(report: Report) -> dict[str, Any]:
         trunc=[_present(f=gap.path, r=gap.reason) for gap in report.gaps],
     )
     return summary | {"hint": _HINT} if summary else {}
+
+
+def _informational(report: Report) -> list[dict[str, Any]]:
+    """The callers that need no edit, in files that the change leaves alone."""
+    files = report.impact.changes if report.impact else ()
+    changed = {file.path for file in files}
+    found = []
+    for file in files:
+        if callers := [each for each in file.informational_callers if each.path not in changed]:
+            found.append(_references(file, callers))
+    return found
+
+
+def _blocking_dead_symbols(report: Report) -> list[dict[str, Any]]:
+    blocking = {(finding.path, finding.subject) for finding in report.findings if finding.blocks}
+    return [
+        {"n": symbol.name, "f": symbol.file, "l": symbol.line}
+        for symbol in report.dead_symbols or ()
+        if (symbol.file, symbol.name) in blocking
+    ]
+
+
+def _api_with_mismatch(report: Report) -> dict[str, Any]:
+    api = _api(report.api_changes) if report.api_changes else {}
+    if any(gap.reason == "diff_base_mismatch" for gap in report.gaps):
+        api["diff_base_mismatch"] = True
+    return api
 
 
 def _references(file: FileImpact, callers: list[Caller]) -> dict[str, Any]:

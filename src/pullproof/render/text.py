@@ -12,8 +12,8 @@ from pullproof.render.terminal import inert, paint
 from pullproof.render.view import View
 from pullproof.render.words import reason, verdict_word
 
-_MAX_ADVICE = 10
-_MAX_ADVICE_PER_RULE = 4
+_MAX_WARNINGS = 10
+_MAX_WARNINGS_PER_RULE = 4
 _MAX_LINES = 5  # of notes, and of gaps
 _STYLES = {"pass": "green", "needs_review": "yellow", "fail": "red", "error": "red"}
 
@@ -21,8 +21,7 @@ _STYLES = {"pass": "green", "needs_review": "yellow", "fail": "red", "error": "r
 def render(report: Report, view: View) -> str:
     found, colour = causes(report), view.colour
     full = found if view.everything else _worth_reading(found)
-    minor = [] if view.everything else [c for c in found if not (c.first.is_active)]
-    minor = [cause for cause in minor if is_worth_a_line(cause.first, report)][:_MAX_LINES]
+    minor = [] if view.everything else _worth_a_line(found, report)
     hidden = len(found) - len(full) - len(minor)
     verdict = paint(verdict_word(report), _STYLES[report.verdict], colour)
     paragraphs = [
@@ -39,15 +38,21 @@ def render(report: Report, view: View) -> str:
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
 
+def _worth_a_line(found: Sequence[Cause], report: Report) -> list[Cause]:
+    """The first few notes and waived findings that tell a reader something."""
+    minor = [cause for cause in found if not cause.first.is_active]
+    return [cause for cause in minor if is_worth_a_line(cause.first, report)][:_MAX_LINES]
+
+
 def _worth_reading(found: Sequence[Cause]) -> list[Cause]:
-    """Whatever blocks, and as much advice as a person will read."""
+    """Whatever blocks, and as many warnings as a person will read."""
     per_rule: Counter[str] = Counter()
-    advice = []
+    warnings = []
     for cause in found:
-        if cause.first.warns and per_rule[cause.first.rule] < _MAX_ADVICE_PER_RULE:
+        if cause.first.warns and per_rule[cause.first.rule] < _MAX_WARNINGS_PER_RULE:
             per_rule[cause.first.rule] += 1
-            advice.append(cause)
-    return [cause for cause in found if cause.first.blocks] + advice[:_MAX_ADVICE]
+            warnings.append(cause)
+    return [cause for cause in found if cause.first.blocks] + warnings[:_MAX_WARNINGS]
 
 
 def _one_line(cause: Cause, colour: bool) -> str:

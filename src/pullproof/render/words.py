@@ -26,16 +26,18 @@ def reason(report: Report) -> str:
         return report.error.message
     if report.compared_nothing and not report.findings:
         return "there was no change to check"
-    errors = [finding for finding in report.findings if finding.blocks]
-    active = errors or [finding for finding in report.findings if finding.warns]
-    said = []
-    if active:
-        said.append(
-            f"{count(len(active), 'error' if errors else 'warning')} about {_topics(active)}"
-        )
+    said = _worst_findings(report)
     if report.gaps:
         said.append("part of the change could not be checked")
     return ", and ".join(said) or "the checks found nothing to act on"
+
+
+def _worst_findings(report: Report) -> list[str]:
+    """What the errors are about, or else the warnings."""
+    for level in ("error", "warning"):
+        if found := [each for each in report.findings if each.is_active and each.level == level]:
+            return [f"{count(len(found), level)} about {_topics(found)}"]
+    return []
 
 
 def _topics(findings: Sequence[Finding]) -> str:

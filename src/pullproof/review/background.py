@@ -71,7 +71,8 @@ def background(
         "Failed checks": _within(failed, share // 2),
         "All changed files": _within(changed, share // 2),
     }
-    return as_data(parts) + f"\n\n{_EDITED}" * briefing.description_edited
+    text = as_data(parts)
+    return f"{text}\n\n{_EDITED}" if briefing.description_edited else text
 
 
 def _facts(report: Report) -> Iterator[str]:

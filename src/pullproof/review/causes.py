@@ -1,6 +1,6 @@
 """One finding for each cause, whichever reviewers, rulings and checks came upon it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 
 from msgspec.structs import replace
@@ -91,28 +91,23 @@ def _merge(twins: Sequence[Opinion]) -> Opinion:
     """The strongest leads; among equals, the first. Every broken promise stays in its evidence."""
     lead = max(twins, key=lambda opinion: _strength(opinion.finding))
     worst = max((twin.finding.scores for twin in twins), key=lambda scores: scores.overall)
-    also = (
-        Evidence(
-            path=twin.finding.path, line=twin.finding.line if twin.finding.path else None, note=said
-        )
-        for twin in twins
-        if twin is not lead and (said := _addition(twin, lead))
-    )
     finding = replace(
         lead.finding,
         scores=replace(worst, relevance=lead.finding.scores.relevance),
-        evidence=(*lead.finding.evidence, *also),
+        evidence=(*lead.finding.evidence, *_additions(twins, lead)),
         tags=tuple(dict.fromkeys(tag for twin in twins for tag in twin.finding.tags)),
     )
-    return Opinion(
-        finding,
-        lead.citation,
-        by=frozenset(index for twin in twins for index in twin.by),
-        promises=frozenset(index for twin in twins for index in twin.promises),
-        names=frozenset(name for twin in twins for name in twin.names),
-    )
+    by, promises, names = lead.by, lead.promises, lead.names
+    for twin in twins:
+        by, promises, names = by | twin.by, promises | twin.promises, names | twin.names
+    return Opinion(finding, lead.citation, by, promises, names)
 
 
-def _addition(twin: Opinion, lead: Opinion) -> str | None:
-    is_new = twin.promises or not _reads_alike(twin.finding, lead.finding)
-    return f"same cause: {twin.finding.message}" if is_new else None
+def _additions(twins: Sequence[Opinion], lead: Opinion) -> Iterator[Evidence]:
+    """What the other opinions say that the leading one does not."""
+    for twin in twins:
+        finding = twin.finding
+        is_new = twin.promises or not _reads_alike(finding, lead.finding)
+        if twin is not lead and is_new:
+            line = finding.line if finding.path else None
+            yield Evidence(path=finding.path, line=line, note=f"same cause: {finding.message}")

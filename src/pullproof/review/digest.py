@@ -1,7 +1,7 @@
 """What is known of a change's intent, each entry with its source and the strongest first."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Literal
 
@@ -76,26 +76,36 @@ def _of_description(context: Context, report: Report) -> Iterator[Entry]:
 
 def _of_repository(context: Context, sources: Sources) -> Iterator[Entry]:
     """Read from the base, so that a change cannot write its own reviewer's instructions."""
-
-    def text(path: str) -> str:
-        return " ".join(" ".join(sources.lines(path, "base")).split())
-
     known = sorted(context.subject.base.paths())
-    guides = [match for path in known if (match := _GUIDELINES.fullmatch(path))]
-    specific = [match[0] for match in guides if not match[1]]
     topic = words(" ".join(context.subject.change.paths))
     topic |= words(" ".join(change.subject for change in context.analysis.changes))
+    guides = [match for path in known if (match := _GUIDELINES.fullmatch(path))]
+    for_reviewers = [match[0] for match in guides if not match[1]]
+    for path in (*_related_decisions(known, topic, sources), *for_reviewers):
+        yield Entry("rationale", f"{path} (base)", _flat_text(path, sources)[:_LONGEST_DOCUMENT])
+    if not for_reviewers:
+        yield from _coding_rules([match[0] for match in guides[:_MAX_GUIDES]], topic, sources)
+
+
+def _flat_text(path: str, sources: Sources) -> str:
+    return " ".join(" ".join(sources.lines(path, "base")).split())
+
+
+def _related_decisions(known: Sequence[str], topic: set[str], sources: Sources) -> list[str]:
+    """The decision records that share most words with the change."""
     records = [path for path in known if _DECISIONS.search(path)][-_MAX_DECISIONS_READ:]
-    overlap = {path: len(topic & words(f"{path} {text(path)}")) for path in records}
+    overlap = {path: len(topic & words(f"{path} {_flat_text(path, sources)}")) for path in records}
     related = sorted(filter(overlap.get, records), key=lambda path: -overlap[path])
-    for path in (*related[:_MAX_DECISIONS], *specific):
-        yield Entry("rationale", f"{path} (base)", text(path)[:_LONGEST_DOCUMENT])
-    general = [] if specific else [match[0] for match in guides[:_MAX_GUIDES]]
-    for path in general:
+    return related[:_MAX_DECISIONS]
+
+
+def _coding_rules(guides: Sequence[str], topic: set[str], sources: Sources) -> Iterator[Entry]:
+    """From guides for contributors, as many rules as fit, those nearest to the change first."""
+    for path in guides:
         rules = dict.fromkeys(documents.coding_rules("\n".join(sources.lines(path, "base"))))
         nearest = sorted(rules, key=lambda rule: -len(topic & words(rule)))
         sizes = accumulate(len(rule) + 1 for rule in nearest)
-        kept = sum(size <= _LONGEST_DOCUMENT // len(general) for size in sizes)
+        kept = sum(size <= _LONGEST_DOCUMENT // len(guides) for size in sizes)
         yield Entry("rationale", f"{path} (base)", " ".join(nearest[:kept]))
 
 

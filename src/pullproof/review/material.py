@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, chain, zip_longest
 
@@ -14,7 +14,7 @@ from pullproof.checks.context import Context
 from pullproof.claims.evidence.purpose import Purpose, is_migration, purpose_of
 from pullproof.files import paths
 from pullproof.languages import is_source
-from pullproof.languages.api.values import Symbols
+from pullproof.languages.api.values import Symbol, Symbols
 from pullproof.llm.budget import tokens
 from pullproof.model.change import SUBMODULE_MODE, SYMLINK_MODE, FileChange, Hunk
 from pullproof.model.report import Gap, Report
@@ -116,23 +116,31 @@ class Material:
 
     def named_in(self, text: str, room: int) -> str:
         """The files that `text` names and the change leaves alone, each from its start."""
-        subject, found = self._context.subject, []
-        names = dict.fromkeys(name.removeprefix("./") for name in _PATH.findall(text))
-        by_name = defaultdict(list)
-        for path in subject.head.paths() if names else ():
-            by_name[paths.file_name(path)].append(path)
-        for name in list(names)[:_MAX_NAMES]:
-            alike = by_name[paths.file_name(name)]
-            fitting = [name] if name in alike else [p for p in alike if p.endswith(f"/{name}")]
-            if len(fitting) == 1 and subject.change.paths.isdisjoint(alike):
-                found += [path for path in fitting if purpose_of(path) not in _MACHINE_MADE]
-        found, listings = list(dict.fromkeys(found))[:_MAX_NAMED], []
-        for path in found:
-            sizes = accumulate(tokens(numbered(1, " ", line)) for line in self._sources.lines(path))
-            last = sum(size <= room // len(found) for size in sizes)
-            more = "\n[it goes on]" * (0 < last < len(self._sources.lines(path)))
-            listings.append(self._sources.listing(path, 1, last) + more)
+        found = self._unchanged_files_named(text)[:_MAX_NAMED]
+        listings = (self._start_of(path, room // len(found)) for path in found)
         return "\n\n".join(filter(None, listings))
+
+    def _unchanged_files_named(self, text: str) -> list[str]:
+        """A name counts only if it can mean one file, and no file of that name changed."""
+        subject, found = self._context.subject, []
+        names = list(dict.fromkeys(name.removeprefix("./") for name in _PATH.findall(text)))
+        if not names:
+            return []
+        by_name = defaultdict(list)
+        for path in subject.head.paths():
+            by_name[paths.file_name(path)].append(path)
+        for name in names[:_MAX_NAMES]:
+            alike = by_name[paths.file_name(name)]
+            if subject.change.paths.isdisjoint(alike) and (meant := _only_match(name, alike)):
+                found.append(meant)
+        return [path for path in dict.fromkeys(found) if purpose_of(path) not in _MACHINE_MADE]
+
+    def _start_of(self, path: str, room: int) -> str:
+        lines = self._sources.lines(path)
+        sizes = accumulate(tokens(numbered(1, " ", line)) for line in lines)
+        last = sum(size <= room for size in sizes)
+        listing = self._sources.listing(path, 1, last)
+        return f"{listing}\n[it goes on]" if 0 < last < len(lines) else listing
 
     def _split(self, file: FileChange, rows: Sequence[str], around: str) -> Iterator[Piece]:
         renamed = f" from {file.old_path}" if file.status in ("renamed", "copied") else ""
@@ -172,31 +180,38 @@ class Material:
             self._take(file.path, wanted, self._room)
 
     def _rows(self, file: FileChange) -> Iterator[str]:
-        is_link = bool({file.old_mode, file.new_mode} & {SYMLINK_MODE, SUBMODULE_MODE})
-
-        def text(side: Side, number: int, own: str) -> str:
-            # The whole file, unlike a hunk, shows where a secret of several lines begins.
-            path = file.new_path if side == "head" else file.old_path
-            lines = self._sources.lines(path, side) if path and not is_link else []
-            return lines[number - 1] if 0 < number <= len(lines) else mask(own)
-
-        rows: dict[int, list[str]] = defaultdict(list)  # a removed line goes before its successor
-        for hunk in file.hunks:
-            old, new = hunk.old_start, _head_lines(hunk).start
-            for line in hunk.lines:
-                if line[0] == "-":
-                    rows[new].append(numbered(None, "-", text("base", old, line[1:])))
-                else:
-                    rows[new].append(numbered(new, line[0], text("head", new, line[1:])))
-                old += line[0] != "+"
-                new += line[0] != "-"
+        """The hunks and the lines chosen around them, in order, with a mark at each jump."""
+        rows = self._hunk_rows(file)
         in_hunks = {number for hunk in file.hunks for number in _head_lines(hunk)}
         for number in self._shown[file.path] - in_hunks:
-            rows[number].append(numbered(number, " ", text("head", number, "")))
+            rows[number].append(numbered(number, " ", self._line(file, "head", number, "")))
         for number in sorted(rows):
             if number > 1 and number - 1 not in rows:
                 yield "  ..."
             yield from rows[number]
+
+    def _hunk_rows(self, file: FileChange) -> dict[int, list[str]]:
+        """By line of the head. A removed line goes before its successor."""
+        rows: dict[int, list[str]] = defaultdict(list)
+        for hunk in file.hunks:
+            old, new = hunk.old_start, _head_lines(hunk).start
+            for line in hunk.lines:
+                mark, text = line[0], line[1:]
+                if mark == "-":
+                    rows[new].append(numbered(None, mark, self._line(file, "base", old, text)))
+                else:
+                    rows[new].append(numbered(new, mark, self._line(file, "head", new, text)))
+                    new += 1
+                if mark != "+":
+                    old += 1
+        return rows
+
+    def _line(self, file: FileChange, side: Side, number: int, in_hunk: str) -> str:
+        """From the whole file if it can be: unlike a hunk, that shows where a secret begins."""
+        is_link = bool({file.old_mode, file.new_mode} & {SYMLINK_MODE, SUBMODULE_MODE})
+        path = file.new_path if side == "head" else file.old_path
+        lines = self._sources.lines(path, side) if path and not is_link else []
+        return lines[number - 1] if 0 < number <= len(lines) else mask(in_hunk)
 
     def _neighbours(self, file: FileChange) -> Iterator[str]:
         callers = (
@@ -213,18 +228,33 @@ class Material:
                 yield "\n".join((f"\n{title}, in {path}", *rows))
 
     def _callees(self, file: FileChange) -> Iterator[tuple[str, str, range]]:
+        """The opening lines of each function that an added line calls."""
         project, added = self._analysis.head, dict(file.added())
         if not (added and project.language(file.path) and project.facts(file.path).readable):
             return
         names = dict.fromkeys(name for text in added.values() for name in _CALLED.findall(text))
         for name in list(names)[:_MAX_NAMES]:
-            calls = (r for r in project.references(file.path, name) if r.line in added)
-            call = next((reference for reference in calls if reference.role == "call"), None)
-            value = project.resolver.meaning(file.path, call) if call else None
-            for symbol in value.items[:1] if isinstance(value, Symbols) else ():
+            if symbol := self._called(file.path, name, added):
                 first = symbol.definition.first_line
                 last = min(symbol.definition.last_line, first + _CALLEE_LINES)
                 yield f"Callee {name}", symbol.path, range(first, last + 1)
+
+    def _called(self, path: str, name: str, lines: Container[int]) -> Symbol | None:
+        """What the first call of `name` on these lines resolves to."""
+        project = self._analysis.head
+        for reference in project.references(path, name):
+            if reference.line in lines and reference.role == "call":
+                value = project.resolver.meaning(path, reference)
+                return next(iter(value.items), None) if isinstance(value, Symbols) else None
+        return None
+
+
+def _only_match(name: str, candidates: Sequence[str]) -> str | None:
+    """The path that is `name`, or else the only one that ends in it."""
+    if name in candidates:
+        return name
+    fitting = [path for path in candidates if path.endswith(f"/{name}")]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def _head_lines(hunk: Hunk) -> range:

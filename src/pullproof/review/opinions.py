@@ -14,6 +14,7 @@ from pullproof.review.forms import IMPACTS, LIKELIHOODS, LONGEST_REASONING, LONG
 from pullproof.review.sources import Citation, Sources
 
 _INTENTIONAL_REACH = 5
+_RELEVANCE_BY_SIGNS = {0: 0.1, 1: 0.5, 2: 1.0}
 
 
 class Opinion(Struct, frozen=True):
@@ -45,7 +46,9 @@ def finding_of(
 ) -> Finding:
     """`added` holds the lines that the change adds to the cited file."""
     gate = None if remark.gate == "none" else remark.gate
-    relevance = (0.1, 0.5, 1.0)[remark.caused_by_change + (at.line in added)]
+    # Two signs tie a remark to the change: the model says so, and it cites an added line.
+    signs = sum((remark.caused_by_change, at.line in added))
+    relevance = _RELEVANCE_BY_SIGNS[signs]
     scores = (LIKELIHOODS[remark.likelihood], IMPACTS[remark.impact])
     if _is_marked_intentional(at, added if gate else (), sources):
         relevance, scores = 0.0, (0.0, 0.0)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from pullproof.checks.claims import counts
-from pullproof.model.report import CheckStatus, Claim, Evidence, Finding, Report
+from pullproof.model.report import CheckStatus, Claim, Evidence, Finding, Promises, Report
 from pullproof.model.review import BROKEN, AuditedPromise
 from pullproof.model.rules.description import DESCRIPTION_VERIFIED
 from pullproof.model.secrets import mask
@@ -20,32 +20,46 @@ def with_rulings(
         return report
     ruled = {(p.source, p.text): p for p in audit if p.state != "cannot_tell"}
     claims = tuple(_ruled(c, ruled.get((c.source, mask(c.text)))) for c in report.claims)
-    left = [claim for claim in claims if claim.status == "unverified" and not claim.ruling]
-    states, verdict = {promise.state for promise in audit}, report.promises.verdict
-    blocks = "unfulfilled" in states and any(f.blocks and "G-INTENT" in f.tags for f in found)
-    if blocks:
-        verdict = "FAIL"
-    elif verdict == "PASS" and states.intersection(BROKEN):
-        verdict = "NEEDS_REVIEW"
-    promises = replace(
-        report.promises,
-        verdict=verdict,
-        unverified=sum(claim.status == "unverified" for claim in claims),
-        partly_confirmed=sum(bool(claim.confirmed) for claim in left),
+    blocks = _blocks_on_a_promise(audit, found)
+    promises = _with_verdict(_recounted(report.promises, claims), audit, blocks)
+    findings = report.findings
+    if promises.verdict != "PASS":
+        findings = tuple(finding for finding in findings if finding.rule != DESCRIPTION_VERIFIED.id)
+    checks = tuple(_restated(check, promises, blocks) for check in report.checks)
+    return replace(report, findings=findings, claims=claims, promises=promises, checks=checks)
+
+
+def _blocks_on_a_promise(audit: Sequence[AuditedPromise], found: Sequence[Finding]) -> bool:
+    is_unfulfilled = any(promise.state == "unfulfilled" for promise in audit)
+    return is_unfulfilled and any(each.blocks and "G-INTENT" in each.tags for each in found)
+
+
+def _recounted(promises: Promises, claims: Sequence[Claim]) -> Promises:
+    unverified = [claim for claim in claims if claim.status == "unverified"]
+    return replace(
+        promises,
+        unverified=len(unverified),
+        partly_confirmed=sum(bool(claim.confirmed) for claim in unverified if not claim.ruling),
         rulings=dict(Counter(claim.ruling for claim in claims if claim.ruling)),
     )
 
-    def recounted(check: CheckStatus) -> CheckStatus:
-        if check.name != "claims" or not promises.rulings:
-            return check
-        if check.status == "skipped":
-            check = CheckStatus(check.name, "passed")
-        return replace(check, status="failed" if blocks else check.status, summary=counts(promises))
 
-    checks = tuple(map(recounted, report.checks))
-    stale = DESCRIPTION_VERIFIED.id if verdict != "PASS" else None
-    findings = tuple(finding for finding in report.findings if finding.rule != stale)
-    return replace(report, findings=findings, claims=claims, promises=promises, checks=checks)
+def _with_verdict(promises: Promises, audit: Sequence[AuditedPromise], blocks: bool) -> Promises:
+    """A model can make the description's verdict worse, and never better."""
+    if blocks:
+        return replace(promises, verdict="FAIL")
+    if promises.verdict == "PASS" and any(promise.state in BROKEN for promise in audit):
+        return replace(promises, verdict="NEEDS_REVIEW")
+    return promises
+
+
+def _restated(check: CheckStatus, promises: Promises, blocks: bool) -> CheckStatus:
+    """The claims check's line, with the model's rulings counted in."""
+    if check.name != "claims" or not promises.rulings:
+        return check
+    if check.status == "skipped":
+        check = CheckStatus(check.name, "passed")
+    return replace(check, status="failed" if blocks else check.status, summary=counts(promises))
 
 
 def _ruled(claim: Claim, promise: AuditedPromise | None) -> Claim:

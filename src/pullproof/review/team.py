@@ -36,7 +36,48 @@ def _roles(group: Sequence[Piece], *, is_small: bool) -> Sequence[str]:
     docs = [_is_docs(piece.file) for piece in group]
     if all(docs):
         return ("writer",)
-    return ("general",) if is_small else (*_CORE, *["writer"] * any(docs))
+    if is_small:
+        return ("general",)
+    return (*_CORE, "writer") if any(docs) else _CORE
+
+
+class _Groups:
+    """Pieces in groups that each fit one question, for as long as the allowance lasts."""
+
+    def __init__(self, room: int, overhead: int, allowance: int, is_small: bool) -> None:
+        self._room, self._overhead, self._allowance = room, overhead, allowance
+        self._is_small = is_small
+        self._groups: list[list[Piece]] = [[]]
+
+    def add(self, piece: Piece) -> bool:
+        """Adds it to the last group or a new one, and says whether it could be paid for."""
+        last = self._groups[-1]
+        is_full = _size(last) + piece.size > self._room or len(last) == _FILES_PER_GROUP
+        group = [] if is_full else last
+        price = self._cost([*group, piece]) - self._cost(group)
+        if price > self._allowance:
+            return False
+        self._allowance -= price
+        group.append(piece)
+        if is_full:
+            self._groups.append(group)
+        return True
+
+    def assignments(self) -> list[Assignment]:
+        return [
+            Assignment(role, group)
+            for group in filter(None, self._groups)
+            for role in _roles(group, is_small=self._is_small)
+        ]
+
+    def _cost(self, group: Sequence[Piece]) -> int:
+        if not group:
+            return 0
+        return (self._overhead + _size(group)) * len(_roles(group, is_small=self._is_small))
+
+
+def _size(group: Sequence[Piece]) -> int:
+    return sum(piece.size for piece in group)
 
 
 def assign(
@@ -52,33 +93,15 @@ def assign(
     All the reviewers of a group read the same text, so that a provider can cache it.
     """
     is_small = sum(len(file.added()) + len(file.removed()) for file in files) < _SMALL_CHANGE
-    groups: list[list[Piece]] = [[]]
+    groups = _Groups(room, overhead, allowance, is_small)
     gaps = []
-
-    def size(group: Sequence[Piece]) -> int:
-        return sum(piece.size for piece in group)
-
-    def cost(group: Sequence[Piece]) -> int:
-        return (overhead + size(group)) * len(_roles(group, is_small=is_small)) if group else 0
-
     for file in files:
         for index, piece in enumerate(pieces[file.path]):
-            if size(groups[-1]) + piece.size > room or len(groups[-1]) == _FILES_PER_GROUP:
-                groups.append([])
-            price = cost([*groups[-1], piece]) - cost(groups[-1])
-            if price > allowance:
+            if not groups.add(piece):  # a later, smaller file may still fit
                 part = "the rest of it" if index else "it"
                 gaps.append(unread(file.path, f"{part} did not fit the budget; raise --budget"))
-                if len(groups) > 1 and not groups[-1]:
-                    groups.pop()  # a smaller file may still fit the last one
                 break
-            allowance -= price
-            groups[-1].append(piece)
         else:
             if has_long_lines(file):
                 gaps.append(unread(file.path, "the ends of its very long lines"))
-    return [
-        Assignment(role, group)
-        for group in filter(None, groups)
-        for role in _roles(group, is_small=is_small)
-    ], gaps
+    return groups.assignments(), gaps

@@ -44,14 +44,7 @@ class _Hit(NamedTuple):
 
 
 def scan(files: Sequence[FileChange], subject: Subject) -> Iterator[Finding]:
-    hits = [
-        _Hit(file.path, number, match)
-        for file in files
-        if not may_be_test(file.path)
-        for number, line in file.added()
-        if "-" in line and len(line) <= _LONGEST_LINE
-        for match in _ID.finditer(line)
-    ]
+    hits = [hit for file in files if not may_be_test(file.path) for hit in _hits_in(file)]
     cited = _outside_examples([hit for hit in hits if _is_citation(hit.match)], subject)
     if not cited:
         return
@@ -68,6 +61,12 @@ def scan(files: Sequence[FileChange], subject: Subject) -> Iterator[Finding]:
                 excerpt=excerpt(match.string, *match.span()),
                 fix="say what the problem was, or link to an issue",
             )
+
+
+def _hits_in(file: FileChange) -> Iterator[_Hit]:
+    for number, line in file.added():
+        if "-" in line and len(line) <= _LONGEST_LINE:
+            yield from (_Hit(file.path, number, match) for match in _ID.finditer(line))
 
 
 def _is_citation(match: re.Match[str]) -> bool:

@@ -66,29 +66,53 @@ class Stance:
         return False
 
     def denials(self, shortcut: Shortcut) -> Iterator[Denial]:
-        asserted, kind = self._description.asserted, shortcut.kind
-        for sentence, denial in asserted(types.Denies):
+        """The claims of the description that this shortcut is at odds with."""
+        yield from self._said_not_to_be_there(shortcut)
+        match shortcut.kind:
+            case "stub":
+                yield from self._called_implemented(shortcut)
+            case "rewritten":
+                yield from self._promises_of_same_behaviour()
+            case "cannot-fail":
+                yield from self._promises_of_new_tests()
+            case "silenced":
+                yield from self._called_fixed(shortcut)
+
+    def _said_not_to_be_there(self, shortcut: Shortcut) -> Iterator[Denial]:
+        """Such as "no tests were skipped"."""
+        for sentence, denial in self._description.asserted(types.Denies):
             # "No tests were weakened" is false of one that is switched off, too.
-            is_wider = denial.shortcut == "changed-test" and kind in ("skipped", "removed")
-            if denial.shortcut == _CLAIMED_AS.get(kind) or is_wider:
+            is_wider = denial.shortcut == "changed-test" and shortcut.kind in ("skipped", "removed")
+            if denial.shortcut == _CLAIMED_AS.get(shortcut.kind) or is_wider:
                 yield Denial(sentence, denial, shortcut.is_certain and not shortcut.is_minor)
-        if kind == "stub":
-            for sentence, claim in asserted(types.Implemented):
-                is_named = (name_in(claim.target.text) or "").rpartition(".")[2] == shortcut.subject
-                if is_named and not self.owns_up_to(shortcut):
-                    yield Denial(sentence, claim, shortcut.is_certain)
-        elif kind == "rewritten":
-            # `refactor:` is said of too many changes of behaviour to count as a promise.
-            promises = (each for each in asserted(types.SameBehaviour) if each[1].words)
-            yield from (Denial(*each, False) for each in promises)
-        elif kind == "cannot-fail" and self._no_new_test_can_fail:
-            for sentence, promise in asserted(types.Includes):
-                if promise.kind == "tests" and promise.is_new:
-                    yield Denial(sentence, promise, self._all_are_certain)
-        elif kind == "silenced" and self._only_silences and not self.owns_up_to(shortcut):
-            for sentence, fix in asserted(types.Fixes):
-                if fix.what in ("type-errors", "lint"):
-                    yield Denial(sentence, fix, False)
+
+    def _called_implemented(self, stub: Shortcut) -> Iterator[Denial]:
+        for sentence, claim in self._description.asserted(types.Implemented):
+            name = (name_in(claim.target.text) or "").rpartition(".")[2]
+            if name == stub.subject and not self.owns_up_to(stub):
+                yield Denial(sentence, claim, stub.is_certain)
+
+    def _promises_of_same_behaviour(self) -> Iterator[Denial]:
+        for sentence, claim in self._description.asserted(types.SameBehaviour):
+            # `refactor:`, which has no words, is said of too many changes to count as a promise.
+            if claim.words:
+                yield Denial(sentence, claim, is_proof=False)
+
+    def _promises_of_new_tests(self) -> Iterator[Denial]:
+        """One new test that can fail keeps such a promise."""
+        if not self._no_new_test_can_fail:
+            return
+        for sentence, promise in self._description.asserted(types.Includes):
+            if promise.kind == "tests" and promise.is_new:
+                yield Denial(sentence, promise, self._all_are_certain)
+
+    def _called_fixed(self, suppression: Shortcut) -> Iterator[Denial]:
+        """Such as "fixes the type errors", of a change that mostly silences them."""
+        if not self._only_silences or self.owns_up_to(suppression):
+            return
+        for sentence, fix in self._description.asserted(types.Fixes):
+            if fix.what in ("type-errors", "lint"):
+                yield Denial(sentence, fix, is_proof=False)
 
     @cached_property
     def _no_new_test_can_fail(self) -> bool:

@@ -26,25 +26,9 @@ _MAX_PLACES = 100
 
 
 def render(report: Report, view: View) -> str:
-    subject = view.subject
-    diff = Diff(subject.change.files if subject else ())
-    text = subject.description if subject else None
+    diff = Diff(view.subject.change.files if view.subject else ())
+    left = _what_was_found(report, view, diff)
     uses = edges(report)
-    found = causes(report)
-    active = [_finding(c, diff) for c in found if c.first.is_active]
-    minor = [c for c in found if not (c.first.is_active)]
-    notes = [
-        _finding(c, diff) for c in minor if view.everything or is_worth_a_line(c.first, report)
-    ]
-    brief = [_brief_item(item, diff) for item in report.brief]
-    gaps = [tag("li", prose(line)) for line in gap_lines(report)]
-    left = (
-        _section("Findings", active),
-        _section("For the reviewer", [tag("ul.brief", brief)] if brief else []),
-        _section("Description", list(_description(report, text, diff))),
-        _section("Not checked", [tag("ul", gaps)] if gaps else []),
-        _section("Notes", notes),
-    )
     right = (
         _section("What the change reaches", [graph(uses, diff)] if uses else []),
         _section("Diff", diff.files),
@@ -52,6 +36,28 @@ def render(report: Report, view: View) -> str:
     title = report.subject.title or "This change"
     columns = tag("main.columns", tag("div", left), tag("div", right))
     return page(f"pullproof: {title}", _header(report, title), columns)
+
+
+def _what_was_found(report: Report, view: View, diff: Diff) -> Sequence[Content]:
+    """The left column."""
+    found = causes(report)
+    active = [_finding(cause, diff) for cause in found if cause.first.is_active]
+    notes = [_finding(cause, diff) for cause in _notes_to_show(found, report, view)]
+    brief = [_brief_item(item, diff) for item in report.brief]
+    gaps = [tag("li", prose(line)) for line in gap_lines(report)]
+    text = view.subject.description if view.subject else None
+    return (
+        _section("Findings", active),
+        _section("For the reviewer", [tag("ul.brief", brief)] if brief else []),
+        _section("Description", list(_description(report, text, diff))),
+        _section("Not checked", [tag("ul", gaps)] if gaps else []),
+        _section("Notes", notes),
+    )
+
+
+def _notes_to_show(found: Sequence[Cause], report: Report, view: View) -> list[Cause]:
+    notes = [cause for cause in found if not cause.first.is_active]
+    return [cause for cause in notes if view.everything or is_worth_a_line(cause.first, report)]
 
 
 def _section(title: str, content: Sequence[Content]) -> Content:

@@ -1,0 +1,68 @@
+"""The last question of a review: an opinion blocks only if a second look upholds it."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from pullproof.llm.backend import ModelError
+from pullproof.review import refutation
+from pullproof.review.asking import ask, each
+from pullproof.review.forms import MAX_CHALLENGES, Challenges
+from pullproof.review.material import shown
+from pullproof.review.opinions import Opinion
+from pullproof.review.questions import Losses, Questions
+from pullproof.review.team import Assignment
+
+_TOKENS_PER_ACCUSATION = 1000
+
+
+class _Question(NamedTuple):
+    code: str
+    accusations: Sequence[Opinion]
+
+
+def take_second_look(
+    questions: Questions, opinions: Sequence[Opinion], assignments: Sequence[Assignment]
+) -> tuple[list[Opinion], Losses]:
+    """The opinions, with each that would block upheld, refuted or lowered to a warning."""
+    accusations = [opinion for opinion in opinions if opinion.finding.blocks]
+    judged = [opinion for opinion in opinions if not opinion.finding.blocks]
+    asked = _questions_about(accusations, questions, assignments)
+    answers = each(partial(_ask, questions), asked, lambda question: question.code)
+    losses = Losses()
+    for question, answer in zip(asked, answers, strict=True):
+        if isinstance(answer, ModelError):
+            losses.errors.append(answer)
+            losses.not_reviewed(f"a finding that would block got no second look: {answer}")
+            answer = Challenges(())
+        looks = refutation.by_id(answer.challenges)
+        for number, opinion in enumerate(question.accusations, 1):
+            finding = refutation.challenged(
+                opinion.finding, looks.get(f"A{number}"), questions.sources
+            )
+            judged.append(replace(opinion, finding=finding))
+    return judged, losses
+
+
+def _questions_about(
+    accusations: Sequence[Opinion], questions: Questions, assignments: Sequence[Assignment]
+) -> list[_Question]:
+    """The second look sees the code that the accuser saw, and never the description."""
+    by_code: dict[str, list[Opinion]] = {}
+    for opinion in accusations:
+        # A promise, which has no path, may be kept anywhere in the change.
+        seen = assignments[min(opinion.by)].pieces if opinion.finding.path else questions.all_pieces
+        by_code.setdefault(shown(seen), []).append(opinion)
+    most = max(1, min(MAX_CHALLENGES, questions.room // 3 // _TOKENS_PER_ACCUSATION))
+    return [
+        _Question(code, group[start : start + most])
+        for code, group in by_code.items()
+        for start in range(0, len(group), most)
+    ]
+
+
+def _ask(questions: Questions, question: _Question) -> Challenges:
+    task = refutation.question(question.accusations, question.code, questions.sources)
+    return ask(questions.client, questions.sources, (question.code,), task, Challenges)
