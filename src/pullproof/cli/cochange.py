@@ -79,8 +79,7 @@ def cochange(
     The files are those of a diff, or of --paths. It judges nothing: the exit code is 0.
     """
     named = _named(request.root, paths, paths_file)
-    names_a_diff = click.get_current_context().params["git"] or request.staged or request.head
-    with_diff = named is None or bool(names_a_diff) or request.diff is not None
+    with_diff = named is None or _names_a_diff(request)
     try:
         subject = gather(request if with_diff else _at_head(request))
         if not isinstance(subject.history, GitHistory):
@@ -105,6 +104,11 @@ def cochange(
         mined = replace(mined, gaps=mined.gaps + subject.gaps)
     _print(mined, format_name)
     return 0
+
+
+def _names_a_diff(request: Request) -> bool:
+    """Beside `--paths`, `--base` only says where the history ends."""
+    return not replace(request, base=None).names_nothing
 
 
 def _at_head(request: Request) -> Request:

@@ -47,15 +47,11 @@ def dead_code(
     It reads the whole tree. Given a diff (--git, --base, --staged, ...), it lists only what that
     diff killed, or added unused.
     """
-    git = click.get_current_context().params["git"]
-    with_diff = git or request.staged or request.base is not None or request.diff is not None
+    # `--head` alone names a tree.
+    with_diff = not replace(request, head=None).names_nothing
     subject = shared.gather_or_skip(request) if with_diff else whole_tree(request)
-    if isinstance(subject, Error) and format_name == "text":
-        output.print_note(f"nothing to look at: {subject.message}")
-        return 0
     if isinstance(subject, Error):
-        empty = {"dir": str(request.root.resolve()), "scanned_files": 0, "dead_symbols": []}
-        output.print_json(empty | {"skipped": shared.skipped(subject)})
+        _print_skip(subject, request.root, format_name)
         return 0
     table = {"scope": "change" if with_diff else "tree", "globs": globs, "strict-additions": True}
     flags = shared.policy_flags(exclude) | {"dead-code": table | candidates}
@@ -76,6 +72,22 @@ def dead_code(
     return int(any(finding.blocks for finding in report.findings))
 
 
+def _print_skip(why: Error, root: Path, format_name: str) -> None:
+    if format_name == "text":
+        output.print_note(f"nothing to look at: {why.message}")
+        return
+    empty = {"dir": str(root.resolve()), "scanned_files": 0, "dead_symbols": []}
+    output.print_json(empty | {"skipped": shared.skipped(why)})
+
+
+def _count_scanned(context: Context, eligible: Eligibility) -> int:
+    """The source files that could hold a dead symbol. `eligible` notes those it passes over."""
+    head = context.analysis.head
+    whole = context.policy.options(Options).scope == "tree"
+    files = head.snapshot.paths() if whole else filter(head.exists, context.subject.change.paths)
+    return sum(eligible(path) for path in sorted(files) if head.language(path))
+
+
 def _below(report: Report, subject: Subject, root: Path) -> Report:
     """Only what lies in the folder that was asked about."""
     inside = subject.top and root.resolve().is_relative_to(subject.top)
@@ -88,10 +100,8 @@ def _below(report: Report, subject: Subject, root: Path) -> Report:
 
 
 def _result(report: Report, context: Context, root: Path) -> dict[str, object]:
-    head, eligible = context.analysis.head, Eligibility(context)
-    whole = context.policy.options(Options).scope == "tree"
-    files = head.snapshot.paths() if whole else filter(head.exists, context.subject.change.paths)
-    scanned = sum(eligible(path) for path in sorted(files) if head.language(path))
+    eligible = Eligibility(context)
+    scanned = _count_scanned(context, eligible)
     standing = {(f.path, f.subject) for f in report.findings if not f.waived}
     generated = {
         "generated": len(eligible.generated),

@@ -81,25 +81,21 @@ def review(
 
     Exits 0 if nothing blocks, 1 if something does, and 2 if it could not check.
     """
-    given = click.get_current_context().params
-    if not (given["format"] or sys.stdout.isatty()):
-        format_name = "json"
+    format_name = _format(format_name)
     if hook:
         settings = replace(settings, strict=True, only=settings.only or _HOOK_CHECKS)
+        model = None  # a hook must answer in seconds
     settings = replace(settings, flags=_policy_flags(settings.strict, **tuning))
     shown, posted = None, False
     try:
-        if posting:
-            request = of_a_pull(request)
-        elif not hook:
-            request = reporting.or_this_job(request)
+        request = _meant(request, posting, hook)
         with getting_ready(settings):
             subject = shared.gather_or_skip(request)
         if isinstance(subject, Error):
             return 0 if hook else _print_skip(subject, format_name)
         shown = subject
         context = context_for(subject, settings)
-        report, posted = _report(request, context, settings, None if hook else model, posting)
+        report, posted = _report(request, context, settings, model, posting)
     except Error as error:
         if format_name != "json" and not hook:
             reporting.deliver_failure(error, outputs)
@@ -109,6 +105,19 @@ def review(
         return _print_for_hook(report)
     reporting.deliver(report, shown, format_name, outputs, everything, posted=posted)
     return output.exit_code(report, fail_on)
+
+
+def _format(chosen: str) -> str:
+    """Unless one was asked for, a program gets JSON and a terminal gets text."""
+    is_asked_for = click.get_current_context().params["format"]
+    return chosen if is_asked_for or sys.stdout.isatty() else "json"
+
+
+def _meant(request: Request, posting: Posting | None, hook: bool) -> Request:
+    """Posting needs a pull request. A hook speaks of the checkout, even in a CI job."""
+    if posting:
+        return of_a_pull(request)
+    return request if hook else reporting.or_this_job(request)
 
 
 def _report(

@@ -82,19 +82,30 @@ def _number(word: str) -> int:
     return int(word) if word.isdecimal() else 0
 
 
+def _depth_after(mark: re.Match[str], depth: int) -> int:
+    if not mark["tag"]:
+        return depth
+    return max(0, depth - 1) if mark["tag"].startswith("/") else depth + 1
+
+
+def _title_of(mark: re.Match[str], depth: int) -> str:
+    """A summary is a title anywhere; a heading only inside `<details>`."""
+    heading = mark["heading"] if depth else None
+    return mark["summary"] or heading or ""
+
+
 def _folded(text: str) -> Iterator[tuple[str, str]]:
     """Each stretch inside `<details>`, with its title. One that hides findings runs to its end."""
     depth, title, start, title_depth = 0, "", 0, 0
     for mark in _STRUCTURE.finditer(text):
         was_inside = depth > 0 or bool(title)
-        if mark["tag"]:
-            depth = max(0, depth + (-1 if mark["tag"].startswith("/") else 1))
+        depth = _depth_after(mark, depth)
         is_nested = depth > title_depth or (depth == title_depth and mark["tag"])
         if _HIDING.search(title) and depth and is_nested:
             continue
         if was_inside:
             yield title, text[start : mark.start()]
-        title = mark["summary"] or (mark["heading"] if depth else "") or ""
+        title = _title_of(mark, depth)
         start, title_depth = mark.end(), depth
     if depth or title:
         yield title, text[start:]

@@ -46,15 +46,22 @@ def _point(run: Run) -> Point:
 
 
 def _ci(pull_state: PullState, policy: StatusPolicy) -> Ci:
+    """Green only if every check passed, and we know which are required."""
     if "checks" in pull_state.gaps:
         return Ci(state="unknown")
-    failing, pending = (
-        tuple(_point(run) for run in pull_state.runs if run.state == state)
-        for state in ("failed", "pending")
-    )
-    pending += tuple(Point(source=name, text="never reported") for name in pull_state.missing_runs)
-    if not (pull_state.runs or pending or policy.no_ci):
-        pending = (Point(source="no checks"),)
-    if failing or pending:
-        return Ci(state="failing" if failing else "pending", failing=failing, pending=pending)
+    failing = tuple(_point(run) for run in pull_state.runs if run.state == "failed")
+    pending = _awaited(pull_state, policy)
+    if failing:
+        return Ci(state="failing", failing=failing, pending=pending)
+    if pending:
+        return Ci(state="pending", pending=pending)
     return Ci(state="unknown" if "rules" in pull_state.gaps else "green")
+
+
+def _awaited(pull_state: PullState, policy: StatusPolicy) -> tuple[Point, ...]:
+    """Checks that are running or have not reported. No checks at all may mean not yet."""
+    if not (pull_state.runs or pull_state.missing_runs or policy.no_ci):
+        return (Point(source="no checks"),)
+    running = (_point(run) for run in pull_state.runs if run.state == "pending")
+    missing = (Point(source=name, text="never reported") for name in pull_state.missing_runs)
+    return (*running, *missing)

@@ -1,6 +1,6 @@
 """The callers that a change leaves unresolved, and their list for people."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from pullproof.model.report import Report
 from pullproof.model.sections import Caller, FileImpact
@@ -12,14 +12,15 @@ def unresolved(report: Report) -> Iterator[tuple[FileImpact, list[Caller]]]:
     blocking = {(finding.path, finding.subject) for finding in report.findings if finding.blocks}
     waived = {(finding.path, finding.line) for finding in report.findings if finding.waived}
     for file in report.impact.changes if report.impact else ():
-        callers = [
-            caller
-            for caller in (*file.impacted_callers, *file.low_confidence_callers)
-            if caller.status != "fits" and (caller.path, caller.line) not in waived
-            if any((caller.path, symbol) in blocking for symbol in caller.symbols)
-        ]
-        if callers:
-            yield file, callers
+        callers = (*file.impacted_callers, *file.low_confidence_callers)
+        if found := [caller for caller in callers if _blocks(caller, blocking, waived)]:
+            yield file, found
+
+
+def _blocks(caller: Caller, blocking: Container[object], waived: Container[object]) -> bool:
+    if caller.status == "fits" or (caller.path, caller.line) in waived:
+        return False
+    return any((caller.path, symbol) in blocking for symbol in caller.symbols)
 
 
 def impact_text(report: Report) -> str:

@@ -81,17 +81,11 @@ def render(report: Report, view: View) -> str:
 
 
 def summary(report: Report, page: Page) -> str:
+    """The report within `page.limit`. Each lesser section gets a share; the findings, the rest."""
     found = causes(report)
 
     def rows(wanted: Callable[[Finding], bool]) -> list[str]:
         return [_finding_row(cause, report, page) for cause in found if wanted(cause.first)]
-
-    def is_minor(finding: Finding) -> bool:
-        is_shown = finding.is_active or is_deferred(finding)
-        return not is_shown and is_worth_a_line(finding, report)
-
-    def is_deferred(finding: Finding) -> bool:
-        return finding.demoted == "out_of_scope" and not finding.waived
 
     opening = _opening(report, page)
     rest = [
@@ -99,12 +93,12 @@ def summary(report: Report, page: Page) -> str:
         _Section(
             "Claims", _claim_rows(report, page), "| State | Claim | Evidence |\n|---|---|---|"
         ),
-        _Section("Deferred and pre-existing (not filed)", rows(is_deferred), _COLUMNS),
+        _Section("Deferred and pre-existing (not filed)", rows(_is_deferred), _COLUMNS),
         _Section("What is good", _bullets(report.review.positives if report.review else ())),
         _Section("Not checked", _unchecked(report)),
         _Section(
             "Waived, disputed and notes",
-            rows(is_minor),
+            rows(lambda finding: _is_minor(finding, report)),
             _COLUMNS,
             folded=True,
         ),
@@ -118,6 +112,15 @@ def summary(report: Report, page: Page) -> str:
     active = rows(lambda f: f.blocks) + rows(lambda f: f.warns)
     findings = _Section("Findings", active, _COLUMNS).within(room)
     return "\n\n".join(filter(None, (*opening, findings, *closing)))
+
+
+def _is_deferred(finding: Finding) -> bool:
+    return finding.demoted == "out_of_scope" and not finding.waived
+
+
+def _is_minor(finding: Finding, report: Report) -> bool:
+    is_shown_above = finding.is_active or _is_deferred(finding)
+    return not is_shown_above and is_worth_a_line(finding, report)
 
 
 def _size(text: str) -> int:

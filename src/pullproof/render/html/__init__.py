@@ -96,10 +96,15 @@ def _description(report: Report, text: Description | None, diff: Diff) -> Iterat
         said = " ".join(" ".join(claim.text for claim in claims).split()) or said
         words = " ".join(line.lstrip("-*+ \t").split())
         if words and words not in said:
-            is_heading = line.startswith("#")
-            yield tag("h3", line.lstrip("# ")) if is_heading else tag("p.said", prose(line))
+            yield _plain_line(line)
         yield from (_claim(claim, diff) for claim in claims)
     yield from (_claim(claim, diff) for claims in by_line.values() for claim in claims)
+
+
+def _plain_line(line: str) -> Html:
+    if line.startswith("#"):
+        return tag("h3", line.lstrip("# "))
+    return tag("p.said", prose(line))
 
 
 def _claim(claim: Claim, diff: Diff) -> Html:

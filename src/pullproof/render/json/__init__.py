@@ -59,24 +59,35 @@ def _written(value: msgspec.Struct) -> Iterator[tuple[str, object]]:
 
 
 def _pieces(value: object, newline: str) -> Iterator[str]:
-    inner = newline + "  "
+    """`value` as JSON, indented by `newline`. Only what holds a long tuple is taken apart."""
     if isinstance(value, msgspec.Struct) and _is_long(value):
-        for index, (name, item) in enumerate(_written(value)):
-            yield f'{"," if index else "{"}{inner}"{name}": '
-            yield from _pieces(item, inner)
-        yield newline + "}"
-    elif isinstance(value, tuple) and len(value) > _BATCH:
-        for first in range(0, len(value), _BATCH):
-            items = dumps(value[first : first + _BATCH])[1:-2]
-            yield ("," if first else "[") + items.replace("\n", newline)
-        yield newline + "]"
+        yield from _pieces_of_object(value, newline)
     elif isinstance(value, tuple) and _is_long(value):
+        yield from _pieces_of_array(value, newline)
+    else:
+        yield dumps(value).replace("\n", newline)
+
+
+def _pieces_of_object(value: msgspec.Struct, newline: str) -> Iterator[str]:
+    inner = newline + "  "
+    for index, (name, item) in enumerate(_written(value)):
+        yield f'{"," if index else "{"}{inner}"{name}": '
+        yield from _pieces(item, inner)
+    yield newline + "}"
+
+
+def _pieces_of_array(value: tuple[object, ...], newline: str) -> Iterator[str]:
+    """In batches if it is long itself, and else item by item."""
+    if len(value) > _BATCH:
+        for first in range(0, len(value), _BATCH):
+            items = dumps(value[first : first + _BATCH]).removeprefix("[").removesuffix("\n]")
+            yield ("," if first else "[") + items.replace("\n", newline)
+    else:
+        inner = newline + "  "
         for index, item in enumerate(value):
             yield ("," if index else "[") + inner
             yield from _pieces(item, inner)
-        yield newline + "]"
-    else:
-        yield dumps(value).replace("\n", newline)
+    yield newline + "]"
 
 
 def dumps(value: object, *, indent: int = 2) -> str:
