@@ -15,6 +15,7 @@ from pullproof.model.rules import policy, review
 CHECKS: dict[str, str] = {
     "claims": "pullproof.checks.claims",
     "tests": "pullproof.checks.tests",
+    "behaviour": "pullproof.checks.behaviour",
     "impact": "pullproof.checks.impact",
     "syntax": "pullproof.checks.syntax",
     "references": "pullproof.checks.references",

@@ -12,10 +12,21 @@ def _merge(context: Context) -> str | None:
     return None
 
 
+def _behaviour(context: Context) -> str | None:
+    return (
+        None
+        if context.evidence.proofs
+        else "not run; `pullproof prove` compares the old code with the new"
+    )
+
+
 NOTHING_TO_MERGE = "the target has not moved, or no source file changed"
 
 # By check: why it is skipped for this change, or None if it must run.
-REASONS_TO_SKIP: dict[str, Callable[[Context], str | None]] = {"merge": _merge}
+REASONS_TO_SKIP: dict[str, Callable[[Context], str | None]] = {
+    "merge": _merge,
+    "behaviour": _behaviour,
+}
 
 
 def reason_to_skip(name: str, context: Context) -> str | None:

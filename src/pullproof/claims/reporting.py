@@ -8,7 +8,7 @@ from pullproof.claims.document.sentences import Sentence
 from pullproof.claims.evidence.consequences import Consequence
 from pullproof.claims.types import Denies, Passes, SameBehaviour
 from pullproof.claims.verify import Settled
-from pullproof.claims.verify.outcome import Fault, Open, Outcome
+from pullproof.claims.verify.outcome import Fault, Open, Outcome, Shown
 from pullproof.model.report import Claim, Evidence, Finding
 from pullproof.model.rules.description import UNDOCUMENTED_CHANGE
 
@@ -36,7 +36,13 @@ def claims_of(settled: Sequence[Settled]) -> Iterator[Claim]:
                 confirmed=tuple(each.confirmed[:_MOST_EVIDENCE]),
                 unchecked=_unchecked(each) if each.status == "unverified" else None,
                 settled_by=None if each.status == "unverified" else "code",
+                shown_by_running=_shown_by_running(each),
             )
+
+
+def _shown_by_running(settled: Settled) -> str | None:
+    shown = (each for each in settled.outcomes if isinstance(each, Shown) and each.by_running)
+    return next((each.what for each in shown if settled.status != "contradicted"), None)
 
 
 def _unchecked(settled: Settled) -> str:

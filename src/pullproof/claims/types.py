@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pullproof.claims.document.sentences import TITLE, Sentence
 from pullproof.claims.document.tokens import Span
@@ -154,6 +155,19 @@ class ReferencesUpdated(Claim, frozen=True, kw_only=True):
 
 class SameBehaviour(Claim, frozen=True):
     pass
+
+
+class Example(Claim, frozen=True, kw_only=True):
+    """A call, with what it is said to return or to raise."""
+
+    call: str
+    returns: str = ""
+    raises: str | None = None  # empty for any error
+    when: Literal["before", "after", "either"] = "either"  # the change
+    is_conditional: bool = False  # it may need a setting that the call does not show
+
+    def said(self, when: Literal["before", "after", "either"], is_conditional: bool) -> "Example":
+        return replace(self, when=when, is_conditional=is_conditional, pattern="example")
 
 
 class Fixes(Claim, frozen=True, kw_only=True):

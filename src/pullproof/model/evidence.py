@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
+from pullproof.model.behaviour import ExampleRun, Replay
 from pullproof.model.report import Gap
 
 if TYPE_CHECKING:
@@ -57,6 +58,8 @@ class Proof(Struct, frozen=True, kw_only=True):
     changes_code: bool = True  # false if only tests and documents changed
     suites: tuple[Suite, ...] = ()
     gaps: tuple[str, ...] = ()
+    replay: Replay | None = None
+    examples: tuple[ExampleRun, ...] = ()
 
 
 class TestEvidence(Struct, frozen=True, kw_only=True):

@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
+from pullproof.model.behaviour import Difference
 from pullproof.model.brief import BriefItem
 from pullproof.model.cochange import MissingCochange
 from pullproof.model.review import Delivery, ReviewSection
@@ -57,6 +58,7 @@ class Claim(Struct, frozen=True, kw_only=True):
     unchecked: str | None = None  # of an unverified one: the words that are left to judge
     settled_by: Literal["code", "model"] | None = None
     ruling: Delivery | None = None  # of an unverified one, if a model settled it
+    shown_by_running: str | None = None  # what a run on the old and the new code showed of it
 
     @property
     def standing(self) -> str:
@@ -180,6 +182,7 @@ class Report(Struct, frozen=True, kw_only=True):
     gaps: tuple[Gap, ...] = ()
     error: Failure | None = None
     brief: tuple[BriefItem, ...] = ()
+    differences: tuple[Difference, ...] | UnsetType = UNSET
     impact: ImpactSection | UnsetType = UNSET
     api_changes: ApiChanges | UnsetType = UNSET
     dead_symbols: tuple[DeadSymbol, ...] | UnsetType = UNSET

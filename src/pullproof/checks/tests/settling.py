@@ -67,7 +67,9 @@ class Settling:
             if strong:
                 what = f"{called(*strong[0])} fails without the change, and passes with it"
                 names = "\n".join(trial.name for _, trial in strong)
-                self.settlements.append(Settlement(claim, Shown(what, places, names)))
+                self.settlements.append(
+                    Settlement(claim, Shown(what, places, names, by_running=True))
+                )
             elif weak:
                 what = f"{called(*weak[0])} does not load without the change; no assertion fails"
                 self.settlements.append(Settlement(claim, Named(what, places)))

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from pullproof.claims.document.sections import Section, plain
 from pullproof.claims.document.sentences import CONVENTIONAL, TITLE, Sentence, read_body, read_title
-from pullproof.claims.extract import listings, modality
+from pullproof.claims.extract import examples, listings, modality
 from pullproof.claims.extract.actions import PATTERNS, fix_of
 from pullproof.claims.extract.clauses import Clause, read_clauses
 from pullproof.claims.extract.idioms import read_idioms
@@ -63,6 +63,7 @@ def parse(
     statements = [reader.read(each) for each in sentences if each.line not in stat_lines]
     if reader.of_body == "asserted":
         statements += stat
+        statements += examples.in_transcripts(body[0].source) if body else ()
     return ParsedDescription(statements, description.origin == "message")
 
 
@@ -100,6 +101,7 @@ class _Reader:
         self.topics: dict[Sentence | None, tuple[Target, ...]] = {}
         self.openers: dict[Sentence | None, Clause] = {}
         self.first: Sentence | None = None  # of the block that is being read
+        self.header: Sentence | None = None  # of the latest table
 
     def read(self, sentence: Sentence) -> Statement:
         words = Words(sentence.tokens)
@@ -121,10 +123,19 @@ class _Reader:
             *self._of_list(sentence, words, own, topics),
             *self._of_clauses(sentence, words, clauses, own, above),
             *self._of_idioms(sentence, words, own, bool(clauses or labels or topics)),
+            *self._of_examples(sentence, own),
         ]
         if sentence.location == TITLE:
             claims += (_marked(claim, "title-type", own) for claim in _of_title_type(sentence))
         return Statement(sentence, own, tuple(_most_exact(claims)))
+
+    def _of_examples(self, sentence: Sentence, own: Modality) -> Iterator[Claim]:
+        if sentence.block.kind == "header":
+            self.header = sentence
+        # What the code does when it runs is just what an example claims.
+        said = "asserted" if own in ("runtime", "background", "command") else own
+        for claim in examples.in_sentence(sentence, self.header):
+            yield _marked(claim, "example", said)
 
     def _of_list(
         self, sentence: Sentence, words: Words, own: Modality, topics: tuple[Target, ...]

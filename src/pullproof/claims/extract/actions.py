@@ -1,6 +1,7 @@
 """Patterns that turn a clause into claims. To read one more kind, add a function to `PATTERNS`."""
 
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -54,6 +55,11 @@ _WHAT_IS_FIXED = (
             r"|ci|workflow|dep|conflict)s?\b"
         ),
     ),
+)
+
+# A test shows a few inputs. From such a word on, a fix's sentence is left for the reviewer.
+_MORE_THAN_A_TEST_SHOWS = lex.words(
+    "all every each any arbitrary always never everywhere whatever regardless completely entirely"
 )
 
 
@@ -316,7 +322,9 @@ def _changelog_in(phrase: Phrase) -> Token | None:
 
 def _fixes(clause: Clause) -> Iterator[Claim]:
     if clause.verb.lemma in _FIXES:
-        said = (clause.verb_span, *(t.span for phrase in clause.phrases for t in phrase.tokens))
+        tokens = (token for phrase in clause.phrases for token in phrase.tokens)
+        one_case = takewhile(lambda token: token.word not in _MORE_THAN_A_TEST_SHOWS, tokens)
+        said = (clause.verb_span, *(token.span for token in one_case))
         objects = " ".join(token.text for phrase in clause.objects for token in phrase.tokens)
         yield replace(fix_of(objects), words=said)
 

@@ -24,6 +24,7 @@ class Shown(Struct, frozen=True):
     what: str
     evidence: tuple[Evidence, ...]
     text: str = ""
+    by_running: bool = False  # the new behaviour was seen, and not only that nothing failed
 
 
 class Named(Struct, frozen=True):

@@ -10,6 +10,7 @@ from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict
 
 from pullproof.model import report as model
+from pullproof.model.behaviour import Difference
 from pullproof.model.brief import BriefItem
 from pullproof.model.cochange import MissingCochange
 from pullproof.model.review import ReviewSection
@@ -85,6 +86,7 @@ class Report(Struct, frozen=True, kw_only=True):
     truncations: tuple[Truncation, ...] = ()
     error: model.Failure | None = None
     brief: tuple[BriefItem, ...] = ()
+    differences: tuple[Difference, ...] | UnsetType = UNSET
     impact: ImpactSection | UnsetType = UNSET
     api_changes: ApiChanges | UnsetType = UNSET
     dead_symbols: tuple[DeadSymbol, ...] | UnsetType = UNSET

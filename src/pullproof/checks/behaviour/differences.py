@@ -1,0 +1,96 @@
+"""Which differences are findings. Most changes differ on purpose, so most are only facts."""
+
+import re
+from collections.abc import Iterator
+
+from pullproof.checks.behaviour import rules
+from pullproof.checks.context import Context
+from pullproof.checks.result import Settlement
+from pullproof.claims.document.sentences import Sentence
+from pullproof.claims.types import Fixes, SameBehaviour
+from pullproof.claims.verify.outcome import Open, Refuted
+from pullproof.model.behaviour import Difference, Replay
+from pullproof.model.report import Evidence, Finding
+from pullproof.model.rule import Rule
+
+MOST_FINDINGS = 3
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+
+
+def judge(context: Context, replay: Replay) -> Iterator[Finding | Settlement]:
+    plausible = [each for each in replay.differences if each.is_plausible]
+    promised = list(context.description.asserted(SameBehaviour))
+    text = " ".join(each.sentence.text for each in context.description.statements)
+    denied: list[Difference] = []
+    for sentence, claim in promised:
+        against = [each for each in plausible if _is_about(sentence, each, replay)]
+        # A `refactor:` prefix promises less than a sentence, above all beside a fix.
+        is_promise = claim.words or not any(context.description.asserted(Fixes))
+        if against and is_promise:
+            denied += against
+            yield Settlement(claim, Refuted((_evidence(against[0]),)))
+        elif claim.words and replay.tally:
+            yield Settlement(claim, Open(replay.tally))
+    by_function: dict[str, Finding] = {}
+    for each in plausible:
+        if rule := _rule_for(each, replay, text, each in denied):
+            by_function.setdefault(each.function, _finding(rule, each))
+    yield from list(by_function.values())[:MOST_FINDINGS]
+
+
+def _is_about(sentence: Sentence, difference: Difference, replay: Replay) -> bool:
+    """A promise that names some changed functions is not about the others."""
+    named = {name for name in replay.reached if _is_named(name, sentence.text)}
+    is_limited = any(token.word in ("for", "when", "existing") for token in sentence.tokens)
+    return not is_limited and (not named or not named.isdisjoint(difference.through))
+
+
+def _rule_for(difference: Difference, replay: Replay, text: str, is_denied: bool) -> Rule | None:
+    if is_denied:
+        return rules.BEHAVIOUR_DIFFERS
+    if difference.is_crash:
+        return rules.CALL_NOW_CRASHES
+    is_touched = difference.is_tested or any(_is_mentioned(n, text) for n in difference.through)
+    # Of a terse description and no tests, we cannot say what the change is about.
+    has_other_subject = replay.tested or any(_is_named(name, text) for name in replay.reached)
+    return rules.UNMENTIONED_DIFFERENCE if has_other_subject and not is_touched else None
+
+
+def _is_named(function: str, text: str) -> bool:
+    return bool(re.search(rf"\b{re.escape(function.rpartition('.')[2])}\b", text))
+
+
+def _is_mentioned(function: str, text: str) -> bool:
+    """By its name, its class's, or all the words of either: "average weight"."""
+    said = {word.lower().removesuffix("s") for word in _WORD.findall(text)}
+    names = ({w.lower().removesuffix("s") for w in _WORD.findall(p)} for p in function.split("."))
+    return any(words and words <= said for words in names)
+
+
+def _evidence(difference: Difference) -> Evidence:
+    return Evidence(path=difference.path, line=difference.line, note=difference.sentence)
+
+
+def _finding(rule: Rule, difference: Difference) -> Finding:
+    why, fix = {
+        rules.BEHAVIOUR_DIFFERS: (
+            ", though the description says that behaviour does not change",
+            "restore the old result, or say in the description what changes",
+        ),
+        rules.CALL_NOW_CRASHES: (
+            "",
+            "handle this input as before, or refuse it with a clear error",
+        ),
+        rules.UNMENTIONED_DIFFERENCE: (
+            f"; neither the description nor a test of this change touches `{difference.function}`",
+            "take the edit out, or describe it and add a test",
+        ),
+    }[rule]
+    return rule.finding(
+        difference.function,
+        difference.sentence + why,
+        path=difference.path,
+        line=difference.line,
+        symbol=difference.function,
+        fix=fix,
+    )

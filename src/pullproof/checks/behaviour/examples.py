@@ -1,0 +1,139 @@
+"""Holds each example of the description against what its call gave."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+
+from pullproof.checks.behaviour import rules
+from pullproof.checks.context import Context
+from pullproof.checks.result import Settlement
+from pullproof.claims.document.sentences import Sentence
+from pullproof.claims.types import Example
+from pullproof.claims.verify.outcome import Open, Refuted, Shown
+from pullproof.model.behaviour import Answer, ExampleRun
+from pullproof.model.report import Evidence, Finding
+from pullproof.toolfiles.literals import Wrapped, read_literal
+
+_ITERATOR = re.compile(r"iter\((.*)\)|Iterator (.*)")
+_ERROR_VALUE = re.compile(r"^Err\(|\berror\(")
+
+
+def judge(context: Context, runs: Mapping[str, ExampleRun]) -> Iterator[Finding | Settlement]:
+    for sentence, example in context.description.asserted(Example):
+        if run := runs.get(example.call):
+            yield from _judge(sentence, example, run)
+
+
+def _judge(sentence: Sentence, example: Example, run: ExampleRun) -> Iterator[Finding | Settlement]:
+    on_old, on_new = holds(example, run.before), holds(example, run.after)
+    # A sentence in the present tense may describe the fault that the change mends.
+    is_of_old = example.when == "before" or (example.when == "either" and on_old and not on_new)
+    answer, is_true = (run.before, on_old) if is_of_old else (run.after, on_new)
+    if answer is None:
+        yield Settlement(example, Open(run.not_run or f"`{example.call}` could not be run"))
+        return
+    fact = f"`{example.call}` {_gives(answer, is_past=bool(is_of_old))}"
+    evidence = (Evidence(path=run.path, line=run.line, note=fact),)
+    is_unsure = example.is_conditional or (example.when == "either" and is_of_old)
+    if is_true and not is_unsure:
+        yield Settlement(example, Shown(fact, evidence, by_running=not on_old))
+    elif is_true is False and not is_unsure and not is_of_old:
+        yield Settlement(example, Refuted(evidence))
+        yield _finding(sentence, example, fact, run)
+    else:
+        # "Before" may mean an older release, so a wrong old result accuses nobody.
+        yield Settlement(example, Open(fact))
+
+
+def _gives(answer: Answer, is_past: bool) -> str:
+    if is_past:
+        return f"{'raised' if answer.errors else 'gave'} `{answer.text}` before the change"
+    return f"{'raises' if answer.errors else 'gives'} `{answer.text}`"
+
+
+def _finding(sentence: Sentence, example: Example, fact: str, run: ExampleRun) -> Finding:
+    start, end = example.span or (sentence.tokens[0].start, sentence.tokens[-1].end)
+    said = f"`{example.returns}`"
+    if example.raises is not None:
+        said = f"that it raises `{example.raises}`" if example.raises else "that it fails"
+    return rules.EXAMPLE_FALSE.finding(
+        example.call,
+        f"{fact}, and the description says {said}",
+        confidence="proven" if example.may_block else "likely",
+        line=sentence.line_at(start),
+        source=sentence.location,
+        excerpt=sentence.source.excerpt(start, end),
+        evidence=(Evidence(path=run.path, line=run.line, note="the function that was called"),),
+        fix="mend the code, or correct the example",
+    )
+
+
+def holds(example: Example, answer: Answer | None) -> bool | None:
+    """None where the two cannot be compared, or differ only in how they are written."""
+    if answer is None or answer.is_misfit:
+        return None
+    if example.raises is not None:
+        return _fails_so(example.raises, answer)
+    expected = read_literal(example.returns)
+    if answer.errors:
+        return False if expected else None
+    if example.returns in (answer.text, answer.printed):
+        return True
+    if expected is None or "..." in example.returns or "…" in example.returns:
+        return None
+    items = _ITERATOR.fullmatch(answer.text)
+    actual = read_literal(items[1] or items[2] if items else answer.text)
+    if actual is None:
+        return True if expected.value == answer.printed else None
+    return _same(expected.value, actual.value)
+
+
+def _fails_so(name: str, answer: Answer) -> bool | None:
+    if not answer.errors:
+        if not _ERROR_VALUE.search(answer.text):
+            return False
+        return name in answer.text or None
+    if not name or name.rpartition(".")[2] in answer.errors:
+        return True
+    is_type = re.fullmatch(r"\w+(?:Error|Exception)", name) and name not in answer.text
+    return False if is_type else None
+
+
+def _same(expected: object, actual: object) -> bool | None:
+    """People leave out the `Ok` or the nil error around a value, and round long fractions."""
+    if isinstance(actual, Wrapped):
+        if isinstance(expected, Wrapped):
+            return expected.wrapper == actual.wrapper and _same(expected.value, actual.value)
+        return actual.wrapper != "Err" and _same(expected, actual.value)
+    if isinstance(actual, list):
+        if isinstance(expected, list):
+            return len(expected) == len(actual) and _all_same(expected, actual)
+        return _same(expected, actual[0]) if actual[1:] == [None] else None
+    if isinstance(expected, dict) and isinstance(actual, dict):
+        keys = list(expected)
+        return set(keys) == set(actual) and _all_same(
+            [*expected.values()], [*map(actual.get, keys)]
+        )
+    return _same_scalar(expected, actual)
+
+
+def _all_same(expected: list[object], actual: list[object]) -> bool | None:
+    each = [_same(*pair) for pair in zip(expected, actual, strict=True)]
+    if False in each:
+        return False
+    return None if None in each else True
+
+
+def _same_scalar(expected: object, actual: object) -> bool | None:
+    if isinstance(expected, float) and isinstance(actual, float):
+        digits = len(repr(expected).partition(".")[2])
+        is_rounded = abs(expected - actual) < 10**-digits and len(repr(actual)) > 8
+        return math.isclose(expected, actual) or (None if is_rounded else False)
+    if isinstance(expected, bool) != isinstance(actual, bool) and expected == actual:
+        return None
+    if expected == actual:
+        return True
+    is_same_text = str(expected) == (
+        actual.decode("latin-1") if isinstance(actual, bytes) else str(actual)
+    )
+    return None if is_same_text else False

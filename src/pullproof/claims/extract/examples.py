@@ -1,0 +1,200 @@
+"""Examples: a call with what it is said to give, in a sentence, a table or a transcript."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from pullproof.claims.document.blocks import Block, Source
+from pullproof.claims.document.sentences import BODY, Sentence
+from pullproof.claims.document.tokens import Token, tokenize
+from pullproof.claims.types import Example, Statement
+from pullproof.model.patterns import regex
+from pullproof.model.words import words
+
+When = Literal["before", "after", "either"]
+
+MOST_IN_TRANSCRIPTS = 40
+_CALL = regex(r"(?:await )?[A-Za-z_$][\w$.:]*\(.*\);?", re.DOTALL)
+_ARROW = r"\s*(?:(?://|#)\s*(?:=>|->|→|returns)?|===?|=>|->|→)\s*"
+_CALL_AND_RESULT = regex(rf"(?P<call>{_CALL.pattern}?){_ARROW}(?P<result>\S.*)")
+_ERROR = regex(r"(?:Uncaught )?(?:\w+\.)*([A-Z]\w*(?:Error|Exception)|Error)\b")
+# One sign for each token of a sentence: its word, or `_` for code and quotations.
+_ADVERB = "now|still|correctly|properly|also|just|previously|currently|used to|will"
+_ADVERBS = rf"(?P<adverbs>(?:(?:{_ADVERB}) )*)"
+_RETURNS = regex(
+    rf"{_ADVERBS}(?P<verb>return(?:s|ed)?|gives?|gave|yield(?:s|ed)?|produce[sd]?|is|was|→|=="
+    r"|(?:evaluates|resolves) to)(?P<now> now)? _ "
+)
+_RAISES = regex(
+    rf"{_ADVERBS}(?P<verb>raise[sd]?|throws?|threw|panics|panicked|returns(?= an error))"
+    r"(?P<now> now)? (?:an? )?(?P<named>_ )?(?:error |exception )?"
+)
+_CONTRAST = regex(r"(?:, |\( )?(?:instead of|rather than|was|previously|not) _ ")
+_THEN_NOW = regex(r"(?:, |; |\( )?(?:and |but )?(?:it )?now (?:it )?(?:returns |gives |is )?_ ")
+_PAST = words("returned gave yielded produced was raised threw panicked previously currently used")
+_OF_OLD_CODE = words("before old previously current currently today main master was problem bug")
+_OF_NEW_CODE = words("after new now")
+_OF_RESULTS = words("result returns output value gives")
+# With one of these, the call may need a setting that the example does not show.
+_CONDITIONS = words(
+    "if when unless with without given once under on in while assuming suppose imagine only would"
+)
+_FENCED = regex(r"(?ms)^ {0,6}(`{3,}|~{3,})[^\n]*\n(.*?)^ {0,6}\1")
+_PROMPT = regex(r"\s*(?:>>>|>|In \[\d+\]:) (.*)")
+_HARMLESS = regex(r"\s*(?:$|from \S+ import |import |use |(?:const|let|var) .*= require\()")
+
+
+def in_sentence(sentence: Sentence, header: Sentence | None) -> Iterator[Example]:
+    """`header` is the first row of the table that the sentence may be a row of."""
+    tokens = sentence.tokens
+    if not any(token.kind == "code" and "(" in token.text for token in tokens):
+        return
+    if sentence.block.kind == "row" and header:
+        yield from _in_row(sentence, header)
+        return
+    found = [each for at in range(len(tokens)) for each in _starting_at(tokens, at, sentence)]
+    claimed = {span for each in found for span in each.words}
+    rest = {token.word for token in tokens if token.span not in claimed}
+    for each in found:
+        when: When = each.when
+        if when == "either" and rest & _OF_NEW_CODE and not rest & _OF_OLD_CODE:
+            when = "after"
+        yield each.said(when, is_conditional=bool(rest & _CONDITIONS))
+
+
+def _starting_at(tokens: Sequence[Token], at: int, sentence: Sentence) -> Iterator[Example]:
+    call = tokens[at]
+    if call.kind != "code":
+        return
+    if both := _CALL_AND_RESULT.fullmatch(call.text):
+        yield _example(both["call"], both["result"], "either", [call])
+    elif _CALL.fullmatch(call.text):
+        yield from _after_call(call, tokens[at + 1 : at + 20], sentence.source)
+
+
+def _after_call(call: Token, rest: Sequence[Token], source: Source) -> Iterator[Example]:
+    signs = "".join(f"{_sign(token)} " for token in rest)
+    found = _RETURNS.match(signs) or _RAISES.match(signs)
+    if not found:
+        return
+    used = rest[: found[0].count(" ")]
+    when = _when({*found["adverbs"].split(), found["verb"], (found["now"] or "").strip()})
+    values = [_written(token, source) for token in used if _sign(token) == "_"]
+    if found.re.pattern == _RAISES.pattern:
+        error = _ERROR.match(values[0]) if values else None
+        name = error[1] if error else "".join(values)
+        yield Example(call=call.text, raises=name, when=when, words=_spans([call, *used]))
+        return
+    later = rest[len(used) :]
+    other = (_THEN_NOW if when == "before" else _CONTRAST).match(signs, found.end())
+    yield _example(call.text, values[0], when, [call, *used])
+    if other:
+        more = later[: other[0].count(" ")]
+        opposite: When = "after" if when == "before" else "before"
+        yield _example(call.text, _written(more[-1], source), opposite, more)
+
+
+def _sign(token: Token) -> str:
+    is_value = token.kind != "mark" and re.fullmatch(r"-?[\d.]+|true|false|none|null", token.word)
+    return "_" if is_value or token.kind in ("code", "quote", "name") else token.word
+
+
+def _written(token: Token, source: Source) -> str:
+    return source.text[token.start : token.end] if token.kind == "quote" else token.text
+
+
+def _when(said: set[str]) -> When:
+    if said & _PAST:
+        return "before"
+    return "after" if said & {"now", "still"} else "either"
+
+
+def _spans(tokens: Sequence[Token]) -> tuple[tuple[int, int], ...]:
+    return tuple(token.span for token in tokens)
+
+
+def _example(call: str, result: str, when: When, tokens: Sequence[Token]) -> Example:
+    """A result that is the name of an error means that the call raises it."""
+    if error := _ERROR.match(re.sub(r"^(?:raises|throws) ", "", result)):
+        return Example(call=call, raises=error[1], when=when, words=_spans(tokens))
+    return Example(call=call, returns=result.strip(), when=when, words=_spans(tokens))
+
+
+def _cells(row: Sentence) -> list[list[Token]]:
+    cells: list[list[Token]] = [[]]
+    for token in tokenize(row.source.text, row.block.start, row.block.end):
+        if token.word == "|":
+            cells.append([])
+        else:
+            cells[-1].append(token)
+    return cells
+
+
+def _in_row(row: Sentence, header: Sentence) -> Iterator[Example]:
+    columns = list(zip(_cells(header), _cells(row), strict=False))
+    calls = [cell[0] for _, cell in columns if len(cell) == 1 and _CALL.fullmatch(cell[0].text)]
+    if not (calls and row.opens_block):
+        return
+    results = [(_column(title), cell) for title, cell in columns if cell and calls[0] not in cell]
+    # Another column may hold a setting, such as a locale.
+    is_conditional = any(when is None for when, _ in results)
+    for when, cell in results:
+        values = [token for token in cell if token.word not in ("raises", "throws")]
+        if when and len(values) == 1 and _sign(values[0]) == "_":
+            each = _example(calls[0].text, _written(values[0], row.source), when, [calls[0], *cell])
+            yield each.said(when, is_conditional)
+
+
+def _column(title: Sequence[Token]) -> When | None:
+    said = {token.word for token in title}
+    if said & _OF_OLD_CODE:
+        return "before"
+    if said & _OF_NEW_CODE or {"this", "pr"} <= said:
+        return "after"
+    return "either" if said & _OF_RESULTS else None
+
+
+def in_transcripts(source: Source) -> Iterator[Statement]:
+    """Each call of a fenced block that shows its result is a statement of its own."""
+    found = (
+        each
+        for block in _FENCED.finditer(source.text)
+        for each in _in_block(source, block.start(2), block[2])
+    )
+    for (start, end, example), _ in zip(found, range(MOST_IN_TRANSCRIPTS), strict=False):
+        token = Token("code", source.text[start:end], "", start, end)
+        sentence = Sentence(
+            source=source,
+            tokens=[token],
+            location=BODY,
+            section="changes",
+            block=Block("prose", start, end),
+        )
+        yield Statement(sentence, "asserted", (example,))
+
+
+def _in_block(source: Source, offset: int, text: str) -> Iterator[tuple[int, int, Example]]:
+    """Any other line may have set something up, so the examples after one are conditional."""
+    is_conditional = False
+    for entry in re.finditer(
+        r"(?m)^[ \t]*(?:>>>|>|In \[\d+\]:) .*(?:\n(?![ \t]*(?:>|In \[)).+)*|^.+", text
+    ):
+        first, *output = entry[0].split("\n")
+        prompted = _PROMPT.fullmatch(first)
+        line = (prompted[1] if prompted else first).strip()
+        if pair := _call_and_result(line, output):
+            start, end = offset + entry.start() + first.index(line), offset + entry.end()
+            example = _example(*pair, "either", [Token("code", line, "", start, end)])
+            yield start, end, example.said("either", is_conditional)
+        elif not (_HARMLESS.match(line) or line.startswith(("#", "//"))):
+            is_conditional = True
+
+
+def _call_and_result(line: str, output: Sequence[str]) -> tuple[str, str] | None:
+    if both := _CALL_AND_RESULT.fullmatch(line):
+        return both["call"], both["result"]
+    if not (output and _CALL.fullmatch(line)):
+        return None
+    is_traceback = output[0].lstrip().startswith("Traceback")
+    result = output[-1] if is_traceback else " ".join(output)
+    return line, re.sub(r"^\s*Out\[\d+\]: ", "", result).strip()
