@@ -9,6 +9,7 @@ from pullproof.model.marker import fingerprint
 from pullproof.model.report import Evidence, Finding, Report
 from pullproof.model.severity import GRAVE_GATES
 from pullproof.model.text import count
+from pullproof.render import differences
 from pullproof.render.causes import Cause, causes, gap_lines, is_worth_a_line
 from pullproof.render.markup import code, link, prose
 from pullproof.render.mermaid import mermaid
@@ -35,6 +36,8 @@ _STATES = {
 }
 _DOUBTS = {"likely": "likely, not proven", "model": "a model's opinion"}
 _COLUMNS = "| Level | Severity | Where | Finding |\n|---|---|---|---|"
+_DIFFERENCE_COLUMNS = "| Call | Before | After | |\n|---|---|---|---|"
+_LONGEST_OUTCOME = 120
 _MAX_EVIDENCE = 3
 _LONGEST_NOTE = 1500  # more than a review keeps of a model's reasoning
 _MAX_OTHER_PLACES = 5
@@ -89,6 +92,7 @@ def summary(report: Report, page: Page) -> str:
 
     opening = _opening(report, page)
     rest = [
+        _Section("Behaviour", _difference_rows(report), _DIFFERENCE_COLUMNS),
         _Section("For the reviewer", _brief(report, page)),
         _Section(
             "Claims", _claim_rows(report, page), "| State | Claim | Evidence |\n|---|---|---|"
@@ -105,7 +109,7 @@ def summary(report: Report, page: Page) -> str:
     ]
     closing = [section.within(page.limit // _SECTION_SHARE) for section in rest]
     if _size(graph := mermaid(report)) <= page.limit // _SECTION_SHARE:
-        closing.insert(2, graph)
+        closing.insert(3, graph)
     if report.subject.pull and any(finding.blocks for finding in report.findings):
         closing.append("If a finding is wrong, a maintainer can comment `/pullproof waive ID`.")
     room = page.limit - sum(_size(part) + 2 for part in (*opening, *closing))
@@ -143,6 +147,15 @@ def _opening(report: Report, page: Page) -> list[str]:
         return [f"{assessment(report)} Reviewed by {by}.", *notes]
     headline = f"## pullproof: {_HEADLINES[report.verdict]}: {prose(reason(report))}"
     return [headline, f"Reviewed by {by}{at}. {assessment(report)}", *notes]
+
+
+def _difference_rows(report: Report) -> list[str]:
+    rows = []
+    for difference, before, after, remark in differences.rows(report, _LONGEST_OUTCOME):
+        rows.append(
+            f"| {code(difference.short_call)} | {code(before)} | {code(after)} | {remark} |"
+        )
+    return rows
 
 
 def _brief(report: Report, page: Page) -> list[str]:

@@ -6,15 +6,19 @@ from collections.abc import Iterator, Sequence
 from pullproof.model.brief import LABELS
 from pullproof.model.report import CheckStatus, Report
 from pullproof.model.text import count
+from pullproof.render import differences
 from pullproof.render.causes import Cause, causes, gap_line, gap_lines, is_worth_a_line
 from pullproof.render.diagnostic import diagnostic, header, place
-from pullproof.render.terminal import inert, paint
+from pullproof.render.promises import left_for_reviewer, state_of
+from pullproof.render.terminal import inert, paint, width
 from pullproof.render.view import View
 from pullproof.render.words import reason, verdict_word
 
 _MAX_WARNINGS = 10
 _MAX_WARNINGS_PER_RULE = 4
 _MAX_LINES = 5  # of notes, and of gaps
+_LONGEST_CALL = 44
+_LONGEST_OUTCOME = 36
 _STYLES = {"pass": "green", "needs_review": "yellow", "fail": "red", "error": "red"}
 
 
@@ -28,7 +32,9 @@ def render(report: Report, view: View) -> str:
         [f"{verdict}: {inert(reason(report))}"],
         *(diagnostic(cause, colour, view.everything) for cause in full),
         [_one_line(cause, colour) for cause in minor],
+        _differences(report, view),
         _aligned(list(_brief(report)), colour),
+        _promises(report, view),
         _gaps(report, view),
         _aligned([*_checks(report, view), *_closing(report, hidden, verdict)], colour),
     ]
@@ -73,6 +79,45 @@ def _brief(report: Report) -> Iterator[tuple[str, str]]:
         yield LABELS[item.topic], inert(item.sentence)
 
 
+def _differences(report: Report, view: View) -> list[str]:
+    """A call that is too long for its column has a line of its own."""
+    found = differences.rows(report, _LONGEST_OUTCOME, view.everything)
+    if not found:
+        return []
+    rows = [
+        [inert(text) for text in (f"  {r.difference.short_call}", r.before, r.after, r.remark)]
+        for r in found
+    ]
+    above = [row[0] if width(row[0]) > _LONGEST_CALL else "" for row in rows]
+    table = [["Behaviour", "before", "after", ""]]
+    table += (
+        ["" if long else call, *rest] for long, (call, *rest) in zip(above, rows, strict=True)
+    )
+    heading, *body = _columns(table)
+    lines = (line for pair in zip(above, body, strict=True) for line in pair if line)
+    return [paint(heading, "bold", view.colour), *lines]
+
+
+def _columns(table: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(width, column)) + 3 for column in zip(*table, strict=True)]
+    for row in table:
+        cells = (cell + " " * (room - width(cell)) for cell, room in zip(row, widths, strict=True))
+        yield "".join(cells).rstrip()
+
+
+def _promises(report: Report, view: View) -> list[str]:
+    """Beside an error they can wait: the description may have to change anyway."""
+    left = left_for_reviewer(report)
+    if not left or (report.verdict == "fail" and not view.everything):
+        return []
+    lines = [f"  - {inert(claim.text)}" for claim in left]
+    if not view.everything and len(lines) > _MAX_LINES:
+        lines[_MAX_LINES - 1 :] = [
+            f"  and {len(lines) - _MAX_LINES + 1} more; show them with --all"
+        ]
+    return [paint("Left for the reviewer", "bold", view.colour), *lines]
+
+
 def _gaps(report: Report, view: View) -> list[str]:
     lines = list(map(gap_line, report.gaps)) if view.everything else gap_lines(report)
     if not view.everything and (more := len(lines[_MAX_LINES:])):
@@ -81,13 +126,13 @@ def _gaps(report: Report, view: View) -> list[str]:
 
 
 def _checks(report: Report, view: View) -> Iterator[tuple[str, str]]:
-    """Of many checks, only the description's and the tests' get a line of their own."""
+    """Of many checks, only the description's and those that ran code get a line of their own."""
     apart = view.everything or len(report.checks) <= 2
     names: dict[str, list[str]] = {}
     for check in report.checks:
-        has_run_tests = check.name == "tests" and check.status != "skipped"
-        if apart or has_run_tests or check.name in ("claims", "review"):
-            yield check.name, inert(_outcome(check))
+        has_run = check.name in ("tests", "behaviour") and check.status != "skipped"
+        if apart or has_run or check.name in ("claims", "review"):
+            yield check.name, inert(_outcome(check, report))
         else:
             names.setdefault(check.status, []).append(check.name)
     for status in ("failed", "incomplete", "passed", "skipped"):
@@ -117,11 +162,12 @@ def _aligned(rows: Sequence[tuple[str, str]], colour: bool) -> list[str]:
     return [paint(f"{name:{column}}", "bold", colour) + text for name, text in rows]
 
 
-def _outcome(check: CheckStatus) -> str:
+def _outcome(check: CheckStatus, report: Report) -> str:
     if check.status == "skipped":
         return f"skipped: {check.reason}"
     detail = check.summary or check.reason
-    return f"{check.status}: {detail}" if detail else check.status
+    state = state_of(check, report)
+    return f"{state}: {detail}" if detail else state
 
 
 def _scope(report: Report) -> str:

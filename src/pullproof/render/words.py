@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pullproof.model.report import Finding, Report
 from pullproof.model.text import count
+from pullproof.render.promises import why_it_passes
 
 _LONGEST_TOPIC = 60
 VERDICTS = {
@@ -29,7 +30,7 @@ def reason(report: Report) -> str:
     said = _worst_findings(report)
     if report.gaps:
         said.append("part of the change could not be checked")
-    return ", and ".join(said) or "the checks found nothing to act on"
+    return ", and ".join(said) or why_it_passes(report)
 
 
 def _worst_findings(report: Report) -> list[str]:

@@ -1,17 +1,18 @@
 """The report as one page: the description, claim by claim, beside the diff."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from pullproof.model.brief import LABELS, BriefItem
 from pullproof.model.report import Claim, Evidence, Excerpt, Report
 from pullproof.model.subject import Description
 from pullproof.model.text import count
-from pullproof.render import diagnostic
+from pullproof.render import diagnostic, differences
 from pullproof.render.causes import Cause, causes, gap_lines, is_worth_a_line
+from pullproof.render.html.description import described
 from pullproof.render.html.diff import Diff
 from pullproof.render.html.graph import graph
 from pullproof.render.html.tags import Content, Html, badge, link, page, prose, tag
+from pullproof.render.promises import state_of
 from pullproof.render.reach import edges
 from pullproof.render.view import View
 from pullproof.render.words import reason, verdict_word
@@ -19,8 +20,9 @@ from pullproof.render.words import reason, verdict_word
 _TONES = {
     **dict.fromkeys(("verified", "passed", "pass"), "good"),
     **dict.fromkeys(("contradicted", "failed", "fail", "error"), "bad"),
-    **dict.fromkeys(("unverified", "incomplete", "warning", "needs_review"), "doubt"),
+    **dict.fromkeys(("unverified", "open", "incomplete", "warning", "needs_review"), "doubt"),
 }
+_LONGEST_OUTCOME = 200
 _MAX_EVIDENCE = 8
 _MAX_PLACES = 100
 
@@ -48,6 +50,7 @@ def _what_was_found(report: Report, view: View, diff: Diff) -> Sequence[Content]
     text = view.subject.description if view.subject else None
     return (
         _section("Findings", active),
+        _section("Behaviour", _differences(report, view)),
         _section("For the reviewer", [tag("ul.brief", brief)] if brief else []),
         _section("Description", list(_description(report, text, diff))),
         _section("Not checked", [tag("ul", gaps)] if gaps else []),
@@ -70,8 +73,8 @@ def _header(report: Report, title: str) -> Html:
     name = [link(f"{pull.repository}#{pull.number}", pull.url), " · "] if pull else None
     checks = (
         tag(
-            f"li.{_TONES.get(check.status, 'plain')}",
-            f"{check.name}: {check.status}",
+            f"li.{_TONES.get(state_of(check, report), 'plain')}",
+            f"{check.name}: {state_of(check, report)}",
             title=check.summary or check.reason,
         )
         for check in report.checks
@@ -84,27 +87,37 @@ def _header(report: Report, title: str) -> Html:
     )
 
 
-def _description(report: Report, text: Description | None, diff: Diff) -> Iterator[Html]:
-    """The author's lines in order. A line that makes claims gives way to them."""
-    by_line: dict[int | None, list[Claim]] = defaultdict(list)
-    for claim in report.claims:
-        by_line[claim.line].append(claim)
-    yield from (_claim(claim, diff) for claim in by_line.pop(None, ()))
-    said = ""
-    for number, line in enumerate(text.body.split("\n") if text else (), 1):
-        claims = by_line.pop(number, [])
-        said = " ".join(" ".join(claim.text for claim in claims).split()) or said
-        words = " ".join(line.lstrip("-*+ \t").split())
-        if words and words not in said:
-            yield _plain_line(line)
-        yield from (_claim(claim, diff) for claim in claims)
-    yield from (_claim(claim, diff) for claims in by_line.values() for claim in claims)
+def _differences(report: Report, view: View) -> list[Html]:
+    rows = [
+        tag(
+            "tr",
+            tag("td", map(_code_line, row.difference.call.split("\n")), tag("p.quiet", row.remark)),
+            tag("td", tag("code", row.before)),
+            tag("td", tag("code", row.after)),
+        )
+        for row in differences.rows(report, _LONGEST_OUTCOME, view.everything)
+    ]
+    heading = tag("tr", (tag("th", title) for title in ("Call", "Before", "After")))
+    return [tag("table.differences", heading, rows)] if rows else []
 
 
-def _plain_line(line: str) -> Html:
-    if line.startswith("#"):
-        return tag("h3", line.lstrip("# "))
-    return tag("p.said", prose(line))
+def _code_line(line: str) -> Html:
+    return tag("div", tag("code", line))
+
+
+def _description(report: Report, text: Description | None, diff: Diff) -> Iterator[Content]:
+    """The author's text, with each claim where it was made."""
+    waiting = [claim for claim in report.claims if claim.line]
+
+    def claims_on(first: int, last: int) -> tuple[list[Html], str]:
+        here = [claim for claim in waiting if first <= (claim.line or 0) <= last]
+        waiting[:] = [claim for claim in waiting if not first <= (claim.line or 0) <= last]
+        return [_claim(claim, diff) for claim in here], " ".join(claim.text for claim in here)
+
+    yield from (_claim(claim, diff) for claim in report.claims if not claim.line)
+    if text and (blocks := list(described(text.body, claims_on))):
+        yield tag("div.said", blocks)
+    yield from (_claim(claim, diff) for claim in waiting)
 
 
 def _claim(claim: Claim, diff: Diff) -> Html:
