@@ -1,4 +1,4 @@
-"""The answers that a model may give. None of them holds a verdict, a severity or a merge class."""
+"""The answers that a model may give. None of them holds a verdict, a severity or a level."""
 
 from typing import Annotated, Literal
 
