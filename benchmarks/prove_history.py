@@ -16,7 +16,7 @@ from itertools import islice
 from pathlib import Path
 
 from pullproof.languages import is_source
-from pullproof.prove.sides import is_test_side
+from pullproof.prove.versions import is_test_side
 
 NEW_TEST = re.compile(rb"^\+\s*(?:def test_|func Test|(?:it|test)\(|#\[test\]|@Test)", re.MULTILINE)
 

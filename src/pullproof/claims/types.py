@@ -177,7 +177,8 @@ class Fixes(Claim, frozen=True, kw_only=True):
 
 
 class Passes(Claim, frozen=True, kw_only=True):
-    what: Literal["tests", "ci"]
+    what: Literal["tests", "ci", "build", "types", "lint", "command"]
+    command: str = ""  # the one that is said to pass, as written
     is_partial: bool = False  # of some tests or one command, so another's failure proves nothing
     count: int | None = None  # how many are said to pass
 

@@ -12,6 +12,7 @@ Section = Literal[
     "Its description",
     "Which pull requests",
     "The model",
+    "Running the change",
     "Posting",
     "What is checked, and what blocks",
     "Output",
@@ -43,6 +44,7 @@ change_option = _option_in("Which change")
 description_option = _option_in("Its description")
 pulls_option = _option_in("Which pull requests")
 model_option = _option_in("The model")
+running_option = _option_in("Running the change")
 posting_option = _option_in("Posting")
 policy_option = _option_in("What is checked, and what blocks")
 output_option = _option_in("Output")

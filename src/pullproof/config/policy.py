@@ -45,6 +45,12 @@ class StatusPolicy(Table, frozen=True):
     no_ci: bool = False
 
 
+class ProvePolicy(Table, frozen=True):
+    """`run` are the commands for `prove`, in place of those that it would find."""
+
+    run: tuple[str, ...] = ()
+
+
 T = TypeVar("T", bound=Table)
 
 
@@ -54,6 +60,7 @@ class Policy(Table, frozen=True):
     rules: dict[str, Setting] = {}
     ignore: tuple[Ignore, ...] = ()
     status: StatusPolicy = StatusPolicy()
+    prove: ProvePolicy = ProvePolicy()
 
     @classmethod
     def with_tables(cls, tables: Mapping[str, type[Table]]) -> "type[Policy]":

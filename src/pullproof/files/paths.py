@@ -77,6 +77,11 @@ def ancestors(path: str) -> list[str]:
     return folders
 
 
+def is_under(path: str, folder: str) -> bool:
+    """Whether `path` is `folder`, or lies below it."""
+    return not folder or path == folder or path.startswith(f"{folder}/")
+
+
 def is_test(path: str) -> bool:
     folder, _, name = path.rpartition("/")
     return _holds_tests(folder) or _TEST_NAME.fullmatch(name) is not None

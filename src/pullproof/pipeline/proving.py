@@ -1,19 +1,78 @@
-"""Runs a change's tests, and makes their results the evidence of its checks."""
+"""Decides how a change may be run, runs it, and makes the results the evidence of its checks."""
 
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from pullproof.checks.context import Context
-from pullproof.model.evidence import Proof
+from pullproof.execution.detection import find_sandbox
+from pullproof.execution.sandbox import Sandbox, Unavailable
+from pullproof.git import remotes
+from pullproof.git.repository import Repository, text
+from pullproof.model.errors import Error
+from pullproof.model.evidence import Proof, TestEvidence
+from pullproof.model.proposal import Proposal
+from pullproof.model.subject import Subject
 from pullproof.pipeline.evidence import blank_proof, keep
 from pullproof.pipeline.request import Request
-from pullproof.prove.proving import prove
+from pullproof.prove.options import DEFAULT_TIMEOUT, Options
+from pullproof.prove.proving import open_session, prove
+from pullproof.prove.versions import has_anything_to_run
+
+_PULL_REF = re.compile(r"refs/(?:pull|merge-requests)/")
+_NOT_A_PART_OF_THE_CHANGE = "untracked_file_too_large"  # it is copied as it is, for both sides
 
 
-def is_by_someone_else(request: Request) -> bool:
-    """Of a pull request. Where the forge does not say who we are, it is."""
+class Wishes(Struct, frozen=True, kw_only=True):
+    """The command line's say in how a change is run."""
+
+    commands: tuple[str, ...] = ()
+    timeout: float = DEFAULT_TIMEOUT
+    variables: tuple[str, ...] = ()
+    readable: tuple[Path, ...] = ()
+    network: bool | None = None  # None gives it to the user's own change
+    no_sandbox: bool = False
+    install: bool = False
+
+
+def options_for(
+    request: Request, context: Context, wishes: Wishes, tell: Callable[[str], None]
+) -> Options:
+    """Raises an error where someone else's change would run without a sandbox, unasked."""
+    is_own = not is_by_someone_else(request, context.subject)
+    sandbox = None if wishes.no_sandbox else _sandbox(request, is_own, tell)
+    return Options(
+        environ=request.environ,
+        sandbox=sandbox,
+        is_own=is_own,
+        network=is_own if wishes.network is None else wishes.network,
+        tell=tell,
+        commands=wishes.commands or context.policy.prove.run,
+        timeout=wishes.timeout,
+        variables=wishes.variables,
+        readable=tuple(path.resolve() for path in wishes.readable),
+        install=wishes.install,
+    )
+
+
+def _sandbox(request: Request, is_own: bool, tell: Callable[[str], None]) -> Sandbox | None:
+    found = find_sandbox(request.environ)
+    if not isinstance(found, Unavailable):
+        return found
+    if not is_own:
+        message = f"this is someone else's change, and there is no sandbox to run it in: {found}"
+        raise Error("INVALID_REQUEST", f"{message}, or pass --no-sandbox if you trust it")
+    tell(f"No sandbox, so the tests run with your rights: {found}\n")
+    return None
+
+
+def is_by_someone_else(request: Request, subject: Subject) -> bool:
+    """A pull request is, unless the forge says that we wrote it. It may be checked out."""
+    if subject.pull is None:
+        return _is_a_checked_out_pull(request, subject)
     from pullproof.forges.errors import ForgeError
     from pullproof.pipeline.pulls import open_pull
 
@@ -25,29 +84,58 @@ def is_by_someone_else(request: Request) -> bool:
         return True
 
 
-def run_tests(
-    request: Request,
+def _is_a_checked_out_pull(request: Request, subject: Subject) -> bool:
+    """As `gh pr checkout` leaves one from a fork, with commits that are not the user's."""
+    if subject.top is None or subject.base_commit is None or request.head is not None:
+        return False
+    repository = Repository.discover(subject.top, request.environ)
+    branch = remotes.current_branch(repository)
+    if not branch or not (_PULL_REF.match(branch.upstream or "") or ":" in (branch.remote or "")):
+        return False
+    user = text(repository.attempt("config", "user.email").stdout).strip()
+    authors = text(repository.run("log", "--format=%ae", f"{subject.base_commit}..HEAD")).split()
+    return any(author != user for author in authors)
+
+
+def run_change(
     context: Context,
-    commands: Sequence[str],
-    timeout: float,
-    evidence_files: Sequence[Path],
-    tell: Callable[[str], None],
+    proposals: Sequence[Proposal],
+    options: Options,
+    evidence_files: Sequence[Path] = (),
+) -> TestEvidence:
+    """The context's evidence, with a new proof in place of any earlier one."""
+    proof = _proof(context, proposals, options, blank_proof(context.subject, evidence_files))
+    if proof.suites or proof.checkers:
+        keep(proof, context.subject, context.cache)
+    return replace(context.evidence, proofs=(proof,))
+
+
+def _proof(
+    context: Context, proposals: Sequence[Proposal], options: Options, blank: Proof
 ) -> Proof:
     subject = context.subject
-    proof = blank_proof(subject, evidence_files)
-    if not subject.change.complete:
-        proof = replace(proof, gaps=("no test was run, since a part of the change is missing",))
-    elif subject.change.files:
-        proof = prove(
-            subject,
-            context.analysis,
-            proof,
-            commands=commands,
-            timeout=timeout,
-            environ=request.environ,
-            cache=context.cache,
-            tell=tell,
-        )
-    if any(suite.passed or suite.failed for suite in proof.suites):
-        keep(proof, subject, context.cache)
-    return proof
+    is_whole = subject.change.complete or {g.reason for g in subject.gaps} == {
+        _NOT_A_PART_OF_THE_CHANGE
+    }
+    if not is_whole:
+        gap = "no test was run, since a part of the change is missing"
+        return replace(blank, gaps=(gap,), has_answer=False)
+    if not subject.change.files:
+        return blank
+    if not (
+        has_anything_to_run(subject.change)
+        or options.commands
+        or proposals
+        or _claims_a_run(context)
+    ):
+        return replace(blank, changes_code=False)
+    with open_session(
+        subject, context.analysis, context.description, options, context.cache, proposals
+    ) as session:
+        return prove(session, blank)
+
+
+def _claims_a_run(context: Context) -> bool:
+    from pullproof.claims.types import Passes
+
+    return any(claim.what != "ci" for _, claim in context.description.asserted(Passes))

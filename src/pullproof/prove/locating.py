@@ -37,7 +37,9 @@ class Locator:
             for path in (paths.join(self._folder, tail), tail):
                 if path in self._tree.paths():
                     return path
-        names = re.split(r"[./$]", written)
+        names = re.split(r"[./$]|::", written)
+        if "::" in written:  # nextest's `crate::target`
+            names = ["tests", *names[1:]]
         for end in range(len(names), 0, -1):
             ending = f"/{'/'.join(names[:end])}"
             files = self._by_stem.get(names[end - 1], ())

@@ -1,111 +1,159 @@
-"""Picks the runners for a change, and runs each in a copy."""
+"""Sets up a workspace for a change, and carries out each experiment in it."""
 
 import contextlib
-import hashlib
-import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+import msgspec
 from msgspec.structs import replace
 
 from pullproof.analysis.session import Analysis
-from pullproof.ecosystems.runners import RUNNERS
+from pullproof.ecosystems import toolchains, virtualenvs
+from pullproof.ecosystems.projects import KINDS
+from pullproof.ecosystems.projects.affected import affected_projects
+from pullproof.ecosystems.projects.project import Layout, Project
+from pullproof.ecosystems.projects.survey import Survey
 from pullproof.ecosystems.runners.given import Given
-from pullproof.ecosystems.runners.runner import Place, Runner, is_under
-from pullproof.files import paths
-from pullproof.git.repository import NOT_A_REPOSITORY, native
+from pullproof.ecosystems.runners.runner import Runner
+from pullproof.execution.environment import Environment, divide
+from pullproof.execution.processes import processes
+from pullproof.git.repository import NOT_A_REPOSITORY
 from pullproof.git.snapshots import Tree
 from pullproof.model.errors import Error
-from pullproof.model.evidence import Proof, Suite
+from pullproof.model.evidence import Proof
+from pullproof.model.proposal import Proposal
 from pullproof.model.subject import Subject
-from pullproof.prove.copy import Copy
-from pullproof.prove.crossing import Crossing
-from pullproof.prove.processes import processes, without_tokens
-from pullproof.prove.runs import Runs
-from pullproof.prove.sides import Sides
+from pullproof.prove.answer import with_answer
+from pullproof.prove.executor import Executor
+from pullproof.prove.experiments import experiments
+from pullproof.prove.installing import install
+from pullproof.prove.options import Options
+from pullproof.prove.session import Session
+from pullproof.prove.versions import Versions
+from pullproof.prove.workspace import host
+from pullproof.prove.workspace.build_cache import build_cache
+from pullproof.prove.workspace.copied import CopiedWorkspace
+from pullproof.prove.workspace.overlaid import OverlaidWorkspace
+from pullproof.prove.workspace.workspace import Workspace
 
-_NO_RUNNER = "no test runner was found; name a command with --run"
+if TYPE_CHECKING:
+    from pullproof.claims.types import ParsedDescription
 
-
-def prove(
-    subject: Subject,
-    analysis: Analysis,
-    blank: Proof,
-    *,
-    commands: Sequence[str],
-    timeout: float,
-    environ: Mapping[str, str],
-    cache: Path,
-    tell: Callable[[str], None],
-) -> Proof:
-    """Fills in `blank`, which names the trees. `tell` gets the progress, with its own line ends."""
-    base, head = subject.base, subject.head
-    assert isinstance(base, Tree) and isinstance(head, Tree)
-    if (repository := base.blobs.repository) is None:
-        raise Error(NOT_A_REPOSITORY, "`prove` needs a git repository with a commit; run it in one")
-    sides = Sides(subject.change, base, head)
-    blank = replace(blank, changes_code=bool(sides.code))
-    projects = [] if commands else _projects(subject)
-    if not (commands or projects):
-        return replace(blank, gaps=(_NO_RUNNER,))
-    with (
-        processes(timeout) as running,
-        _build_cache(cache, repository.path, running.scratch) as kept,
-    ):
-        copy = Copy(running.scratch / "copy", repository, subject, base)
-        place = Place(copy.top, repository.path, running.scratch, kept, without_tokens(environ))
-        variables = dict(place.environ)
-        for kind in RUNNERS:
-            variables |= kind.environment(place, head)
-        runners: list[Runner] = [kind(folder, place) for kind, folder in projects]
-        runners += (Given(command, place) for command in commands)
-        suites = []
-        for runner in runners:
-            suite = Crossing(Runs(runner, copy, running, variables, tell), sides, analysis).suite()
-            suites.append(_doubting_dependencies(suite, runner, subject))
-    gaps = [f"`{path}` could not be put in the copy" for path in sorted(copy.missing)[:3]]
-    return replace(blank, suites=tuple(suites), gaps=tuple(gaps))
+_MOST_MISSING_LISTED = 3
+# These fields hold our own words or the repository's paths, and never what a program printed.
+_NEVER_MASKED = ("schema", "base", "head", "without_change", "old_test", "edit", "kind", "path")
 
 
-def _projects(subject: Subject) -> list[tuple[type[Runner], str]]:
-    """The projects that hold changed source; else those that hold any changed file; else all."""
-    found = {kind: kind.projects(subject.head) for kind in RUNNERS}
-
-    def holding(by_suffix: bool) -> Iterator[tuple[type[Runner], str]]:
-        for kind, folders in found.items():
-            for path in sorted(subject.change.paths):
-                above = [folder for folder in folders if is_under(path, folder)]
-                if above and (path.endswith(kind.suffixes) or not by_suffix):
-                    yield kind, max(above, key=len)
-
-    everything = [(kind, folder) for kind, folders in found.items() for folder in sorted(folders)]
-    return list(dict.fromkeys(holding(True))) or list(dict.fromkeys(holding(False))) or everything
-
-
-def _doubting_dependencies(suite: Suite, runner: Runner, subject: Subject) -> Suite:
-    """What is installed is the checkout's, so a failure to load may be no fault of the change."""
-    if not any(trial.head == "unloaded" for trial in suite.trials):
-        return suite
-    for path in sorted(subject.change.paths):
-        if paths.file_name(path) in runner.installed_from:
-            here = runner.place.checkout / native(path)
-            if (here.read_bytes() if here.is_file() else None) != subject.head.read(path):
-                gap = f"the change edits `{path}`; check it out and install its dependencies"
-                return replace(suite, in_doubt=True, gaps=(*suite.gaps, gap))
-    return suite
+def prove(session: Session, blank: Proof) -> Proof:
+    """Fills in `blank`, which names the two trees."""
+    proof = replace(blank, changes_code=bool(session.versions.code), gaps=tuple(session.gaps))
+    for experiment in experiments():
+        proof = experiment(session, proof)
+    return masked(with_answer(proof, session), session.executor.environment)
 
 
 @contextlib.contextmanager
-def _build_cache(cache: Path, checkout: Path, scratch: Path) -> Iterator[Path]:
-    """A folder for compiled dependencies. Two runs at once in one would mix their code."""
-    folder = cache / "builds" / hashlib.sha256(os.fsencode(checkout)).hexdigest()[:16]
-    with contextlib.ExitStack() as stack:
-        try:
-            import fcntl
+def open_session(
+    subject: Subject,
+    analysis: Analysis,
+    description: "ParsedDescription",
+    options: Options,
+    cache: Path,
+    proposals: Sequence[Proposal] = (),
+) -> Iterator[Session]:
+    """A copy in which scenarios can be run until the block ends."""
+    assert isinstance(subject.base, Tree) and isinstance(subject.head, Tree)
+    if (repository := subject.base.blobs.repository) is None:
+        raise Error(NOT_A_REPOSITORY, "`prove` needs a git repository with a commit; run it in one")
+    environment = divide(options.environ, toolchains.VARIABLES, options.variables)
+    versions = Versions(subject.change, subject.base, subject.head)
+    owner = str(repository.path)
+    if not options.is_own:
+        owner += f" {subject.pull.url if subject.pull else subject.head_commit}"
+    with processes() as running, build_cache(cache, owner, running.scratch) as kept:
+        has_overlays = options.sandbox and options.sandbox.has_overlays
+        kind = OverlaidWorkspace if has_overlays else CopiedWorkspace
+        workspace = kind(repository, subject, options, running.scratch, kept)
+        executor = Executor(workspace, running, environment, options)
+        survey = _survey(subject, workspace, environment)
+        _show_the_host(workspace, survey, options)
+        gaps = []
+        if options.install:
+            gaps = install(survey, versions, workspace, executor, kept)
+            survey = _survey(subject, workspace, environment)
+            _show_the_host(workspace, survey, options)
+        projects = affected_projects(survey, versions.code | versions.tests)
+        executor.variables |= _variables(workspace, survey, projects)
+        workspace.prepare(versions.head, is_made_up=False)
+        missing = sorted(workspace.copy.missing)[:_MOST_MISSING_LISTED]
+        yield Session(
+            subject=subject,
+            analysis=analysis,
+            description=description,
+            options=options,
+            proposals=proposals,
+            versions=versions,
+            executor=executor,
+            projects=projects,
+            runners=_runners(projects, options),
+            ignored=workspace.ignored,
+            gaps=[*gaps, *(f"`{path}` could not be put in the copy" for path in missing)],
+        )
 
-            folder.mkdir(parents=True, exist_ok=True)
-            lock = stack.enter_context((folder / "lock").open("w"))
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (ImportError, OSError):
-            folder = scratch
-        yield folder
+
+def _survey(subject: Subject, workspace: Workspace, environment: Environment) -> Survey:
+    installed = workspace.installed[True]
+    return Survey(
+        subject.head,
+        subject.trusted,
+        subject.change.paths,
+        workspace.root,
+        environment.passed,
+        installed,
+    )
+
+
+def _show_the_host(workspace: Workspace, survey: Survey, options: Options) -> None:
+    linked = host.outermost(host.linked_paths(survey, workspace.trusted_links()))
+    readable = host.readable_paths(survey, options.commands, linked)
+    workspace.show(host.outermost([*readable, *options.readable]), linked)
+    if isinstance(workspace, CopiedWorkspace) and options.commands and not options.sandbox:
+        # A command of the user's may install into the active environment.
+        active = Path(survey.environ.get("VIRTUAL_ENV", workspace.root))
+        if not active.is_relative_to(workspace.root) and virtualenvs.python_in(active):
+            workspace.bring_environment(active)
+
+
+def _variables(workspace: Workspace, survey: Survey, projects: Sequence[Project]) -> dict[str, str]:
+    layout = Layout(
+        workspace.root,
+        workspace.seen_at,
+        workspace.shared,
+        workspace.builds,
+        workspace.has_overlays,
+    )
+    variables: dict[str, str] = {}
+    for kind in KINDS:
+        variables |= kind.variables(layout, survey, [p for p in projects if isinstance(p, kind)])
+    return variables
+
+
+def _runners(projects: Sequence[Project], options: Options) -> list[Runner]:
+    found = [runner for project in projects for runner in project.runners()]
+    return [Given(command, found) for command in options.commands] or found
+
+
+def masked(proof: Proof, environment: Environment) -> Proof:
+    """`proof` without the values that `--env` passed on, wherever an experiment has kept one."""
+
+    def visit(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {k: v if k in _NEVER_MASKED else visit(v) for k, v in value.items()}
+        if isinstance(value, list | tuple):
+            return list(map(visit, value))
+        return environment.mask_secrets(value) if isinstance(value, str) else value
+
+    if not environment.secrets:
+        return proof
+    return msgspec.convert(visit(msgspec.to_builtins(proof)), Proof)

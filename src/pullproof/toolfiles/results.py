@@ -1,6 +1,5 @@
 """Test results and coverage, as CI tools write them. Each reader raises `Unreadable`."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from pullproof.model.evidence import State
@@ -18,6 +17,8 @@ _NOT_DEFINED = regex(
     r"ImportError|ModuleNotFoundError|module \S+ has no attribute|unexpected keyword argument"
     r"|Cannot find (?:module|package)|is not a (?:function|constructor)|NoClassDefFoundError"
 )
+_BLOCK = regex(r"(?P<file>.+):(?P<first>\d{1,9})\.\d+,(?P<last>\d{1,9})\.\d+ \d+ (?P<count>\d+)")
+_LONGEST_BLOCK = 10_000  # lines
 
 Hits = dict[str, dict[int, bool]]  # a file as the report names it -> line -> whether it ran
 
@@ -30,6 +31,8 @@ class Case(NamedTuple):
     state: State
     message: str = ""
     path: str = ""
+    seconds: float = 0.0
+    twin: int = 0  # how many earlier tests of the run have the same group and name
 
 
 def failure(group: str, name: str, output: str, path: str = "") -> Case:
@@ -39,39 +42,16 @@ def failure(group: str, name: str, output: str, path: str = "") -> Case:
     )
 
 
+def without_colour(output: str) -> str:
+    return _COLOUR.sub("", output)
+
+
 def gist(output: str) -> str:
     """The line that says what went wrong."""
-    lines = [line[:2000].strip() for line in _COLOUR.sub("", output).splitlines() if line.strip()]
+    lines = [line[:2000].strip() for line in without_colour(output).splitlines() if line.strip()]
     said = [line for line in lines if line.startswith("E  ")] or lines
     line = next((line for line in said if _CAUSE.search(line)), said[0] if said else "")
     return " ".join(line.removeprefix("E  ").split())[:_MESSAGE_LENGTH]
-
-
-def junit_cases(root: "Element", name: str) -> Iterator[Case]:
-    from junitparser import JUnitXml, JUnitXmlError, Skipped, TestCase
-
-    try:
-        JUnitXml.fromroot(root)
-    except JUnitXmlError:
-        raise Unreadable(name, f"its root is <{root.tag[:40]}>, not <testsuites>") from None
-    for element in root.iter("testcase"):  # at any depth, since runners nest suites as they like
-        case = TestCase.fromelem(element)
-        group, title, path = (
-            str(case.classname or ""),
-            str(case.name or ""),
-            element.get("file", ""),
-        )
-        results = list(case.result)
-        if bad := next((each for each in results if not isinstance(each, Skipped)), None):
-            message, text = str(bad.message or "").strip(), str(bad.text or "")
-            if message == "collection failure" or title == group:  # the file itself
-                yield Case(title, "", "unloaded", gist(text or message), path)
-            else:
-                yield failure(group, title, message.partition("\n")[0] or text, path)
-        else:
-            retried = any(child.tag in ("flakyFailure", "flakyError") for child in element)
-            state: State = "skipped" if results else "flaky" if retried else "passed"
-            yield Case(group, title, state, path=path)
 
 
 def cobertura_hits(root: "Element", name: str) -> tuple[Hits, list[str]]:
@@ -106,4 +86,36 @@ def lcov_hits(text: str, name: str) -> Hits:
                 lines[number] = lines.get(number, False) or float(line["hits"]) > 0
         except (KeyError, ValueError):
             raise Unreadable(name, "a record is not one `SF:` with its `DA:LINE,HITS`") from None
+    return hits
+
+
+def jacoco_hits(root: "Element", name: str) -> Hits:
+    """Its paths start at a source folder, such as `src/main/java`."""
+    hits: Hits = {}
+    try:
+        for package in root.iter("package"):
+            for file in package.iterfind("sourcefile"):
+                lines = hits.setdefault(
+                    f"{package.get('name', '')}/{file.attrib['name']}".lstrip("/"), {}
+                )
+                for line in file.iterfind("line"):
+                    number = int(line.attrib["nr"])
+                    lines[number] = lines.get(number, False) or int(line.get("ci", 0)) > 0
+    except (KeyError, ValueError):
+        raise Unreadable(name, "a file or a line lacks what JaCoCo gives it") from None
+    return hits
+
+
+def cover_profile_hits(text: str, name: str) -> Hits:
+    """What `go test -coverprofile` writes. Its paths start with the name of a module."""
+    hits: Hits = {}
+    for row in filter(None, map(str.strip, text.splitlines())):
+        if row.startswith("mode:"):
+            continue
+        if not (block := _BLOCK.fullmatch(row)):
+            raise Unreadable(name, "a line is not `FILE:LINE.COLUMN,LINE.COLUMN STATEMENTS COUNT`")
+        lines = hits.setdefault(block["file"], {})
+        first = int(block["first"])
+        for number in range(first, min(int(block["last"]), first + _LONGEST_BLOCK) + 1):
+            lines[number] = lines.get(number, False) or block["count"] != "0"
     return hits

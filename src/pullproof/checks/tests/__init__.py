@@ -1,4 +1,4 @@
-"""What did running the tests show? This reads evidence, and runs nothing."""
+"""What did running the tests and the compilers show? This reads evidence, and runs nothing."""
 
 from pullproof.checks.check import Check
 from pullproof.checks.context import Context
@@ -11,25 +11,30 @@ _NOT_RUN = "not run; `pullproof prove` runs them"
 
 def run(context: Context) -> CheckResult:
     evidence = context.evidence
-    if not (evidence.proofs or evidence.reports or evidence.lines_not_run or evidence.ci_runs):
+    if not (
+        evidence.suites
+        or evidence.proofs
+        or evidence.logs
+        or evidence.lines_not_run
+        or evidence.ci_runs
+    ):
         return CheckResult(findings=(), gaps=evidence.gaps, skipped=_NOT_RUN)
-    from pullproof.checks.tests.coverage import lines_not_run
-    from pullproof.checks.tests.failures import Failures
+    from pullproof.checks.tests import ci, coverage, diagnostics, failures, fixes, passing
     from pullproof.checks.tests.results import Results
-    from pullproof.checks.tests.settling import Settling
 
     results = Results(evidence)
-    failures, settling = Failures(context, results), Settling(context, results)
-    findings = (*failures.findings(), *settling.findings(), *lines_not_run(evidence))
-    settlements = (*failures.settlements, *settling.settlements)
+    parts = [
+        each.judge(context, results)
+        for each in (diagnostics, failures, passing, fixes, ci, coverage)
+    ]
+    findings = tuple(finding for part in parts for finding in part.findings)
     summary = results.summary()
-    skipped = None if findings or summary or evidence.proofs else _NOT_RUN
     return CheckResult(
         findings=findings,
         gaps=results.gaps(),
-        settlements=settlements,
+        settlements=tuple(settlement for part in parts for settlement in part.settlements),
         summary=summary,
-        skipped=skipped,
+        skipped=None if findings or summary or evidence.proofs else _NOT_RUN,
     )
 
 

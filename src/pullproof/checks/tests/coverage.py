@@ -3,15 +3,20 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from pullproof.checks.context import Context
 from pullproof.checks.tests import rules
-from pullproof.checks.tests.results import MOST_LISTED
+from pullproof.checks.tests.results import MOST_LISTED, Judged, Results
 from pullproof.files import paths
 from pullproof.model.evidence import TestEvidence
 from pullproof.model.report import Evidence, Finding
 from pullproof.model.text import count
 
 
-def lines_not_run(evidence: TestEvidence) -> Iterator[Finding]:
+def judge(context: Context, results: Results) -> Judged:
+    return Judged(list(_lines_not_run(context.evidence)))
+
+
+def _lines_not_run(evidence: TestEvidence) -> Iterator[Finding]:
     files = [(p, ns) for p, ns in evidence.lines_not_run.items() if ns and not paths.is_test(p)]
     files.sort(key=lambda each: -len(each[1]))
     if files:

@@ -9,11 +9,13 @@ from pullproof.checks.context import Context
 from pullproof.checks.quoting import Quoter
 from pullproof.checks.result import Settlement
 from pullproof.checks.tests import rules
-from pullproof.checks.tests.results import MOST_LISTED, Found, Results, as_note, called, place
+from pullproof.checks.tests.commands import suites_for
+from pullproof.checks.tests.diagnostics import breaks_the_build
+from pullproof.checks.tests.results import MOST_LISTED, Found, Judged, Results, as_note, quoted
 from pullproof.checks.tests.trials import Meaning
 from pullproof.claims.document.sentences import Sentence
-from pullproof.claims.types import Claim, Passes, SameBehaviour
-from pullproof.model.evidence import FAILING, Trial
+from pullproof.claims.types import Claim, ParsedDescription, Passes, SameBehaviour
+from pullproof.model.evidence import FAILING, Suite, Trial
 from pullproof.model.patterns import regex
 from pullproof.model.report import Evidence, Finding
 from pullproof.model.rule import Rule
@@ -47,96 +49,123 @@ _SAYS: dict[Meaning, tuple[Rule, str, str | None]] = {
     ),
     "rewritten": (rules.BEHAVIOUR_CHANGED, "as the base has it {fails} on the new code", None),
 }
+_PROVEN: tuple[Meaning, ...] = ("broken", "new-failure", "rewritten", "old-failure", "flaky")
 
 
-class Failures:
-    def __init__(self, context: Context, results: Results) -> None:
-        self._context, self._results = context, results
-        self.settlements: list[Settlement] = []
-        self._asserted = context.description.asserted
-        self._quoter = Quoter(context.subject)
+def judge(context: Context, results: Results) -> Judged:
+    findings, settlements = [], []
+    quoter = Quoter(context.subject)
+    for meaning, found in _stories(context, results):
+        finding = _finding(meaning, found, context, quoter)
+        if denied := list(_claims_at_odds(meaning, found[0], context)):
+            # A test that fails on the base too may fail only on this machine.
+            proof = replace(finding, confidence="likely" if meaning == "old-failure" else "proven")
+            settlements += [Settlement(claim, proof) for _, claim in denied]
+            finding = _against(proof, found[0].trial, *denied[0])
+        findings.append(finding)
+    return Judged(findings, settlements)
 
-    def findings(self) -> Iterator[Finding]:
-        for meaning in _SAYS:
-            for _, group in groupby(self._results.having(meaning), lambda each: each[0].command):
-                yield self._against_claims(meaning, list(group))
 
-    def _finding(self, meaning: Meaning, found: Sequence[Found]) -> Finding:
-        """One for all tests with the same story, since they mostly have one cause."""
-        rule, says, fix = _SAYS[meaning]
-        (suite, trial), rest = found[0], found[1:]
-        state = trial.head if trial.head in FAILING else trial.old_test
-        ended = {"passed": "passes", "skipped": "is skipped"}.get(trial.head or "", "is gone")
-        says = says.format(fails="fails" if state == "failed" else "does not load", ended=ended)
-        message = f"{called(suite, trial)} {says}"
-        message += f"; {count(len(rest), 'more test')} like it" if rest else ""
-        why = [Evidence(note=trial.message)] if trial.message else []
-        if meaning == "rewritten" and why:
-            message, why = f"{message}: {trial.message}", []
-        others = (place(s, t, t.message) for s, t in rest[:MOST_LISTED])
-        path = trial.path if trial.path in self._context.subject.head.paths() else None
-        is_sure = meaning in ("broken", "new-failure", "rewritten", "old-failure", "flaky")
-        finding = rule.finding(
-            trial.name or trial.path or suite.command,
-            message,
-            confidence="proven" if is_sure and not suite.in_doubt else "likely",
-            path=path,
-            line=(path and trial.line) or None,
-            excerpt=self._quoter.line(path, trial.line) if path and trial.line else None,
-            evidence=(*why, *others),
-            fix=fix,
+def _stories(context: Context, results: Results) -> Iterator[tuple[Meaning, list[Found]]]:
+    """The tests of one command that fared alike. They mostly have one cause."""
+    for meaning in _SAYS:
+        found = results.having(meaning)
+        if breaks_the_build(context):  # the compiler's own finding says more
+            found = [each for each in found if each.trial.head != "unloaded"]
+        for _, group in groupby(found, lambda each: each.suite.command):
+            # One that fails on an assertion says most.
+            yield (
+                meaning,
+                sorted(group, key=lambda e: "failed" not in (e.trial.head, e.trial.old_test)),
+            )
+
+
+def _finding(meaning: Meaning, found: Sequence[Found], context: Context, quoter: Quoter) -> Finding:
+    rule, _, fix = _SAYS[meaning]
+    (suite, trial), rest = found[0], found[1:]
+    message = _message(meaning, found)
+    evidence = [each.as_evidence(each.trial.message) for each in rest[:MOST_LISTED]]
+    if trial.message and meaning == "rewritten":
+        message += f": {trial.message}"
+    elif trial.message:
+        evidence.insert(0, Evidence(note=trial.message))
+    path = trial.path if trial.path in context.subject.head.paths() else None
+    line = trial.line if path else None
+    finding = rule.finding(
+        trial.name or trial.path or suite.command,
+        message,
+        confidence="proven" if meaning in _PROVEN and not suite.in_doubt else "likely",
+        path=path,
+        line=line,
+        excerpt=quoter.line(path, line) if path and line else None,
+        evidence=tuple(evidence),
+        fix=fix,
+    )
+    return as_note(finding) if _is_minor(meaning, found, context.description) else finding
+
+
+def _message(meaning: Meaning, found: Sequence[Found]) -> str:
+    trial = found[0].trial
+    state = trial.head if trial.head in FAILING else trial.old_test
+    fails = "fails" if state == "failed" else "does not load"
+    ended = {"passed": "passes", "skipped": "is skipped"}.get(trial.head or "", "is gone")
+    says = _SAYS[meaning][1].format(fails="hangs" if trial.hangs else fails, ended=ended)
+    others = f"; {count(len(found) - 1, 'more test')} like it" if len(found) > 1 else ""
+    return f"{found[0].called} {says}{others}"
+
+
+def _is_minor(meaning: Meaning, found: Sequence[Found], description: ParsedDescription) -> bool:
+    if meaning == "flaky":
+        return not any(each.trial.edit for each in found)
+    is_hidden = _SAYS[meaning][0] is rules.FAILURE_HIDDEN
+    return is_hidden and _is_owned_up_to(meaning, found[0].trial, description)
+
+
+def _is_owned_up_to(meaning: Meaning, trial: Trial, description: ParsedDescription) -> bool:
+    said = [s.sentence.text for s in description.statements if not s.sentence.templated]
+    if any(_EXPECTATION.search(text) and _WRONG.search(text) for text in said):
+        return True
+    if trial.head == "passed":
+        return meaning == "loosened" and description.admits("changed-test")
+    admissions = description.admissions("skipped-test" if trial.head else "removed-test")
+    is_feature_removed = meaning == "dropped" and trial.head is None
+    return any(is_feature_removed or _EXPECTATION.search(each.text) for each in admissions)
+
+
+def _claims_at_odds(
+    meaning: Meaning, found: Found, context: Context
+) -> Iterator[tuple[Sentence, Claim]]:
+    suite, trial = found
+    if suite.in_doubt:
+        return
+    cannot_run_here = meaning == "old-failure" and trial.head == "unloaded"
+    if trial.head in FAILING and not cannot_run_here:
+        yield from (
+            e for e in context.description.asserted(Passes) if _is_about(e[1], suite, context)
         )
-        is_minor = meaning == "flaky" and not any(each.edit for _, each in found)
-        return as_note(finding) if is_minor or self._is_owned_up_to(meaning, trial) else finding
-
-    def _is_owned_up_to(self, meaning: Meaning, trial: Trial) -> bool:
-        if _SAYS[meaning][0] is not rules.FAILURE_HIDDEN:
-            return False
-        description = self._context.description
-        said = [s.sentence.text for s in description.statements if not s.sentence.templated]
-        if any(_EXPECTATION.search(text) and _WRONG.search(text) for text in said):
-            return True
-        if trial.head == "passed":
-            return meaning == "loosened" and description.admits("changed-test")
-        admissions = description.admissions("skipped-test" if trial.head else "removed-test")
-        is_feature_removed = meaning == "dropped" and trial.head is None
-        return any(is_feature_removed or _EXPECTATION.search(each.text) for each in admissions)
-
-    def _against_claims(self, meaning: Meaning, found: Sequence[Found]) -> Finding:
-        # One that fails on an assertion says most.
-        found = sorted(found, key=lambda each: "failed" not in (each[1].head, each[1].old_test))
-        finding, (suite, trial) = self._finding(meaning, found), found[0]
-        denied: list[tuple[Sentence, Claim]] = []
-        cannot_run_here = meaning == "old-failure" and not trial.name
-        if trial.head in FAILING and suite.has_tests and not cannot_run_here:
-            denied += (e for e in self._asserted(Passes) if _is_of_all_tests(e[1]))
-        changes_behaviour = "failed" in (trial.head, trial.old_test) and trial.base == "passed"
-        if changes_behaviour and suite.has_tests and meaning != "flaky":
-            denied += self._asserted(SameBehaviour)
-        if not denied or suite.in_doubt:
-            return finding
-        for _, claim in denied:
-            self.settlements.append(Settlement(claim, replace(finding, confidence="proven")))
-        sentence, claim = denied[0]
-        message = (
-            f'{finding.message}, though the description says "{sentence.text[:80].rstrip(".")}"'
-        )
-        blocks = finding.blocks or (claim.may_block and not sentence.templated)
-        rule = rules.TEST_FAILS if trial.head in FAILING else _SAYS[meaning][0]
-        scored = rules.TEST_FAILS.finding(finding.subject, message)
-        return replace(
-            finding,
-            rule=rule.id,
-            message=message,
-            level="error" if blocks else "warning",
-            demoted=None,
-            confidence="proven",
-            scores=scored.scores,
-            gate=scored.gate,
-            fix=finding.fix or "mend the code, or correct the description",
-            pattern=claim.pattern,
-        )
+    changes_behaviour = "failed" in (trial.head, trial.old_test) and trial.base == "passed"
+    if changes_behaviour and suite.has_tests and meaning != "flaky":
+        yield from context.description.asserted(SameBehaviour)
 
 
-def _is_of_all_tests(claim: Passes) -> bool:
-    return claim.what == "tests" and not claim.is_partial
+def _is_about(claim: Passes, suite: Suite, context: Context) -> bool:
+    """Whether the claim is false if any test of the suite fails."""
+    if claim.command and any(each is suite for each in suites_for(claim, context.evidence)):
+        return True
+    return claim.what == "tests" and suite.has_tests and not claim.is_partial
+
+
+def _against(finding: Finding, trial: Trial, sentence: Sentence, claim: Claim) -> Finding:
+    """`finding`, made graver by a claim that it is at odds with."""
+    message = f"{finding.message}, though the description says {quoted(sentence)}"
+    is_earned = claim.may_block and not sentence.templated and finding.confidence == "proven"
+    scored = rules.TEST_FAILS.finding(finding.subject, message)
+    return replace(
+        finding.at_level("error" if finding.blocks or is_earned else "warning"),
+        rule=rules.TEST_FAILS.id if trial.head in FAILING else finding.rule,
+        message=message,
+        scores=scored.scores,
+        gate=scored.gate,
+        fix=finding.fix or "mend the code, or correct the description",
+        pattern=claim.pattern,
+    )

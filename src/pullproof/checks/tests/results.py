@@ -1,72 +1,122 @@
 """The evidence, sorted by what each test's results mean."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from pullproof.checks.result import Settlement
 from pullproof.checks.tests.trials import Meaning, meaning_of
-from pullproof.model.evidence import Suite, TestEvidence, Trial
+from pullproof.claims.document.sentences import Sentence
+from pullproof.claims.document.tokens import Span
+from pullproof.model.evidence import NO_ANSWER, Suite, TestEvidence, Trial
 from pullproof.model.report import Evidence, Finding, Gap
+from pullproof.model.rule import Rule
 from pullproof.model.text import count
 
 MOST_LISTED = 5
 
-Found = tuple[Suite, Trial]
+
+class Found(NamedTuple):
+    suite: Suite
+    trial: Trial
+
+    @property
+    def called(self) -> str:
+        return f"`{self.trial.name or self.trial.path or self.suite.command}`"
+
+    def as_evidence(self, note: str) -> Evidence:
+        said = f"{self.called}: {note}" if note else self.called
+        return Evidence(path=self.trial.path, line=self.trial.line, note=said)
+
+
+class Judged(NamedTuple):
+    """What one part of the check makes of the evidence."""
+
+    findings: Sequence[Finding] = ()
+    settlements: Sequence[Settlement] = ()
 
 
 class Results:
     def __init__(self, evidence: TestEvidence) -> None:
         self._evidence = evidence
-        self.suites = self._evidence.suites
+        self.suites = evidence.suites
+        self.with_tests = [suite for suite in self.suites if suite.has_tests]
         self._by_meaning: dict[Meaning | None, list[Found]] = defaultdict(list)
         for suite in self.suites:
             for trial in suite.trials:
-                self._by_meaning[meaning_of(trial, suite)].append((suite, trial))
+                self._by_meaning[meaning_of(trial, suite)].append(Found(suite, trial))
 
     def having(self, *meanings: Meaning) -> list[Found]:
         return [found for meaning in meanings for found in self._by_meaning[meaning]]
 
     def gaps(self) -> tuple[Gap, ...]:
-        said = [gap for proof in self._evidence.proofs for gap in proof.gaps]
-        said += (gap for suite in self.suites for gap in suite.gaps)
-        gaps = (Gap(reason="tests_incomplete", message=gap) for gap in said)
-        return (*self._evidence.gaps, *gaps)
+        gaps = list(self._evidence.gaps)
+        for proof in self._evidence.proofs:
+            said = [*proof.gaps, *(gap for suite in proof.suites for gap in suite.gaps)]
+            reason = "tests_incomplete" if proof.has_answer else NO_ANSWER
+            gaps += (Gap(reason=reason, message=gap) for gap in said)
+        said = [gap for report in self._evidence.reports for gap in report.gaps]
+        said += (gap for checker in self._evidence.checkers for gap in checker.gaps)
+        return (*gaps, *(Gap(reason="tests_incomplete", message=gap) for gap in said))
 
     def showing(self, state: str) -> list[Found]:
         """The tests that pass with the change, and are in `state` without it."""
-        found = self.having("shows-change", "needs-change", "rewritten")
         return [
-            (suite, trial)
-            for suite, trial in found
-            if trial.head == "passed" and not suite.in_doubt
-            if (trial.without_change if suite.has_tests else trial.base) == state
+            Found(suite, trial)
+            for suite, trial in self.having("shows-change", "needs-change", "rewritten")
+            if suite.has_tests and not suite.in_doubt
+            if trial.head == "passed" and trial.without_change == state
         ]
 
     def summary(self) -> str | None:
-        tests = [suite for suite in self.suites if suite.has_tests]
-        parts = [
-            f"{number} {state}"
-            for state in ("passed", "failed", "skipped")
-            if (number := sum(getattr(suite, state) for suite in tests))
-        ]
-        parts += (f"`{s.command}` succeeds" for s in self.suites if s.passed and not s.has_tests)
-        if shown := [t for s, t in self.showing("failed") if s.has_tests]:
-            parts.append(f"{count(len(shown), 'fails', 'fail')} without the change")
+        return ", ".join((*self._counts(), *self._commands())) or None
+
+    def _counts(self) -> Iterator[str]:
+        passed = sum(suite.passed for suite in self.with_tests)
+        failed = sum(suite.failed for suite in self.with_tests)
+        skipped = sum(suite.skipped for suite in self.with_tests)
+        if passed:
+            yield f"{passed} passed"
+        if failed:
+            yield f"{failed} failed" if self._has_new_failures() else f"{failed} failing already"
+        if skipped:
+            yield f"{skipped} skipped"
+        if shown := self.showing("failed"):
+            yield f"{count(len(shown), 'fails', 'fail')} without the change"
         elif needing := self.showing("unloaded"):
-            parts.append(f"{count(len(needing), 'does', 'do')} not load without the change")
+            yield f"{count(len(needing), 'does', 'do')} not load without the change"
         if not_run := self._evidence.lines_not_run:
-            parts.append(f"{count(sum(map(len, not_run.values())), 'added line')} not run")
-        return ", ".join(parts) or None
+            yield f"{count(sum(map(len, not_run.values())), 'added line')} not run"
 
+    def _has_new_failures(self) -> bool:
+        return bool(self.having("broken", "new-failure", "failure", "excused"))
 
-def called(suite: Suite, trial: Trial) -> str:
-    return f"`{trial.name or trial.path or suite.command}`"
-
-
-def place(suite: Suite, trial: Trial, note: str) -> Evidence:
-    said = f"{called(suite, trial)}: {note}" if note else called(suite, trial)
-    return Evidence(path=trial.path, line=trial.line, note=said)
+    def _commands(self) -> Iterator[str]:
+        yield from (f"`{s.command}` succeeds" for s in self.suites if s.passed and not s.has_tests)
+        checkers = [each for each in self._evidence.checkers if not each.gaps]
+        if new := sum(len(each.new) for each in checkers):
+            yield count(new, "new diagnostic")
+        elif checkers:
+            yield f"nothing new from {count(len(checkers), 'checker')}"
 
 
 def as_note(finding: Finding) -> Finding:
     return replace(finding.demote(), fix=None)
+
+
+def about_sentence(rule: Rule, sentence: Sentence, span: Span | None, message: str) -> Finding:
+    """A finding that marks `span` in a sentence of the description, or else all of it."""
+    start, end = span or (sentence.tokens[0].start, sentence.tokens[-1].end)
+    return rule.finding(
+        "description",
+        message,
+        line=sentence.line_at(start),
+        source=sentence.location,
+        excerpt=sentence.source.excerpt(start, end),
+    )
+
+
+def quoted(sentence: Sentence) -> str:
+    return f'"{sentence.text[:80].rstrip(".")}"'

@@ -5,9 +5,10 @@ from pullproof.model.rule import Rule
 TEST_FAILS = Rule(
     id="test-fails",
     summary="A test or a command fails with the change.",
-    explanation="It blocks if it passed on the base or is new, and failed again when it was "
-    "repeated. Any failure blocks where the description says that all tests pass. A failure in a "
-    "plain JUnit report only warns, since the report does not say how the base fared.",
+    explanation="It blocks if it passed on the base or is new, and nine runs agree. A suite that "
+    "hangs, and ends on the base, blocks too. A failure in a plain JUnit report only warns, since "
+    "the report does not say how the base fared, unless the description says that all tests pass. "
+    "A test that fails on the base too warns against those words, as the machine may be why.",
     likelihood=1.0,
     impact=0.8,
     level="error",
@@ -44,7 +45,8 @@ BEHAVIOUR_CHANGED = Rule(
 TEST_ALREADY_FAILING = Rule(
     id="test-already-failing",
     summary="A test or a command fails on the base too.",
-    explanation="That is not the change's fault.",
+    explanation="That is not the change's fault. If the test runs changed code it is also a gap, "
+    "since it could not show a new fault.",
     likelihood=1.0,
     impact=0.2,
     level="note",
@@ -61,7 +63,7 @@ TEST_FLAKY = Rule(
 LINES_NOT_RUN = Rule(
     id="lines-not-run",
     summary="No test ran some of the added lines.",
-    explanation="This comes from an LCOV or Cobertura report given with `--evidence`.",
+    explanation="This comes from an coverage report given with `--evidence`.",
     likelihood=1.0,
     impact=0.2,
     level="note",
@@ -74,4 +76,35 @@ CI_NOT_GREEN = Rule(
     "has its own rules for failed checks.",
     likelihood=0.9,
     impact=0.5,
+)
+COMPILE_ERROR = Rule(
+    id="compile-error",
+    summary="The project's compiler rejects the change.",
+    explanation="Only errors that the base lacks are reported, in whatever file they land. If the "
+    "base does not compile either, an error outside the added lines only warns: mending one error "
+    "can uncover old ones. An error from a dependency that is not installed is a gap.",
+    likelihood=1.0,
+    impact=0.9,
+    level="error",
+    gate="G-BREAK",
+)
+TYPE_ERROR = Rule(
+    id="type-error",
+    summary="The project's type checker reports something new.",
+    explanation="It blocks where the base is clean, or where the description says that the checker "
+    "passes. Where the project lives with such errors, it warns. An old error that only moves, "
+    "with its line or its file, is not reported.",
+    likelihood=1.0,
+    impact=0.7,
+    level="error",
+    gate="G-BREAK",
+)
+LINT_ERROR = Rule(
+    id="lint-error",
+    summary="One of the project's linters, or a command of yours, reports something new.",
+    explanation="It blocks if a command that you named succeeds on the base and fails now, or if "
+    "the description says that the linter passes. A SARIF log given with `--evidence` knows no "
+    "base, so its results count on added lines, or where it marks them as new.",
+    likelihood=1.0,
+    impact=0.4,
 )

@@ -10,6 +10,8 @@ Meaning = Literal[
     "new-failure",
     "failure",  # nothing is known of the base
     "old-failure",
+    "excused",  # it fails for want of something that we withheld
+    "newly-skipped",
     "flaky",
     "silenced",  # it failed on the base, and its edit is what ended that
     "loosened",  # the change breaks it, and its edit accepts both behaviours
@@ -23,13 +25,7 @@ Meaning = Literal[
 
 def meaning_of(trial: Trial, suite: Suite) -> Meaning | None:
     if trial.head in FAILING:
-        if trial.base == "passed":
-            return "broken"
-        if trial.base in FAILING:
-            return "old-failure"
-        if trial.base == "flaky":
-            return "flaky"
-        return "new-failure" if trial.edit else "failure"
+        return _of_failure(trial)
     if "flaky" in (trial.head, trial.without_change, trial.old_test):
         return "flaky"
     if trial.old_test in FAILING and trial.base in FAILING:
@@ -38,12 +34,31 @@ def meaning_of(trial: Trial, suite: Suite) -> Meaning | None:
         return None if is_mended else "silenced"
     if trial.old_test in FAILING and trial.base == "passed":
         return _of_broken_expectation(trial, suite.trials)
-    if trial.head != "passed":
-        return None
+    if trial.head == "skipped":
+        return None if trial.base == "skipped" else "newly-skipped"
+    return _of_passing(trial, suite) if trial.head == "passed" else None
+
+
+def _of_failure(trial: Trial) -> Meaning:
+    if trial.excuse:
+        return "excused"
+    if trial.base == "passed":
+        return "broken"
+    if trial.base in FAILING:
+        return "old-failure"
+    if trial.base == "flaky":
+        return "flaky"
+    return "new-failure" if trial.edit else "failure"
+
+
+def _of_passing(trial: Trial, suite: Suite) -> Meaning | None:
     before = trial.without_change if suite.has_tests else trial.base
-    if before in FAILING:
-        return "shows-change" if before == "failed" else "needs-change"
-    return "idle" if before == "passed" else None
+    meanings: dict[str | None, Meaning] = {
+        "failed": "shows-change",
+        "unloaded": "needs-change",
+        "passed": "idle",
+    }
+    return meanings.get(before)
 
 
 def _of_broken_expectation(trial: Trial, others: Sequence[Trial]) -> Meaning:

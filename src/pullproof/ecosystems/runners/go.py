@@ -1,20 +1,22 @@
 """`go test`."""
 
 import re
+import shlex
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
 
-from pullproof.ecosystems.runners.runner import Runner, folders_with
+from pullproof.ecosystems.runners.runner import Runner
+from pullproof.ecosystems.tool import Command, Place, Selection
 from pullproof.files import paths
+from pullproof.model.evidence import State
 from pullproof.model.snapshot import Snapshot
 from pullproof.toolfiles.results import Case, gist
 
-_MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
-_TEST = re.compile(rb"^func ((?:Test|Example|Fuzz)\w*)\(", re.MULTILINE)
+_TEST = re.compile(rb"^func (\([^)]*\) )?((?:Test|Example|Fuzz)\w*)\(", re.MULTILINE)
 _FRAME = ("=== ", "--- ", "FAIL", "PASS", "# ")
 
 
@@ -25,65 +27,111 @@ class _Event(Struct, rename="pascal"):
     test: str = ""
     output: str = ""
     failed_build: str = ""
+    elapsed: float = 0.0
 
 
 class GoTest(Runner):
     suffixes = (".go",)
+    program = "go"
     compiles = True
-    linked_folders = ("vendor",)
+    option_variables = ("GOFLAGS",)
 
-    @classmethod
-    def projects(cls, tree: Snapshot) -> Collection[str]:
-        return folders_with(tree, "go.mod")
+    def __init__(
+        self,
+        folder: str,
+        module: str,
+        options: Sequence[str] = (),
+        variables: Mapping[str, str] | None = None,
+    ) -> None:
+        self.folder, self._module = folder, module
+        self._options, self._variables = options, variables or {}
+        self.title = shlex.join(["go", "test", *options, "./..."])
+        self._declared: dict[Snapshot, dict[tuple[str, str], str]] = {}
 
-    def command(self) -> list[str]:
-        return ["go", "test", "-json", "-count=1", "./..."]
+    def command(self, place: Place, selection: Selection | None) -> Command:
+        # Vet's findings are a checker's, and would stop a package's tests from running.
+        words = ["go", "test", "-json", "-vet=off", *self._options, "-count=1"]
+        if selection is None:
+            return Command([*words, "./..."], self._variables)
+        if names := _top_level_names(selection, place.tree):
+            words.append(f"-run=^({'|'.join(sorted(names))})$")
+        packages = {f"./{paths.folder_of(self.within(file))}" for file in selection.files}
+        return Command([*words, *sorted(packages)], self._variables)
 
-    def narrowed(self, files: Sequence[str], tree: Snapshot) -> list[str]:
-        names = {name.decode() for _, text in tree.read_many(files) for name in _TEST.findall(text)}
-        packages = sorted({f"./{paths.folder_of(self.within(file))}" for file in files})
-        return [*self.command()[:-1], f"-run=^({'|'.join(sorted(names))})$", *packages]
-
-    def results(self, output: str, status: int) -> Iterable[Case]:
-        said: dict[tuple[str, str], list[str]] = defaultdict(list)
-        running: dict[tuple[str, str], None] = {}
-        failing = set()
+    def results(self, place: Place, output: str, status: int) -> Iterable[Case]:
+        log = _Log()
         for event in _events(output):
-            key = package, test = event.package or event.import_path, event.test
-            if event.output and not event.output.lstrip().startswith(_FRAME):
-                said[key].append(event.output)
-            elif event.action == "run":
-                running[key] = None
-            elif test and event.action in ("pass", "skip"):
-                running.pop(key, None)
-                yield Case(package, test, "passed" if event.action == "pass" else "skipped")
-            elif event.action == "fail":
-                # A crash leaves the tests that were running without a last word.
-                for each in [key] if test else [each for each in running if each[0] == package]:
-                    running.pop(each, None)
-                    failing.add(package)
-                    yield Case(*each, "failed", gist("".join(said[each] or said[package, ""])))
-                if package not in failing:
-                    why = gist("".join(said[event.failed_build, ""] or said[key]))
-                    yield Case(package, "", "unloaded", why, self._folder_of(package))
+            for case in log.add(event):
+                yield case if case.name else case._replace(path=self._folder_of(case.group))
 
     def _folder_of(self, package: str) -> str:
-        manifest = self.place.copy / self.folder / "go.mod"
-        module = _MODULE.search(manifest.read_text("utf-8", "replace"))
-        return paths.resolved(self.folder, f".{package.removeprefix(module[1] if module else '')}")
+        return paths.resolved(self.folder, f".{package.removeprefix(self._module)}")
 
     def locate(self, case: Case, tree: Snapshot) -> str | None:
-        folder, declared = self._folder_of(case.group), f"func {case.name.partition('/')[0]}("
-        for file in sorted((self.place.copy / folder).glob("*_test.go")):
-            if declared.encode() in (tree.read(path := paths.join(folder, file.name)) or b""):
-                return path
-        return None
+        """The methods of a testify suite run as subtests of a function in any other file."""
+        if tree not in self._declared:
+            self._declared[tree] = {
+                (paths.folder_of(path), name.decode()): path
+                for path, text in tree.read_many(p for p in tree.paths() if p.endswith("_test.go"))
+                for _, name in _TEST.findall(text)
+            }
+        folder = self._folder_of(case.group)
+        files = (self._declared[tree].get((folder, part)) for part in case.name.split("/")[1::-1])
+        return next(filter(None, files), None)
 
     def found_none(self, output: str, status: int) -> bool:
         return "matched no packages" in output
 
 
-def _events(output: str) -> Iterable[_Event]:
+def _top_level_names(selection: Selection, tree: Snapshot) -> set[str]:
+    """The functions to run. None if a suite's methods are among them, as any may start those."""
+    if selection.tests and all(test.name for test in selection.tests):
+        return {test.name.partition("/")[0] for test in selection.tests}
+    declared = [each for _, text in tree.read_many(selection.files) for each in _TEST.findall(text)]
+    if any(receiver for receiver, _ in declared):
+        return set()
+    return {name.decode() for _, name in declared}
+
+
+class _Log:
+    """Follows the events of a run, and gives each result when it is known."""
+
+    def __init__(self) -> None:
+        self._said: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._running: dict[tuple[str, str], None] = {}
+        self._failing: set[str] = set()  # the packages in which a test has failed
+
+    def add(self, event: _Event) -> Iterator[Case]:
+        key = package, test = event.package or event.import_path, event.test
+        if event.output and not event.output.lstrip().startswith(_FRAME):
+            self._said[key].append(event.output)
+        elif event.action == "run":
+            self._running[key] = None
+        elif test and event.action in ("pass", "skip"):
+            self._running.pop(key, None)
+            state: State = "passed" if event.action == "pass" else "skipped"
+            yield Case(package, test, state, seconds=event.elapsed)
+        elif test and event.action == "fail":
+            yield self._failed(package, test)
+        elif event.action == "fail":
+            yield from self._of_failed_package(package, event.failed_build)
+
+    def _of_failed_package(self, package: str, failed_build: str) -> Iterator[Case]:
+        # A crash leaves the tests that were running without a last word.
+        for _, test in [key for key in self._running if key[0] == package]:
+            yield self._failed(package, test)
+        if package not in self._failing:
+            said = self._said[failed_build, ""] or self._said[package, ""]
+            yield Case(package, "", "unloaded", gist("".join(said)))
+
+    def _failed(self, package: str, test: str) -> Case:
+        self._running.pop((package, test), None)
+        self._failing.add(package)
+        said = self._said[package, test] or self._said[package, ""]
+        return Case(package, test, "failed", gist("".join(said)))
+
+
+def _events(output: str) -> Iterator[_Event]:
     decoder = msgspec.json.Decoder(_Event)
     for line in output.split("\n"):
         with suppress(msgspec.MsgspecError):

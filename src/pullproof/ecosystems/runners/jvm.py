@@ -1,80 +1,89 @@
-"""Maven and Gradle."""
+"""Maven and Gradle. A failing test does not fail the build, so that every module is tested."""
 
-from collections.abc import Collection, Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
-from pullproof.ecosystems.runners.runner import Runner, folders_with, outermost, read_reports
+from pullproof.ecosystems.runners.runner import Runner, embedded, read_junit, read_lines
+from pullproof.ecosystems.tool import Command, Place, Selection
 from pullproof.files import paths
-from pullproof.model.snapshot import Snapshot
 from pullproof.toolfiles.results import Case, gist
+
+SUFFIXES = (".java", ".kt", ".groovy", ".scala")
+_COMPILE_ERROR = re.compile(r"\.(?:java|kt|groovy|scala):.*")
 
 
 class _Jvm(Runner):
-    """A failing test does not fail the build, so that every module is tested."""
+    """`start` is the words that start the build tool, or the project's wrapper of it."""
 
-    suffixes = (".java", ".kt", ".groovy", ".scala")
+    suffixes = SUFFIXES
     compiles = True
-    reports = ""
 
-    def results(self, output: str, status: int) -> Iterable[Case]:
-        files = sorted((self.place.copy / self.folder).glob(self.reports))
-        cases = list(read_reports(files))
-        for file in files:
-            file.unlink()
+    def __init__(self, folder: str, start: Sequence[str]) -> None:
+        self.folder, self._start = folder, start
+        self.title = f"{start[-1]} test"
+
+    def _failure_to_build(self, output: str, status: int) -> Iterator[Case]:
         if status:
-            lines = [
-                line for line in output.splitlines() if any(s + ":" in line for s in self.suffixes)
-            ]
-            errors = "\n".join(line for line in lines if "warn" not in line.lower())
-            cases.append(Case("", "", "unloaded", gist(errors or output)))
-        return cases
+            lines = [line for line in output.splitlines() if "warn" not in line.lower()]
+            errors = [line for line in lines if _COMPILE_ERROR.search(line)]
+            errors = errors or [line for line in lines if line.startswith(("[ERROR]", "> "))]
+            yield Case("", "", "unloaded", gist("\n".join(errors) or output))
 
 
-def _classes(files: Sequence[str]) -> list[str]:
-    return sorted({paths.file_name(file).partition(".")[0] for file in files})
+def _classes(selection: Selection) -> list[str]:
+    return sorted({paths.file_name(file).partition(".")[0] for file in selection.files})
 
 
 class Maven(_Jvm):
-    reports = "**/target/surefire-reports/TEST-*.xml"
+    program = "mvn"
+    option_variables = ("MAVEN_ARGS", "MAVEN_OPTS")
 
-    @classmethod
-    def projects(cls, tree: Snapshot) -> Collection[str]:
-        return outermost(folders_with(tree, "pom.xml"))
-
-    def command(self) -> list[str]:
-        return ["mvn", "--batch-mode", "--quiet", "test", "-Dmaven.test.failure.ignore"]
-
-    def narrowed(self, files: Sequence[str], tree: Snapshot) -> list[str]:
-        chosen = ",".join(f"{name},{name}$*" for name in _classes(files))
+    def command(self, place: Place, selection: Selection | None) -> Command:
+        words = [
+            *self._start,
+            "--batch-mode",
+            "--fail-at-end",
+            "test",
+            "-Dmaven.test.failure.ignore",
+        ]
+        if selection is None:
+            return Command(words)
+        chosen = ",".join(f"{name},{name}$*" for name in _classes(selection))
         lenient = ("-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false")
-        return [*self.command(), f"-Dtest={chosen}", *lenient]
+        return Command([*words, f"-Dtest={chosen}", *lenient])
 
-
-_GRADLE_SETUP = """\
-allprojects {
-    tasks.withType(Test).configureEach {
-        ignoreFailures = true
-        filter.failOnNoMatchingTests = false
-    }
-}
-"""
+    def results(self, place: Place, output: str, status: int) -> Iterable[Case]:
+        for file in sorted(
+            (place.copy / self.folder).glob("**/target/surefire-reports/TEST-*.xml")
+        ):
+            cases = list(read_junit(place, [file]))
+            if cases:
+                file.unlink()  # the folder is kept, and the next run may not write this again
+            yield from cases
+        yield from self._failure_to_build(output, status)
 
 
 class Gradle(_Jvm):
-    kept_folders = ("build", ".gradle")
-    reports = "**/build/test-results/*/TEST-*.xml"
+    program = "gradle"
 
-    @classmethod
-    def projects(cls, tree: Snapshot) -> Collection[str]:
-        names = (f"{name}.gradle{end}" for name in ("settings", "build") for end in ("", ".kts"))
-        return set(outermost(folders_with(tree, *names))) - set(Maven.projects(tree))
+    def command(self, place: Place, selection: Selection | None) -> Command:
+        script = embedded("gradle_reporter.gradle", place)
+        words = [*self._start, *gradle_options(place), f"--init-script={script}", "test"]
+        return Command([*words, *(f"--tests={name}*" for name in _classes(selection or _NONE))])
 
-    def command(self) -> list[str]:
-        setup = self.place.scratch / "setup.gradle"
-        setup.write_text(_GRADLE_SETUP, "ascii")
-        # A daemon of our own, which stops once its registry has gone with the copy.
-        registry = f"-Dorg.gradle.daemon.registry.base={self.place.scratch / 'daemon'}"
-        options = ("--quiet", "--continue", "--no-build-cache", "--no-watch-fs")
-        return ["gradle", *options, f"--init-script={setup}", registry, "test"]
+    def results(self, place: Place, output: str, status: int) -> Iterable[Case]:
+        yield from read_lines(place, self.folder)
+        yield from self._failure_to_build(output, status)
 
-    def narrowed(self, files: Sequence[str], tree: Snapshot) -> list[str]:
-        return [*self.command(), *(f"--tests={name}*" for name in _classes(files))]
+
+_NONE = Selection(())
+
+
+def gradle_options(place: Place) -> list[str]:
+    """With a daemon of the run's own: the user's would run the change outside the sandbox."""
+    return [
+        *("--continue", "--console=plain", "--no-daemon", "--no-build-cache"),
+        "-Dorg.gradle.configuration-cache=false",
+        f"-Dorg.gradle.daemon.registry.base={place.scratch / 'daemon'}",
+        f"-Dpullproof.scratch={place.scratch}",
+    ]

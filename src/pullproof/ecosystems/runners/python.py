@@ -1,67 +1,75 @@
-"""pytest."""
+"""pytest and unittest."""
 
-import json
 import os
-import shutil
-from collections.abc import Collection, Mapping
-from pathlib import Path
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
 
-from pullproof.ecosystems.runners.runner import Place, Runner, folders_with, is_under, outermost
+from pullproof.ecosystems.runners.runner import JUNIT_FILE, LINES_FILE, Runner, embedded, read_lines
+from pullproof.ecosystems.tool import Command, Place, Selection
 from pullproof.files import paths
-from pullproof.model.snapshot import Snapshot
+from pullproof.toolfiles.results import Case
 
-_PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini")
-_NO_TESTS = 5  # pytest's exit status
+_NO_TESTS = 5  # the exit status of both
 
 
 class Pytest(Runner):
+    """`start` is the words that start it. `options` and `variables` are the project's own."""
+
     suffixes = (".py",)
     program = "pytest"
-    installed_from = ("requirements.txt", "uv.lock", "poetry.lock", "pdm.lock", "pyproject.toml")
-    linked_folders = (".venv", "venv")
+    option_variables = ("PYTEST_ADDOPTS",)
 
-    @classmethod
-    def projects(cls, tree: Snapshot) -> Collection[str]:
-        tests = [p for p in tree.paths() if p.endswith(".py") and paths.is_test(p)]
-        tests = [p for p in tests if "test" in paths.file_name(p) and not paths.is_sample(p)]
-        folders = outermost(folders_with(tree, *_PROJECT_FILES))
-        found = [folder for folder in folders if any(is_under(test, folder) for test in tests)]
-        return found or ([""] if tests else [])
+    def __init__(
+        self,
+        folder: str = "",
+        start: Sequence[str] = ("pytest",),
+        options: Sequence[str] = (),
+        targets: Sequence[str] = (),
+        variables: Mapping[str, str] | None = None,
+    ) -> None:
+        self.folder, self._variables = folder, variables or {}
+        self._start, self._options, self._targets = start, options, targets
+        self.title = shlex.join(["pytest", *options, *targets])
 
-    @classmethod
-    def environment(cls, place: Place, tree: Snapshot) -> Mapping[str, str]:
-        startup = place.scratch / "startup"
-        startup.mkdir(exist_ok=True)
-        shutil.copyfile(Path(__file__).with_name("python_startup.py"), startup / "sitecustomize.py")
-        roots = []
-        for folder in sorted(folders_with(tree, *_PROJECT_FILES) | {""}):
-            source = paths.join(folder, "src")
-            roots += [folder] if f"{source}/__init__.py" in tree.paths() else [source, folder]
-        settings = {"checkout": str(place.checkout), "copy": str(place.copy), "roots": roots}
-        (startup / "copy.json").write_text(json.dumps(settings), "ascii")
-        given = place.environ.get
-        return {
-            "PYTHONPATH": os.pathsep.join(filter(None, (str(startup), given("PYTHONPATH")))),
-            "PYTHONDONTWRITEBYTECODE": "1",
-            "PYTEST_ADDOPTS": f"{given('PYTEST_ADDOPTS', '')} --continue-on-collection-errors",
-            "UV_NO_SYNC": "1",  # else `uv run` points the shared environment at the copy
-        }
+    def command(self, place: Place, selection: Selection | None) -> Command:
+        report = f"--junitxml={place.scratch / JUNIT_FILE}"
+        words = [*self._start, "-q", *self._options, "--maxfail=0", report]
+        chosen = self._chosen(selection) if selection else self._targets
+        return Command([*words, *chosen], self._variables)
 
-    def command(self) -> list[str]:
-        return [*self._program(), "-q", "--maxfail=0", f"--junitxml={self.place.report}"]
+    def _chosen(self, selection: Selection) -> list[str]:
+        files = [f"./{self.within(file)}" for file in selection.files]
+        if any("[" in file for file in files):  # pytest takes a bracket for a test's parameter
+            return sorted({_above_bracket(file) for file in files})
+        names = {test.name.partition("[")[0] for test in selection.tests}
+        if names and all(name.isidentifier() for name in names) and "-k" not in self._options:
+            return [*files, "-k", " or ".join(sorted(names))]
+        return files
 
-    def _program(self) -> list[str]:
-        """The project's environment, else the active one, else what PATH has."""
-        place = self.place
-        near = [paths.join(f, name) for f in (self.folder, "") for name in self.linked_folders]
-        homes = [place.checkout / name for name in near if (place.copy / name).is_symlink()]
-        homes += map(Path, filter(None, [place.environ.get("VIRTUAL_ENV")]))
-        for home in homes:
-            for python in (home / "bin" / "python", home / "Scripts" / "python.exe"):
-                if python.exists() and shutil.which("pytest", path=python.parent):
-                    return [str(python), "-m", "pytest"]
-        on_path = shutil.which("pytest", path=place.environ.get("PATH"))
-        return ["pytest"] if on_path else ["python3", "-m", "pytest"]
+    def found_none(self, output: str, status: int) -> bool:
+        return status == _NO_TESTS
+
+
+def _above_bracket(file: str) -> str:
+    return paths.folder_of(file.partition("[")[0]) if "[" in file else file
+
+
+class Unittest(Runner):
+    suffixes = (".py",)
+    program = "unittest"
+
+    def __init__(self, folder: str, python: str, options: Sequence[str]) -> None:
+        self.folder, self._python, self._options = folder, python, options
+        self.title = shlex.join(["python", "-m", "unittest", *options])
+
+    def command(self, place: Place, selection: Selection | None) -> Command:
+        script = embedded("unittest_reporter.py", place)
+        files = os.pathsep.join(map(self.within, selection.files if selection else ()))
+        report = place.scratch / LINES_FILE
+        return Command([self._python, str(script), str(report), files, *self._options])
+
+    def results(self, place: Place, output: str, status: int) -> Iterable[Case]:
+        return read_lines(place, self.folder)
 
     def found_none(self, output: str, status: int) -> bool:
         return status == _NO_TESTS

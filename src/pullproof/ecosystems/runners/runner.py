@@ -1,66 +1,43 @@
-"""What a test runner declares."""
+"""What a test runner declares, and the two forms of report that most of them write."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+import json
+import re
+import shutil
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-from pullproof.files import paths
-from pullproof.files.text import as_utf8
+import msgspec
+from msgspec import Struct
+
+from pullproof.ecosystems.tool import Output, Place, Tool
 from pullproof.model.snapshot import Snapshot
 from pullproof.toolfiles.data import parse_xml
-from pullproof.toolfiles.results import MAX_BYTES, Case, junit_cases
+from pullproof.toolfiles.junit import junit_cases
+from pullproof.toolfiles.results import Case, failure, gist
 from pullproof.toolfiles.tree import Unreadable
 
-
-class Place(NamedTuple):
-    """Where tests run."""
-
-    copy: Path  # the top of the throwaway copy
-    checkout: Path
-    scratch: Path  # goes when the copy does
-    cache: Path  # outlasts it
-    environ: Mapping[str, str]
-
-    @property
-    def report(self) -> Path:
-        """Where a run writes its results. Nothing is there beforehand."""
-        return self.scratch / "report.xml"
+JUNIT_FILE, LINES_FILE = "report.xml", "results.jsonl"
+# The options with which runners choose tests by name, or run only some.
+_FILTER = re.compile(
+    r"""(?:^|[\s"'=])(-k|-t|-g|-run|-skip|-short|--lf|--last-failed|--deselect|--grep|--fgrep
+    |--testNamePattern|--test-name-pattern|--test-skip-pattern|--test-only|--shard|--changed
+    |--onlyChanged|--filter|--tests|--skip|-Dtest|-Dgroups|-DskipTests|--exact)(?=[\s="']|$)""",
+    re.VERBOSE,
+)
+_MARKER_FILTER = re.compile(r"pytest\b.*\s(-m)\s")
 
 
-class Runner:
-    """The tests of the project in `folder`. All paths are from the repository's top."""
-
-    suffixes: tuple[str, ...] = ()
-    program = ""  # by which a `--run` command is known to be this runner's
+class Runner(Tool):
+    program = ""  # by which a command is known to start this runner
+    has_tests = True  # else its exit status is all that it reports
     compiles = False  # it builds what is in its folder, so no installed copy can run instead
-    installed_from: tuple[str, ...] = ()  # files that list what is installed ahead of a run
-    linked_folders: tuple[str, ...] = ()  # ignored folders of dependencies, shared whole
-    package_folders: tuple[str, ...] = ()  # the same, but they may hold links into the checkout
-    kept_folders: tuple[str, ...] = ()  # build output that is sound to keep between runs
+    option_variables: tuple[str, ...] = ()  # it reads further options from these
 
-    def __init__(self, folder: str, place: Place) -> None:
-        self.folder, self.place = folder, place
+    def read(self, place: Place, output: str, status: int) -> Output:
+        return Output(cases=list(self.results(place, output, status)))
 
-    @classmethod
-    def projects(cls, tree: Snapshot) -> Collection[str]:
-        """The folders to run it in."""
-        return ()
-
-    @classmethod
-    def environment(cls, place: Place, tree: Snapshot) -> Mapping[str, str]:
-        """What makes it use the copy and leave the checkout alone, whoever starts it."""
-        return {}
-
-    def command(self) -> list[str]:
-        """Runs every test."""
-        raise NotImplementedError
-
-    def narrowed(self, files: Sequence[str], tree: Snapshot) -> list[str]:
-        """Runs at least the tests in `files`."""
-        return [*self.command(), *(f"./{self.within(file)}" for file in files)]
-
-    def results(self, output: str, status: int) -> Iterable[Case]:
-        return read_reports([self.place.report])
+    def results(self, place: Place, output: str, status: int) -> Iterable[Case]:
+        return read_junit(place, [place.scratch / JUNIT_FILE])
 
     def locate(self, case: Case, tree: Snapshot) -> str | None:
         """The file that holds a test, where its group and path do not tell."""
@@ -70,34 +47,50 @@ class Runner:
         """Whether it failed only because there is no test."""
         return False
 
-    def within(self, path: str) -> str:
-        return path.removeprefix(f"{self.folder}/") if self.folder else path
+
+def filter_in(command: str) -> str | None:
+    """The option with which a command leaves out some tests, if it has one."""
+    found = _FILTER.search(command) or _MARKER_FILTER.search(command)
+    return found[1] if found else None
 
 
-def read_reports(files: Iterable[Path]) -> Iterator[Case]:
-    """JUnit XML. A folder stands for the XML files below it."""
+def embedded(name: str, place: Place) -> Path:
+    """Puts one of our small programs where the run can read it."""
+    return Path(shutil.copy(Path(__file__).with_name("embedded") / name, place.scratch))
+
+
+def read_junit(place: Place, files: Iterable[Path]) -> Iterator[Case]:
+    """A folder stands for the XML files below it."""
     for given in files:
         for file in sorted(given.rglob("*.xml")) if given.is_dir() else [given]:
-            if file.is_file():
-                if file.stat().st_size > MAX_BYTES:
-                    raise Unreadable(file.name, "it is over the limit of 64 MiB")
-                text = as_utf8(file.read_bytes()).decode(errors="replace")
+            if (text := place.read(file)) is not None:
                 yield from junit_cases(parse_xml(text, file.name), file.name)
 
 
-def files_named(tree: Snapshot, *starts: str) -> list[str]:
-    """The project's own files whose names start so."""
-    named = (path for path in tree.paths() if paths.file_name(path).startswith(starts))
-    return [path for path in named if not (paths.is_brought_in(path) or paths.is_sample(path))]
+class _Line(Struct):
+    state: str
+    group: str = ""
+    name: str = ""
+    path: str = ""
+    message: str = ""
+    seconds: float = 0.0
 
 
-def folders_with(tree: Snapshot, *names: str) -> set[str]:
-    return {paths.folder_of(p) for p in files_named(tree, *names) if paths.file_name(p) in names}
-
-
-def outermost(folders: Collection[str]) -> list[str]:
-    return [f for f in folders if not any(above in folders for above in paths.ancestors(f))]
-
-
-def is_under(path: str, folder: str) -> bool:
-    return not folder or path == folder or path.startswith(f"{folder}/")
+def read_lines(place: Place, folder: str) -> Iterator[Case]:
+    """The results that our own reporters write, one JSON object to a line."""
+    for text in (place.read(place.scratch / LINES_FILE) or "").split("\n")[:-1]:
+        try:
+            # A title may hold half a surrogate pair, which msgspec's own parser refuses.
+            line = msgspec.convert(json.loads(text), _Line)
+        except (ValueError, msgspec.MsgspecError) as error:
+            raise Unreadable(LINES_FILE, str(error)) from None
+        path = place.path_of(line.path, folder) if line.path else ""
+        group = line.group or path
+        if line.state == "failed":
+            yield failure(group, line.name, line.message, path)
+        elif line.state == "unloaded":
+            yield Case(group, line.name, "unloaded", gist(line.message), path)
+        elif line.state == "passed":
+            yield Case(group, line.name, "passed", "", path, line.seconds)
+        else:
+            yield Case(group, line.name, "skipped", "", path)

@@ -1,0 +1,46 @@
+"""Settles "CI is green" against the forge's checks at the head."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from pullproof.checks.context import Context
+from pullproof.checks.result import Settlement
+from pullproof.checks.tests import rules
+from pullproof.checks.tests.results import MOST_LISTED, Judged, Results, about_sentence
+from pullproof.claims.types import Passes
+from pullproof.claims.verify.outcome import Open, Shown
+from pullproof.model.report import Evidence
+from pullproof.model.text import count
+
+if TYPE_CHECKING:
+    from pullproof.model.pull import Run
+
+
+def judge(context: Context, results: Results) -> Judged:
+    claims = [each for each in context.description.asserted(Passes) if each[1].what == "ci"]
+    if not (claims and context.evidence.ci_runs):
+        return Judged()
+    runs = context.evidence.ci_runs()
+    failed = [run for run in runs or () if run.state == "failed"]
+    if not failed:
+        return Judged((), [Settlement(claim, _without_failures(runs)) for _, claim in claims])
+    message = f"the description says that CI is green, but `{failed[0].name}` has failed"
+    finding = replace(
+        about_sentence(rules.CI_NOT_GREEN, claims[0][0], None, message),
+        evidence=tuple(Evidence(note=f"`{run.name}` failed") for run in failed[1:MOST_LISTED]),
+        fix="mend the check, or correct the description",
+    )
+    return Judged([finding], [Settlement(claim, finding) for _, claim in claims])
+
+
+def _without_failures(runs: "Sequence[Run] | None") -> Shown | Open:
+    if runs is None:
+        return Open("the forge's checks could not be read")
+    if not runs:
+        return Open("no check ran")
+    if pending := [run for run in runs if run.state == "pending"]:
+        return Open(f"`{pending[0].name}` has not finished")
+    notes = (Evidence(note=f"`{run.name}` passed") for run in runs[:MOST_LISTED])
+    return Shown(f"{count(len(runs), 'CI check')} green", tuple(notes))

@@ -1,0 +1,90 @@
+"""Settles the claims that a bug is fixed, and that a regression test shows it."""
+
+from msgspec.structs import replace
+
+from pullproof.checks.context import Context
+from pullproof.checks.result import Settlement
+from pullproof.checks.tests import rules
+from pullproof.checks.tests.results import (
+    MOST_LISTED,
+    Found,
+    Judged,
+    Results,
+    about_sentence,
+    as_note,
+)
+from pullproof.claims.document.sentences import Sentence
+from pullproof.claims.types import Claim, Fixes, Includes
+from pullproof.claims.verify.outcome import Named, Open, Shown
+from pullproof.files import paths
+from pullproof.model.evidence import RUNS_TO_VERIFY
+from pullproof.model.report import Evidence, Finding
+
+
+def judge(context: Context, results: Results) -> Judged:
+    if not any(proof.suites for proof in context.evidence.proofs):
+        return Judged()
+    asserted = context.description.asserted
+    claims: list[tuple[Sentence, Claim]] = [
+        *(each for each in asserted(Includes) if each[1].is_regression),
+        *(each for each in asserted(Fixes) if each[1].what == "behaviour"),
+    ]
+    outcomes = [(sentence, claim, _outcome(claim, results)) for sentence, claim in claims]
+    settlements = [Settlement(claim, outcome) for _, claim, outcome in outcomes]
+    unshown = [(s, claim) for s, claim, outcome in outcomes if isinstance(outcome, Open)]
+    if unshown and _would_have_been_seen(results):
+        return Judged([_not_shown(*unshown[0], context, results)], settlements)
+    return Judged((), settlements)
+
+
+def _outcome(claim: Claim, results: Results) -> Shown | Named | Open:
+    def showing(state: str) -> list[Found]:
+        """Any test can show a fix, and only one of the change's own is its regression test."""
+        return [
+            each for each in results.showing(state) if isinstance(claim, Fixes) or each.trial.edit
+        ]
+
+    failing, unloaded = showing("failed"), showing("unloaded")
+    # Evidence of the first release does not count its runs.
+    if sure := [each for each in failing if (each.trial.runs or RUNS_TO_VERIFY) >= RUNS_TO_VERIFY]:
+        what = f"{sure[0].called} fails without the change, and passes with it"
+        return Shown(
+            what, _places(sure), "\n".join(each.trial.name for each in sure), by_running=True
+        )
+    if failing:
+        what = f"{failing[0].called} failed without the change, in too few runs to be sure"
+        return Named(what, _places(failing))
+    if unloaded:
+        what = f"{unloaded[0].called} does not load without the change; no assertion fails"
+        return Named(what, _places(unloaded))
+    return Open("no test was seen to fail without the change")
+
+
+def _places(found: list[Found]) -> tuple[Evidence, ...]:
+    return tuple(each.as_evidence(each.trial.message) for each in found[:MOST_LISTED])
+
+
+def _would_have_been_seen(results: Results) -> bool:
+    """Whether the runs were so complete and steady that a test of the fix could not hide."""
+    has_noise = results.having("broken", "new-failure", "flaky", "silenced")
+    return bool(results.with_tests) and not (results.gaps() or has_noise)
+
+
+def _not_shown(sentence: Sentence, claim: Claim, context: Context, results: Results) -> Finding:
+    idle = [each for each in results.having("idle", "loosened") if each.trial.edit]
+    if not idle:
+        why = "no new or changed test ran"
+    elif len(idle) == 1:
+        why = f"{idle[0].called} passes without the change too"
+    else:
+        why = f"all {len(idle)} new and changed tests pass without the change too"
+    what = "the fix" if isinstance(claim, Fixes) else "the regression test"
+    finding = replace(
+        about_sentence(rules.FIX_NOT_SHOWN, sentence, claim.span, f"{what} is not shown: {why}"),
+        evidence=tuple(
+            each.as_evidence("passes on the base's code") for each in idle[:MOST_LISTED]
+        ),
+        fix="add a test that fails on the base's code",
+    )
+    has_tests = idle or any(map(paths.is_test, context.subject.change.paths))
+    return as_note(finding) if isinstance(claim, Fixes) and not has_tests else finding

@@ -1,0 +1,79 @@
+"""Verifies that the tests, a build or a command pass. A finding elsewhere says if they do not."""
+
+from pullproof.checks.context import Context
+from pullproof.checks.result import Settlement
+from pullproof.checks.tests.commands import checkers_for, suites_for
+from pullproof.checks.tests.results import Judged, Results
+from pullproof.claims.types import Passes
+from pullproof.claims.verify.outcome import Named, Open, Shown
+from pullproof.model.evidence import Proof, Suite, TestEvidence
+from pullproof.model.report import Evidence
+from pullproof.model.text import count
+
+
+def judge(context: Context, results: Results) -> Judged:
+    claims = (claim for _, claim in context.description.asserted(Passes))
+    outcomes = ((claim, _outcome(claim, context.evidence, results)) for claim in claims)
+    return Judged((), [Settlement(claim, outcome) for claim, outcome in outcomes if outcome])
+
+
+def _outcome(
+    claim: Passes, evidence: TestEvidence, results: Results
+) -> Shown | Named | Open | None:
+    if checkers := checkers_for(claim, evidence):
+        if not all(checker.is_clean for checker in checkers):
+            return Open("it was not seen to pass")
+        notes = (Evidence(note=f"`{checker.command}` is clean") for checker in checkers)
+        return Shown(f"`{checkers[0].command}` is clean", tuple(notes))
+    if claim.command and (suites := suites_for(claim, evidence)):
+        return _of_suites(claim, suites, _why_not_passing(suites))
+    if claim.what != "tests" or not results.with_tests:
+        return None
+    suites = results.with_tests
+    return _of_suites(
+        claim, suites, _why_not_passing(suites) or _why_not_all(evidence, results), claim.is_partial
+    )
+
+
+def _of_suites(
+    claim: Passes, suites: list[Suite], doubt: str, is_partial: bool = False
+) -> Shown | Named | Open:
+    if doubt:
+        return Open(doubt)
+    passed = sum(suite.passed for suite in suites)
+    notes = tuple(Evidence(note=f"`{suite.command}`: {suite.passed} passed") for suite in suites)
+    what = count(passed, "test passes", "tests pass") if suites[0].has_tests else "it succeeds"
+    return (
+        Named(what, notes)
+        if is_partial or claim.count not in (None, passed)
+        else Shown(what, notes)
+    )
+
+
+def _why_not_passing(suites: list[Suite]) -> str:
+    has_flaky = any(trial.head == "flaky" for suite in suites for trial in suite.trials)
+    has_trouble = any(suite.failed or suite.gaps for suite in suites)
+    if has_flaky or has_trouble or not any(suite.passed for suite in suites):
+        return "not every test was seen to pass"
+    return ""
+
+
+def _why_not_all(evidence: TestEvidence, results: Results) -> str:
+    """Says how some test that the change can reach is known not to have run on the head's code."""
+    if evidence.gaps or any(proof.gaps for proof in evidence.proofs):
+        return "not every test was seen to pass"
+    if any(each.trial.head != "passed" for each in results.having("dropped", "silenced")):
+        return "a test that fails is skipped or gone"
+    if skipped := results.having("newly-skipped"):
+        return f"{skipped[0].called} is skipped, and was not before"
+    said = [*(suite.left_out for suite in results.with_tests), *map(_left_out, evidence.proofs)]
+    return next(filter(None, said), "")
+
+
+def _left_out(proof: Proof) -> str:
+    if proof.left_out is not None:
+        return proof.left_out
+    # The first release did not look, but the commands that it chose by itself ran every test.
+    given = (suite.command for suite in proof.suites if "{junit}" in suite.command)
+    narrowed = (command for command in given if len(command.split()) > 2)
+    return next((f"`{command}` may leave tests out" for command in narrowed), "")

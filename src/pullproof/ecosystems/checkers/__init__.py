@@ -1,0 +1,1 @@
+"""Compilers, type checkers and linters: from a command to diagnostics."""

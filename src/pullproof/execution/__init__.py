@@ -1,0 +1,1 @@
+"""How any program is run: its environment, its sandbox, and its end."""

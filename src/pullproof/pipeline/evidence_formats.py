@@ -1,0 +1,189 @@
+"""Reads the files that `--evidence` takes: ours, test reports, SARIF logs and coverage."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from pullproof.files import paths
+from pullproof.model.errors import Error
+from pullproof.model.evidence import FAILING, SCHEMA, CheckerRun, Proof, Suite, Trial
+from pullproof.model.secrets import mask
+from pullproof.model.subject import Subject
+from pullproof.toolfiles import results
+from pullproof.toolfiles.data import parse_xml
+from pullproof.toolfiles.junit import INTERRUPTED, junit_cases
+from pullproof.toolfiles.tree import Unreadable
+
+_KINDS = (
+    "the file that `prove` writes, JUnit XML, SARIF, LCOV, Cobertura, JaCoCo or a cover profile"
+)
+
+
+class TestReport(NamedTuple):
+    name: str
+    cases: list[results.Case]
+
+
+Parsed = Proof | TestReport | CheckerRun | results.Hits
+
+
+def parse(text: str, file: Path, subject: Subject) -> Parsed:
+    try:
+        return _by_its_start(text.lstrip(), file, subject)
+    except Unreadable as error:
+        message = f"cannot use --evidence {file}: {error.why}; give {_KINDS}"
+        raise Error("PARSE_ERROR", message) from None
+
+
+def _by_its_start(text: str, file: Path, subject: Subject) -> Parsed:
+    name = str(file)
+    if text.startswith("{"):
+        return (
+            _log(text, file.name, subject)
+            if "runs" in _json(text, name)
+            else parse_proof(text, name)
+        )
+    if text.startswith(("TN:", "SF:")):
+        return _of_changed_files(results.lcov_hits(text, name), (), subject, name)
+    if text.startswith("mode:"):
+        return _of_changed_files(results.cover_profile_hits(text, name), (), subject, name)
+    if not text.startswith("<"):
+        raise Unreadable(name, "it is in no format that we read" if text else "it is empty")
+    root = parse_xml(text, name)
+    if root.tag == "coverage":
+        return _of_changed_files(*results.cobertura_hits(root, name), subject, name)
+    if root.tag == "report":
+        return _of_changed_files(results.jacoco_hits(root, name), (), subject, name)
+    return TestReport(file.name, junit_cases(root, name))
+
+
+def _json(text: str, name: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(name, f"it is cut short or damaged ({error})") from None
+
+
+def parse_proof(text: str, name: str) -> Proof:
+    document = _json(text, name)
+    schema = str(document.get("schema", "")) if isinstance(document, dict) else ""
+    if schema != SCHEMA:
+        raise Unreadable(name, f"its schema is {schema[:40]!r}, and we read {SCHEMA!r}")
+    try:
+        return msgspec.convert(document, Proof)
+    except msgspec.MsgspecError as error:
+        raise Unreadable(name, f"it is cut short or damaged ({error})") from None
+
+
+def _log(text: str, name: str, subject: Subject) -> CheckerRun:
+    """A log knows no base, so a result is the change's if it is on an added line."""
+    from pullproof.toolfiles.diagnostics import sarif_diagnostics
+
+    found = sarif_diagnostics(text, subject.head.paths())
+    added = {(file.path, line) for file in subject.change.files for line, _ in file.added()}
+    new = [d for d in found if d.is_new or (d.is_new is None and (d.path, d.line) in added)]
+    return CheckerRun(
+        command=name,
+        kind="lint",
+        is_clean=not found,
+        new=tuple(msgspec.structs.replace(d, message=mask(d.message)) for d in new),
+        old=len(found) - len(new),
+    )
+
+
+def suites_of(reports: Sequence[TestReport], subject: Subject) -> tuple[Suite, ...]:
+    """The reports of one run may be several, so together they must hold every test."""
+    if not reports:
+        return ()
+    from pullproof.prove.completeness import files_left_out, newly_skipped
+    from pullproof.prove.locating import Locator
+    from pullproof.prove.reach import files_reaching
+
+    locate = Locator(subject.head).path_of
+    located = [
+        r._replace(cases=[c._replace(path=locate(c) or "") for c in r.cases]) for r in reports
+    ]
+    cases = [case for report in located for case in report.cases]
+    reaching = files_reaching(subject.change.paths, subject.head)
+    left_out = files_left_out(cases, reaching, subject.head) or newly_skipped(
+        cases, reaching, subject
+    )
+    return tuple(_suite(report, left_out) for report in located)
+
+
+def _suite(report: TestReport, left_out: str) -> Suite:
+    cases = [case for case in report.cases if case.message != INTERRUPTED]
+    gaps = []
+    if len(cases) < len(report.cases):
+        gaps.append(f"{report.name} is of a run that was interrupted")
+    elif all(case.state == "skipped" for case in cases):
+        gaps.append(f"{report.name} holds no test that ran")
+    states = [case.state for case in cases]
+    trials = (
+        Trial(name=case.name, path=case.path or None, head=case.state, message=mask(case.message))
+        for case in cases
+        if case.state in (*FAILING, "flaky")
+    )
+    return Suite(
+        command=report.name,
+        passed=states.count("passed"),
+        failed=sum(state in FAILING for state in states),
+        skipped=states.count("skipped"),
+        trials=tuple(trials),
+        gaps=tuple(gaps),
+        left_out=left_out,
+    )
+
+
+def lines_not_run(reports: Sequence[results.Hits], subject: Subject) -> dict[str, tuple[int, ...]]:
+    """For each changed file that a coverage report knows, the added lines that no test ran."""
+    hits: results.Hits = {}
+    for report in reports:
+        _merge(hits, report)
+    return {
+        file.path: tuple(line for line, _ in file.added() if hits[file.path].get(line) is False)
+        for file in subject.change.files
+        if file.path in hits
+    }
+
+
+def _of_changed_files(
+    hits: results.Hits, roots: Sequence[str], subject: Subject, name: str
+) -> results.Hits:
+    if not any(hits.values()):
+        raise Unreadable(name, "it covers no line")
+    wanted = {paths.file_name(path) for path in subject.change.paths}
+    found: results.Hits = {}
+    for written, lines in hits.items():
+        written = written.replace("\\", "/").removeprefix("./")
+        meanings = _meanings(written, roots, subject.head.paths())
+        if paths.file_name(written) in wanted and (path := next(meanings, None)):
+            _merge(found, {path: lines})
+    return found
+
+
+def _merge(hits: results.Hits, more: results.Hits) -> None:
+    for path, lines in more.items():
+        ran = hits.setdefault(path, {})
+        ran.update({line: did or ran.get(line, False) for line, did in lines.items()})
+
+
+def _meanings(written: str, roots: Sequence[str], known: Collection[str]) -> Iterator[str]:
+    """A report's path starts at another machine's root, or somewhere inside the repository."""
+    joined = [f"{root}/{written}".replace("\\", "/").split("/") for root in roots]
+    tails = {
+        "/".join(parts[n:]) for parts in (*joined, written.split("/")) for n in range(len(parts))
+    }
+    whole = sorted(filter(known.__contains__, tails), key=len, reverse=True)
+    yield from (path for path in whole if len(path) >= len(written))
+    if len(longer := [path for path in known if path.endswith(f"/{written}")]) == 1:
+        yield longer[0]
+    yield from whole
+    # A module's name ends as its folder does, or not at all, when it is not the top one.
+    parts = written.split("/")
+    for tail in ("/".join(parts[start:]) for start in range(1, len(parts) - 1)):
+        if len(longer := [path for path in known if path.endswith(f"/{tail}")]) == 1:
+            yield longer[0]
