@@ -5,7 +5,14 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from pullproof.analysis.resolve.project import Project
-from pullproof.ecosystems.ecosystem import Dependency, Ecosystem, Import, PackageManager, squashed
+from pullproof.ecosystems.ecosystem import (
+    Dependency,
+    Ecosystem,
+    Import,
+    Locked,
+    PackageManager,
+    squashed,
+)
 from pullproof.ecosystems.manifests import ecosystem_of, ecosystem_of_source
 from pullproof.files import paths
 from pullproof.model.change import Change, FileChange
@@ -227,15 +234,18 @@ class Dependencies:
         locked = manager.locked(lock, manifest, self._head) if readable else None
         if locked is None:
             return []
+        return [each for each in changed if _is_behind(each, locked, manager, is_edited)]
 
-        def is_behind(each: Dependency) -> bool:
-            recorded = locked.get(manager.key(each))
-            if recorded is None:
-                return each.is_locked
-            is_compared = not is_edited and (each.is_locked or manager.direct_only)
-            return is_compared and not any(manager.agrees(each.version, r) for r in recorded)
 
-        return list(filter(is_behind, changed))
+def _is_behind(
+    wanted: Dependency, locked: Locked, manager: PackageManager, is_edited: bool
+) -> bool:
+    """Whether the lock file lacks the dependency, or is unedited and has another version of it."""
+    recorded = locked.get(manager.key(wanted))
+    if recorded is None:
+        return wanted.is_locked
+    is_compared = not is_edited and (wanted.is_locked or manager.direct_only)
+    return is_compared and not any(manager.agrees(wanted.version, each) for each in recorded)
 
 
 def _imports(source: str, manager: PackageManager, side: Project) -> Iterator[Import]:

@@ -203,17 +203,17 @@ class Analysis:
         )
 
     def _damaged(self) -> Iterator[Gap]:
+        """One gap for each file with an edit in a part that does not parse, on either side."""
         for file in self.changed_sources:
-            sides = ((self.head, file.new_path, "+"), (self.base, file.old_path, "-"))
-            for project, path, marker in sides:
-                readable = path and project.language(path) and project.facts(path).readable
-                errors = project.outline(path).errors if path and readable else ()
-                lines = EditedLines(file, marker) if errors else None
-                if hit := next((e for e in errors if lines and lines.touch(*e)), None):
-                    where = "" if marker == "+" else " of the base"
-                    message = f"{path} does not parse at line {hit[0]}{where}, which changed"
-                    yield Gap(path=file.path, reason="parse_error_region", message=message)
-                    break
+            if line := _edited_error(self.head, file.new_path, file, "+"):
+                where = f"{file.new_path} does not parse at line {line}"
+            elif line := _edited_error(self.base, file.old_path, file, "-"):
+                where = f"{file.old_path} does not parse at line {line} of the base"
+            else:
+                continue
+            yield Gap(
+                path=file.path, reason="parse_error_region", message=f"{where}, which changed"
+            )
 
     def _failed(self) -> Iterator[Gap]:
         for path, why in sorted(self._store.failures.items()):
@@ -226,6 +226,16 @@ class Analysis:
                 files = count(item.unsearched, "more file")
                 message = f"`{item.change.subject}` is too common a name: {files} not searched"
                 yield Gap(path=item.change.path, reason="too_many_references", message=message)
+
+
+def _edited_error(side: Project, path: str | None, file: FileChange, marker: str) -> int | None:
+    """The first line of the first syntax error that the lines with this marker touch."""
+    if not (path and side.language(path) and side.facts(path).readable):
+        return None
+    if not (errors := side.outline(path).errors):
+        return None
+    edits = EditedLines(file, marker)
+    return next((first for first, last in errors if edits.touch(first, last)), None)
 
 
 def unsupported(files: Iterable[str]) -> Iterator[Gap]:

@@ -9,6 +9,7 @@ from pullproof.claims.evidence.facts import Facts
 from pullproof.claims.evidence.targets import is_path, name_in
 from pullproof.claims.key_changes import claimed_paths
 from pullproof.claims.types import ParsedDescription
+from pullproof.languages.api.sites import SymbolChange
 from pullproof.model.change import FileChange
 from pullproof.model.text import count
 
@@ -42,13 +43,8 @@ def missing(description: ParsedDescription, facts: Facts) -> list[str]:
 def _bullets(
     files: Sequence[FileChange], notable: Sequence[Consequence], facts: Facts
 ) -> list[str]:
-    notes: dict[str, list[Consequence]] = defaultdict(list)
-    for each in notable:
-        notes[each.path].append(each)
-    details = {
-        file.path: list(_details(file, [n for path in file.paths for n in notes[path]], facts))
-        for file in files
-    }
+    """One for each file, but one for many files of a folder of which there is no more to say."""
+    details = _details_by_path(files, notable, facts)
     folders: dict[tuple[str, str], list[FileChange]] = defaultdict(list)
     for file in sorted(files, key=lambda f: (_ORDER.index(facts.purposes[f.path]), f.path)):
         alone = details[file.path] or file.status == "renamed"
@@ -62,6 +58,18 @@ def _bullets(
         else:
             bullets += [_bullet(file, details[file.path], facts) for file in group]
     return bullets
+
+
+def _details_by_path(
+    files: Sequence[FileChange], notable: Sequence[Consequence], facts: Facts
+) -> dict[str, list[str]]:
+    notes: dict[str, list[Consequence]] = defaultdict(list)
+    for each in notable:
+        notes[each.path].append(each)
+    return {
+        file.path: list(_details(file, [n for path in file.paths for n in notes[path]], facts))
+        for file in files
+    }
 
 
 def _bullet(file: FileChange, details: Sequence[str], facts: Facts) -> str:
@@ -103,28 +111,44 @@ def _details(file: FileChange, notes: Collection[Consequence], facts: Facts) -> 
 
 def _symbols(file: FileChange, notes: Collection[Consequence], facts: Facts) -> Iterator[str]:
     """The declarations that came, went or changed. Those that break users come first."""
-    changes = facts.symbol_changes.get(file.path, ())
-    whole = {change.subject for change in changes if change.kind in ("added", "removed")}
+    changes = _worth_naming(facts.symbol_changes.get(file.path, ()), facts)
     breaking = {note.subject for note in notes}
-    kinds = (
-        ("add", ("added",), facts.added),
-        ("change the signature of", ("signature",), None),
-        ("change", ("value", "body"), None),
-        ("remove", ("removed",), facts.removed),
+    verbs = (
+        ("add", ("added",)),
+        ("change the signature of", ("signature",)),
+        ("change", ("value", "body")),
+        ("remove", ("removed",)),
     )
-    owners = {change.after.owner for change in changes}
-    for verb, wanted, lines in kinds:
-        names = [
-            change.subject
-            for change in changes
-            if change.kind in wanted and change.after.kind != "impl"
-            if change.after.owner not in whole
-            and not (verb == "change" and change.subject in owners)
-            if (name := name_in(change.subject)) and not is_path(change.subject, facts)
-            if lines is None or lines.find(name)
-        ]
-        names = sorted(dict.fromkeys(names), key=lambda name: name not in breaking)
+    for verb, kinds in verbs:
+        names = dict.fromkeys(change.subject for change in changes if change.kind in kinds)
         if names:
-            more = len(names) - _MOST_NAMES
-            listed = ", ".join(f"`{name}`" for name in names[:_MOST_NAMES])
-            yield f"{verb} {listed}" + (f" and {more} more" if more > 0 else "")
+            yield f"{verb} {_first_few(sorted(names, key=lambda name: name not in breaking))}"
+
+
+def _worth_naming(changes: Sequence[SymbolChange], facts: Facts) -> list[SymbolChange]:
+    """A type that comes or goes speaks for its members, and a changed member for its type."""
+    whole = {change.subject for change in changes if change.kind in ("added", "removed")}
+    owners = {change.after.owner for change in changes}
+
+    def is_implied(change: SymbolChange) -> bool:
+        return change.after.owner in whole or (
+            change.kind in ("value", "body") and change.subject in owners
+        )
+
+    return [change for change in changes if not is_implied(change) and _is_checkable(change, facts)]
+
+
+def _is_checkable(change: SymbolChange, facts: Facts) -> bool:
+    """Whether the claims check would find this name where the summary says that it is."""
+    name = name_in(change.subject)
+    if change.after.kind == "impl" or not name or is_path(change.subject, facts):
+        return False
+    if change.kind == "added":
+        return bool(facts.added.find(name))
+    return change.kind != "removed" or bool(facts.removed.find(name))
+
+
+def _first_few(names: Sequence[str]) -> str:
+    listed = ", ".join(f"`{name}`" for name in names[:_MOST_NAMES])
+    more = len(names) - _MOST_NAMES
+    return f"{listed} and {more} more" if more > 0 else listed

@@ -21,11 +21,7 @@ def claims_of(settled: Sequence[Settled]) -> Iterator[Claim]:
     """Whatever speaks of the change. Background appears only if it claims something."""
     for each in settled:
         sentence = each.statement.sentence
-        is_promise = any(
-            isinstance(c, _PROMISES) and c.words and c.modality == "asserted"
-            for c in each.statement.claims
-        )
-        if each.outcomes or each.speaks_of_the_change or is_promise:
+        if each.outcomes or each.speaks_of_the_change or _makes_a_promise(each):
             evidence = dict.fromkeys(item for outcome in each.outcomes for item in _shown(outcome))
             yield Claim(
                 text=sentence.text,
@@ -43,6 +39,11 @@ def claims_of(settled: Sequence[Settled]) -> Iterator[Claim]:
 def _shown_by_running(settled: Settled) -> str | None:
     shown = (each for each in settled.outcomes if isinstance(each, Shown) and each.by_running)
     return next((each.what for each in shown if settled.status != "contradicted"), None)
+
+
+def _makes_a_promise(settled: Settled) -> bool:
+    claims = settled.statement.claims
+    return any(isinstance(c, _PROMISES) and c.words and c.modality == "asserted" for c in claims)
 
 
 def _unchecked(settled: Settled) -> str:

@@ -138,17 +138,22 @@ class _Parser:
         return Hunk(old_start, old_count, new_start, new_count, tuple(body), old_lacks, new_lacks)
 
 
-def _header(path: str | None, fields: dict[str, str]) -> FileChange:
-    old, new = path, path
-    status: Status = "modified"
+def _paths_and_status(
+    path: str | None, fields: dict[str, str]
+) -> tuple[str | None, str | None, Status]:
+    if "copy from" in fields and "copy to" in fields:
+        return names.unquote(fields["copy from"]), names.unquote(fields["copy to"]), "copied"
+    if "rename from" in fields and "rename to" in fields:
+        return names.unquote(fields["rename from"]), names.unquote(fields["rename to"]), "renamed"
     if "new file mode" in fields:
-        status, old = "added", None
-    elif "deleted file mode" in fields:
-        status, new = "deleted", None
-    for verb in ("rename", "copy"):
-        if f"{verb} from" in fields and f"{verb} to" in fields:
-            status = "renamed" if verb == "rename" else "copied"
-            old, new = names.unquote(fields[f"{verb} from"]), names.unquote(fields[f"{verb} to"])
+        return None, path, "added"
+    if "deleted file mode" in fields:
+        return path, None, "deleted"
+    return path, path, "modified"
+
+
+def _header(path: str | None, fields: dict[str, str]) -> FileChange:
+    old, new, status = _paths_and_status(path, fields)
     index = _INDEX.match(fields.get("index", ""))
     old_blob, new_blob, mode = index.groups() if index else (None, None, None)
     return FileChange(

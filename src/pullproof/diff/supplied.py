@@ -39,11 +39,16 @@ def read(data: bytes) -> tuple[Change, Description | None]:
             if path and _OUTSIDE.search(path):
                 message = f"the diff names {path}, outside the root; make it from the root folder"
                 raise Error("PATH_OUT_OF_BOUNDS", message)
+    return change, _description(data)
+
+
+def _description(data: bytes) -> Description | None:
+    """The message of one mail, or those of a series as one body without a title."""
     messages = [_message(mail) for mail in _MAIL.split(data)[1:]]
     if len(messages) > 1:
         body = "\n\n".join(f"{message.title}\n\n{message.body}".strip() for message in messages)
-        return change, replace(messages[0], title="", body=body, origin="commits")
-    return change, messages[0] if messages else None
+        return replace(messages[0], title="", body=body, origin="commits")
+    return messages[0] if messages else None
 
 
 def _restore(data: bytes) -> bytes:

@@ -84,10 +84,12 @@ def _features(manifest: str, tree: Tree) -> dict[str, set[str]]:
     for name, entry in table(data, "dependencies").items():
         if table(entry).get("optional") and f"dep:{name}" not in named:
             direct.setdefault(name, [])
-    found = {}
-    for name in {*direct, "default"}:
-        reached = [name]
-        for feature in reached:  # grows
-            reached += [f for f in direct.get(feature, ()) if f in direct and f not in reached]
-        found[name] = {feature for feature in reached if not feature.startswith("_")}
-    return found
+    return {name: _turned_on_by(name, direct) for name in {*direct, "default"}}
+
+
+def _turned_on_by(name: str, direct: dict[str, list[str]]) -> set[str]:
+    """The public features, however indirectly."""
+    reached = [name]
+    for feature in reached:  # grows
+        reached += [f for f in direct.get(feature, ()) if f in direct and f not in reached]
+    return {feature for feature in reached if not feature.startswith("_")}

@@ -34,18 +34,13 @@ def diff(
     def files_of(*more: str) -> tuple[FileChange, ...]:
         return parse(repository.run(command, *_OPTIONS, *args, *more)).files
 
-    def is_text(file: FileChange) -> bool:
-        old = blobs.read(file.old_blob) if file.old_blob else b""
-        new = (
-            b"" if not file.new_blob else read_new(file) if read_new else blobs.read(file.new_blob)
-        )
-        return old is not None and new is not None and not (is_binary(old) or is_binary(new))
-
     files = {file.path: _without_binary_hunks(file) for file in files_of("--")}
-    hidden = [file for file in files.values() if file.binary and is_text(file)]
+    hidden = [file for file in files.values() if file.binary and _is_text(file, blobs, read_new)]
     for start in range(0, len(hidden), _PATHS_PER_CALL):
         batch = {file.path: file for file in hidden[start : start + _PATHS_PER_CALL]}
-        paths = {path for file in batch.values() for path in (file.old_path, file.new_path) if path}
+        paths = {
+            path for file in batch.values() for path in filter(None, (file.old_path, file.new_path))
+        }
         files |= {f.path: f for f in files_of("--text", "--", *paths) if f.path in batch}
     return Change(tuple(files.values()))
 
@@ -58,3 +53,13 @@ def _without_binary_hunks(file: FileChange) -> FileChange:
             if is_binary(start[:8000].encode("utf-8", "surrogateescape")):
                 return replace(file, hunks=(), binary=True)
     return file
+
+
+def _is_text(file: FileChange, blobs: Blobs, read_new: ReadNew | None) -> bool:
+    """Whether both sides can be read, and neither is binary."""
+    sides = []
+    if file.old_blob:
+        sides.append(blobs.read(file.old_blob))
+    if file.new_blob:
+        sides.append(read_new(file) if read_new else blobs.read(file.new_blob))
+    return all(content is not None and not is_binary(content) for content in sides)

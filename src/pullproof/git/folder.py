@@ -17,15 +17,9 @@ _INSTALLED = frozenset({".git", ".venv", "venv", ".tox", "node_modules", "__pyca
 
 def folder_tree(root: Path) -> Tree:
     blobs = Blobs(None)
-    paths = []
-    for folder, folders, names in os.walk(root):
-        folders[:] = sorted(set(folders) - _INSTALLED)
-        paths += [Path(folder, name) for name in sorted(names)]
-        if len(paths) > _MAX_FILES:
-            raise _too_large(root, "50,000 files")
     listing: Listing = {}
     size = 0
-    for path in paths:
+    for path in _files_below(root):
         data = read_regular(path)
         if data is not None and is_binary(data) and len(data) > 1 << 20:
             data = None
@@ -35,6 +29,16 @@ def folder_tree(root: Path) -> Tree:
         name = text(os.fsencode(path.relative_to(root).as_posix()))
         listing[name] = None if data is None else blobs.add(data)
     return Tree(blobs, lambda: listing)
+
+
+def _files_below(root: Path) -> list[Path]:
+    paths = []
+    for folder, folders, names in os.walk(root):
+        folders[:] = sorted(set(folders) - _INSTALLED)
+        paths += [Path(folder, name) for name in sorted(names)]
+        if len(paths) > _MAX_FILES:
+            raise _too_large(root, "50,000 files")
+    return paths
 
 
 def _too_large(root: Path, limit: str) -> Error:

@@ -50,41 +50,48 @@ class Holders:
         self._anchor = hashlib.blake2s("".join(self._blobs).encode()).hexdigest()
 
     def of(self, names: Collection[str], blobs: Places) -> dict[str, set[str]]:
-        """Asking again with the very same `blobs` spares a pass over them."""
-        if len(blobs) <= _FEW_BLOBS:
-            wanted = self._bits(blobs)
-        elif id(blobs) in self._wanted:
-            wanted = self._wanted[id(blobs)][1]
-        else:
-            wanted = self._bits(blobs)
-            self._wanted[id(blobs)] = blobs, wanted
-        kept = len(names) <= _MANY_NAMES
+        """For each name, the blobs that hold it. No blob is searched twice for one name."""
+        is_stored = len(names) <= _MANY_NAMES
         for name in names:
             if name not in self._searched:
-                self._searched[name], self._found[name] = self._recall(name) if kept else (0, set())
-        if new := [name for name in names if name and wanted & ~self._searched[name]]:
-            pending = 0
-            for name in new:
-                pending |= wanted & ~self._searched[name]
-            self._search(new, pending, blobs)
-            for name in new if kept else ():
+                self._searched[name], self._found[name] = (
+                    self._recall(name) if is_stored else (0, set())
+                )
+        searched = self._search_the_rest(names, blobs)
+        if is_stored:
+            for name in searched:
                 self._keep(name)
         found = ((name, map(self._blobs.__getitem__, self._found[name])) for name in names)
         return {name: {blob for blob in held if blob in blobs} for name, held in found}
 
+    def _wanted_bits(self, blobs: Places) -> int:
+        """Asking again with the very same `blobs` spares a pass over them."""
+        if len(blobs) <= _FEW_BLOBS:
+            return self._bits(blobs)
+        if id(blobs) not in self._wanted:
+            self._wanted[id(blobs)] = blobs, self._bits(blobs)
+        return self._wanted[id(blobs)][1]
+
+    def _search_the_rest(self, names: Collection[str], blobs: Places) -> list[str]:
+        """Searches the blobs that some name was not yet looked for in, and gives those names."""
+        wanted, pending, new = self._wanted_bits(blobs), 0, []
+        for name in filter(None, names):
+            if unsearched := wanted & ~self._searched[name]:
+                pending |= unsearched
+                new.append(name)
+        if new:
+            self._search(new, pending, blobs)
+        return new
+
     def _search(self, names: list[str], pending: int, blobs: Places) -> None:
         from pullproof.git.search import Search
 
-        search, read = Search(names), list[str]()
+        search = Search(names)
         flags = f"{pending:0{len(self._blobs)}b}"
         unsearched = {b: paths for b, paths in blobs.items() if flags[~self._numbers[b]] == "1"}
         self._passed += len(unsearched)
-        indexed = len(unsearched) > _FEW_BLOBS and self._passed > _MANY_PASSES * len(blobs)
-        if indexed and (candidates := self._candidates(names, unsearched)) is not None:
-            read = [blob for blob in unsearched if blob in self._indexed and blob not in candidates]
-            unread = {blob: unsearched[blob] for blob in candidates if blob in unsearched}
-        else:
-            unread = unsearched
+        index_pays = len(unsearched) > _FEW_BLOBS and self._passed > _MANY_PASSES * len(blobs)
+        read, unread = self._narrowed(names, unsearched) if index_pays else ([], unsearched)
         for blob, data in self._read_many(unread):
             read.append(blob)
             for name in search.names_in(data):
@@ -92,6 +99,14 @@ class Holders:
         done = pending if len(read) == len(unsearched) else self._bits(read)
         for name in names:
             self._searched[name] |= done
+
+    def _narrowed(self, names: list[str], blobs: Places) -> tuple[list[str], Places]:
+        """The blobs that the index rules out, and those that are still to be read."""
+        candidates = self._candidates(names, blobs)
+        if candidates is None:
+            return [], blobs
+        ruled_out = [blob for blob in blobs if blob in self._indexed and blob not in candidates]
+        return ruled_out, {blob: blobs[blob] for blob in candidates if blob in blobs}
 
     def _candidates(self, names: Sequence[str], blobs: Places) -> set[str] | None:
         """The blobs that hold a word of any of the names. None if a name has no word."""

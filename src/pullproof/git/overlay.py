@@ -74,38 +74,76 @@ def _loosened(hunks: Sequence[Hunk], old: bytes) -> tuple[Hunk, ...]:
 
 
 def _fit(files: Sequence[FileChange], tree: Tree, forward: bool, loose: bool) -> _Fit:
-    written: Listing = {}
-    removed: set[str] = set()
-    misfits = []
-    copies = []  # each undone copy, what that gave, and its original at that point
+    """Applies the diff to the tree, or undoes it. A file that does not fit stays as it is."""
+    draft = _Draft(tree, loose)
+    if forward:
+        misfits = [file for file in files if not draft.apply(file)]
+    else:
+        misfits = [file for file in reversed(files) if not draft.undo(file)]
+    other = tree.edited(draft.removed, draft.written)
+    return _Fit(tree, other, forward, loose, (*misfits, *draft.false_copies(other)))
 
-    def exists(path: str) -> bool:
-        return path in written or (path in tree.paths() and path not in removed)
 
-    for file in files if forward else reversed(files):
-        step = file if forward else _reversed(file)
-        source, target = step.old_path, step.new_path
-        # Git makes a copy from the file as it was before the whole diff.
-        original = file.status == "copied" and source in tree.paths()
-        blob = source and (tree.blob_id(source) if original else written.get(source))
-        blob = blob or (source and tree.blob_id(source))
-        placed = (not source or exists(source)) and not (
-            target and target != source and exists(target) and (forward or file.status != "copied")
-        )
-        result = _content(step, blob, tree, loose) if placed else None
+class _Draft:
+    """A tree with some files of a diff applied or undone. Each step says whether it fitted."""
+
+    def __init__(self, tree: Tree, loose: bool) -> None:
+        self.written: Listing = {}
+        self.removed: set[str] = set()
+        self._tree, self._loose = tree, loose
+        # Each undone copy, what that gave, and its original at that point.
+        self._copies: list[tuple[FileChange, str, str | None]] = []
+
+    def apply(self, file: FileChange) -> bool:
+        source, target = file.old_path, file.new_path
+        is_taken = target != source and self._exists(target)
+        result = None if is_taken else self._result(file)
         if result is None:
-            misfits.append(file)  # it stays as it is on both sides, so it proves nothing
-            continue
-        if file.status == "copied" and not forward and target and result != _UNKNOWN:
-            copies.append((file, result, written.get(target) or tree.blob_id(target)))
-        if source and (file.status != "copied" or not forward):
-            removed.add(source)
-            written.pop(source, None)
-        if target and (file.status != "copied" or forward):
-            written[target] = result if is_regular(step.new_mode) else None
-    other = tree.edited(removed, written)
-    misfits += [f for f, got, then in copies if got not in (then, other.blob_id(f.old_path or ""))]
-    return _Fit(tree, other, forward, loose, tuple(misfits))
+            return False
+        if source and file.status != "copied":
+            self._remove(source)
+        if target:
+            self.written[target] = result if is_regular(file.new_mode) else None
+        return True
+
+    def undo(self, file: FileChange) -> bool:
+        step = _reversed(file)
+        if file.status != "copied":
+            return self.apply(step)
+        # Undoing a copy removes it and leaves the original alone.
+        if (result := self._result(step)) is None:
+            return False
+        if file.old_path and result != _UNKNOWN:
+            self._copies.append((file, result, self._blob(file.old_path)))
+        self._remove(file.path)
+        return True
+
+    def false_copies(self, base: Tree) -> list[FileChange]:
+        """The undone copies that did not turn out to be of their original."""
+        return [
+            f for f, got, then in self._copies if got not in (then, base.blob_id(f.old_path or ""))
+        ]
+
+    def _result(self, file: FileChange) -> str | None:
+        source = file.old_path
+        if not source:
+            return _content(file, None, self._tree, self._loose)
+        if not self._exists(source):
+            return None
+        # Git makes a copy from the file as it was before the whole diff.
+        is_of_original = file.status == "copied" and source in self._tree.paths()
+        blob = self._tree.blob_id(source) if is_of_original else self._blob(source)
+        return _content(file, blob, self._tree, self._loose)
+
+    def _exists(self, path: str | None) -> bool:
+        return path in self.written or (path in self._tree.paths() and path not in self.removed)
+
+    def _blob(self, path: str) -> str | None:
+        return self.written.get(path) or self._tree.blob_id(path)
+
+    def _remove(self, path: str) -> None:
+        self.removed.add(path)
+        self.written.pop(path, None)
 
 
 def _reversed(file: FileChange) -> FileChange:
@@ -124,20 +162,32 @@ def _reversed(file: FileChange) -> FileChange:
 
 def _content(file: FileChange, blob: str | None, tree: Tree, loose: bool) -> str | None:
     """The blob that `file` makes of `blob`, or None if it does not fit."""
-    if blob and file.new_blob and blob.startswith(file.new_blob):
+    if not blob:
+        return _created(file, tree, loose)
+    if file.new_blob and blob.startswith(file.new_blob):
         return None  # it has been applied already, though its lines may match again
-    if file.binary or not (is_regular(file.new_mode) or (blob and file.hunks)):
+    if file.binary or not (is_regular(file.new_mode) or file.hunks):
         return _UNKNOWN
-    if not (is_regular(file.old_mode) or blob):  # a link became a file, so every line is new
+    if not file.hunks:
+        return blob
+    old = tree.blobs.read(blob)
+    return None if old is None else _patched(file, old, tree, loose)
+
+
+def _created(file: FileChange, tree: Tree, loose: bool) -> str | None:
+    """The blob of a file whose old side has no content."""
+    if file.binary or not is_regular(file.new_mode):
+        return _UNKNOWN
+    if not is_regular(file.old_mode):  # a link became a file, so every line is new
         lines = "".join(f"{line}\n" for _, line in file.added()).encode("utf-8", "surrogateescape")
         return tree.blobs.add(lines[:-1] if any(h.new_lacks_newline for h in file.hunks) else lines)
-    if not file.hunks and blob:
-        return blob
-    old = tree.blobs.read(blob) if blob else None if file.old_path else b""
-    if old is None:
-        return None
+    return None if file.old_path else _patched(file, b"", tree, loose)
+
+
+def _patched(file: FileChange, old: bytes, tree: Tree, loose: bool) -> str | None:
     new = apply(_loosened(file.hunks, old) if loose else file.hunks, old)
-    return None if new is None or (new and not file.new_path) else tree.blobs.add(new)
+    is_partly_deleted = new and not file.new_path
+    return None if new is None or is_partly_deleted else tree.blobs.add(new)
 
 
 def _squash(files: Sequence[FileChange], base: Tree, head: Tree) -> tuple[FileChange, ...]:
@@ -162,16 +212,25 @@ def _join(
     source, target = first.old_path, last.new_path
     binary = any(file.binary for file in chain)
     hunks = () if binary else compare(old(source or "") or b"", new(target or "") or b"")
-    if source == target and not (source and (hunks or binary or first.old_mode != last.new_mode)):
-        return None
-    moved: Status = "copied" if first.status == "copied" else "renamed"
-    kept: Status = "modified" if source == target else moved
+    differs = any((hunks, binary, first.old_mode != last.new_mode))
+    if source == target and not (source and differs):
+        return None  # the later patches undo the earlier ones
     return replace(
         last,
-        status="added" if not source else "deleted" if not target else kept,
+        status=_net_status(first, last),
         hunks=hunks,
         binary=binary,
         old_path=source,
         old_mode=first.old_mode,
         old_blob=first.old_blob,
     )
+
+
+def _net_status(first: FileChange, last: FileChange) -> Status:
+    if not first.old_path:
+        return "added"
+    if not last.new_path:
+        return "deleted"
+    if first.old_path == last.new_path:
+        return "modified"
+    return "copied" if first.status == "copied" else "renamed"

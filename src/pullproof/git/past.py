@@ -88,20 +88,28 @@ class Past:
 
     def later_names(self, paths: Collection[str], since: int) -> dict[str, str]:
         """What became of those `paths` that were renamed after the time `since`."""
-        recent: list[PastCommit] = []
-        for page in self._pages() if paths else ():
-            recent += (commit for commit in page if commit.time >= since)
-            if not page or page[-1].time < since:
-                break
+        recent = self._commits_since(since) if paths else []
         names = {path: path for path in paths}
         wanted = set(paths)
         for _ in range(_MAX_HOPS):
-            deleting = self._touches_of(recent, wanted, "--diff-filter=D")
-            renames = self._renames([commit for commit in recent if commit.id in deleting])
-            moves = {t.renamed_from: t.path for each in reversed(renames.values()) for t in each}
+            moves = self._moves_of(wanted, recent)
             wanted = {moves[name] for name in wanted if name in moves}
             names = {path: moves.get(name, name) for path, name in names.items()}
         return {path: name for path, name in names.items() if name != path}
+
+    def _commits_since(self, since: int) -> list[PastCommit]:
+        recent: list[PastCommit] = []
+        for page in self._pages():
+            recent += (commit for commit in page if commit.time >= since)
+            if not page or page[-1].time < since:
+                break
+        return recent
+
+    def _moves_of(self, paths: set[str], commits: list[PastCommit]) -> dict[str | None, str]:
+        """From old path to new, in those of the commits that delete one of the `paths`."""
+        deleting = self._touches_of(commits, paths, "--diff-filter=D")
+        renames = self._renames([commit for commit in commits if commit.id in deleting])
+        return {t.renamed_from: t.path for each in reversed(renames.values()) for t in each}
 
     def _collect(
         self,

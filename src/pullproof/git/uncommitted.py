@@ -109,18 +109,7 @@ def _read_working(repository: Repository, commit: str, base: Tree, moment: _Mome
         return read_regular(repository.path / native(file.path))
 
     tracked = changes.diff(repository, base.blobs, "diff-index", commit, read_new=on_disk)
-    written: Listing = {}
-    for file in tracked.files:
-        old = base.read(file.old_path) if file.old_path else b""
-        if not file.new_path:
-            continue
-        if not is_regular(file.new_mode):
-            written[file.path] = None
-        elif not (file.hunks or file.binary or file.new_blob):
-            written[file.path] = base.blob_id(file.old_path or "")
-        else:
-            new = on_disk(file) if file.binary or old is None else apply(file.hunks, old)
-            written[file.path] = file.new_blob if new is None else base.blobs.add(new)
+    written = {file.path: _new_blob(file, base, on_disk) for file in tracked.files if file.new_path}
     files = {file.path: file for file in tracked.files}
     untracked = [row[2:] for row in moment.rows if row[0] == "?" and not row.endswith("/")]
     gaps = _add_untracked(repository.path, base, untracked, files, written)
@@ -128,6 +117,17 @@ def _read_working(repository: Repository, commit: str, base: Tree, moment: _Mome
     tree = base.edited(change.paths, written)
     only_new = all(row[0] == "?" for row in moment.rows)
     return Uncommitted(change, tree, frozenset(untracked), tuple(gaps), only_untracked=only_new)
+
+
+def _new_blob(file: FileChange, base: Tree, on_disk: changes.ReadNew) -> str | None:
+    """The base's file with the hunks applied, so that the diff and the tree cannot disagree."""
+    if not is_regular(file.new_mode):
+        return None
+    if not (file.hunks or file.binary or file.new_blob):
+        return base.blob_id(file.old_path or "")
+    old = base.read(file.old_path) if file.old_path else b""
+    new = on_disk(file) if file.binary or old is None else apply(file.hunks, old)
+    return file.new_blob if new is None else base.blobs.add(new)
 
 
 def _add_untracked(
@@ -155,11 +155,15 @@ def _add_untracked(
         if data and blob in deleted:
             files[path] = FileChange(files.pop(deleted.pop(blob)).path, path, "renamed")
             continue
-        binary = is_binary(data)
-        mode = "100755" if _mode(top / native(path)) & stat.S_IXUSR else "100644"
-        hunks = () if binary else compare(b"", data)
-        files[path] = FileChange(None, path, "added", hunks, None, mode, binary, None, blob)
+        files[path] = _new_file(top, path, data, blob)
     return gaps
+
+
+def _new_file(top: Path, path: str, data: bytes, blob: str) -> FileChange:
+    binary = is_binary(data)
+    mode = "100755" if _mode(top / native(path)) & stat.S_IXUSR else "100644"
+    hunks = () if binary else compare(b"", data)
+    return FileChange(None, path, "added", hunks, new_mode=mode, binary=binary, new_blob=blob)
 
 
 def _mode(path: Path) -> int:

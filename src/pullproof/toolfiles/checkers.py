@@ -82,12 +82,9 @@ def runs(path: str, tree: Tree) -> list[Run]:
 
 
 def _in_yaml(node: Yaml, excuse: str, seen: set[tuple[int, str]]) -> Iterator[Run]:
+    """The runs below a node. The `excuse` of a job or a step holds for all that it contains."""
     entries = node.entries()
-    for key in _ALLOWS_FAILURE:
-        if key in entries and entries[key].text.lower() == "true":
-            excuse = f"{key}: true"
-    if "if" in entries and entries["if"].text.strip("${} ").startswith("false"):
-        excuse = "if: false"
+    excuse = _excuse_among(entries) or excuse
     for key, value in entries.items():
         for item in value.items():
             if key in _COMMAND_KEYS and item.text:
@@ -98,22 +95,34 @@ def _in_yaml(node: Yaml, excuse: str, seen: set[tuple[int, str]]) -> Iterator[Ru
                 yield from _in_yaml(item, excuse, seen)
 
 
+def _excuse_among(entries: dict[str, Yaml]) -> str:
+    """The setting by which a job or a step cannot fail the build."""
+    if entries.get("if", Yaml()).text.strip("${} ").startswith("false"):
+        return "if: false"
+    allowing = [key for key in _ALLOWS_FAILURE if entries.get(key, Yaml()).text.lower() == "true"]
+    return f"{allowing[-1]}: true" if allowing else ""
+
+
 def _in_script(script: str, first_line: int) -> Iterator[Run]:
     command, start = "", first_line
     for number, line in enumerate(script.split("\n"), first_line):
         start = start if command else number
         command += line.removesuffix("\\")[:2000]
-        if line.endswith("\\") and len(command) < 20_000:
+        if not (line.endswith("\\") and len(command) < 20_000):
+            yield from _in_command(command, start)
+            command = ""
+
+
+def _in_command(written: str, line: int) -> Iterator[Run]:
+    make_ignores_failure = written.startswith(("\t-", "\t@-"))
+    command = written.lstrip("\t@-")
+    for found in _CHECKER.finditer(command):
+        before = command[: found.start()].rpartition("&&")[2]
+        if _NOT_RUN.search(before) or before.rstrip().endswith(('"', "'")):
             continue
-        is_ignored = command.startswith(("\t-", "\t@-"))  # by make
-        command = command.lstrip("\t@-")
-        for found in _CHECKER.finditer(command):
-            before = command[: found.start()].rpartition("&&")[2]
-            if _NOT_RUN.search(before) or before.rstrip().endswith(('"', "'")):
-                continue
-            text = " ".join(command[found.start(1) :].split())
-            lenient = _TOLERATES.search(text) or _LENIENT.search(text)
-            excuse = lenient[0].strip() if lenient else ""
-            excuse = "-" if is_ignored else excuse
-            yield Run(found[1], text.partition("&&")[0].strip(), start, excuse)
-        command = ""
+        text = " ".join(command[found.start(1) :].split())
+        lenient = _TOLERATES.search(text) or _LENIENT.search(text)
+        excuse = lenient[0].strip() if lenient else ""
+        yield Run(
+            found[1], text.partition("&&")[0].strip(), line, "-" if make_ignores_failure else excuse
+        )

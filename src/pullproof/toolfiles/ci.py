@@ -32,13 +32,18 @@ def workflow(path: str, tree: Tree) -> Iterator[Mention]:
         defaults = root["defaults"]["run"].entries() | job["defaults"]["run"].entries()
         # A workflow that is only called checks out its caller, which may be another repository.
         need: Need = "used" if triggers == {"workflow_call"} or _is_optional(job) else "needed"
-        top = None if any(map(_may_bring_files, job["steps"].items())) or job["container"] else ""
-        for step in job["steps"].items():
-            inputs = step["with"]
-            if step["uses"].text.startswith("actions/checkout") and not inputs["path"]:
-                ours = all(_OWN_HEAD.fullmatch(inputs[key].text) for key in ("repository", "ref"))
-                top = "" if ours else None
-            yield from _step(step, defaults, top, need, {})
+        yield from _steps(job, defaults, need)
+
+
+def _steps(job: Yaml, defaults: dict[str, Yaml], need: Need) -> Iterator[Mention]:
+    """`top` is where the steps run: the repository's top, or None if other files may be there."""
+    top = None if any(map(_may_bring_files, job["steps"].items())) or job["container"] else ""
+    for step in job["steps"].items():
+        inputs = step["with"]
+        if step["uses"].text.startswith("actions/checkout") and not inputs["path"]:
+            ours = all(_OWN_HEAD.fullmatch(inputs[key].text) for key in ("repository", "ref"))
+            top = "" if ours else None
+        yield from _step(step, defaults, top, need, {})
 
 
 def action(path: str, tree: Tree) -> Iterator[Mention]:
@@ -74,9 +79,14 @@ def _step(
     for key, value in step["with"].entries().items():
         if key in _FILE_INPUTS and step["uses"].text.startswith(("actions/setup", "docker/")):
             yield path_in(top, value.text, value.line, "used")
-    if not (script := step["run"]):
-        return
-    settings, folder = defaults | step.entries(), top
+    if step["run"]:
+        yield from _run(step["run"], defaults | step.entries(), top, need, variables)
+
+
+def _run(
+    script: Yaml, settings: dict[str, Yaml], top: str | None, need: Need, variables: dict[str, str]
+) -> Iterator[Mention]:
+    folder = top
     if place := settings.get("working-directory"):
         yield path_in(top, place.text, place.line, need)
         folder = folder_after(top, place.text)
@@ -93,12 +103,16 @@ def gitlab(path: str, tree: Tree) -> Iterator[Mention]:
         if (local := included["local"] or included).text:
             yield path_in("", local.text.lstrip("/"), local.line, "needed")
     for name, job in root.entries().items():
-        before = job["before_script"] or root["default"]["before_script"] or root["before_script"]
-        # What a job inherits may change its folder, and a hidden job may never run.
-        sure = not (job["extends"] or job["allow_failure"].text == "true" or name.startswith("."))
-        if job["script"]:
-            yield from _in_one_shell([before, job["script"]], "needed" if sure else "used")
-        yield from _in_one_shell([job["after_script"]], "used")
+        yield from _gitlab_job(name, job, root)
+
+
+def _gitlab_job(name: str, job: Yaml, root: Yaml) -> Iterator[Mention]:
+    before = job["before_script"] or root["default"]["before_script"] or root["before_script"]
+    # What a job inherits may change its folder, and a hidden job may never run.
+    sure = not (job["extends"] or job["allow_failure"].text == "true" or name.startswith("."))
+    if job["script"]:
+        yield from _in_one_shell([before, job["script"]], "needed" if sure else "used")
+    yield from _in_one_shell([job["after_script"]], "used")
 
 
 def other(path: str, tree: Tree) -> Iterator[Mention]:

@@ -1,6 +1,6 @@
 """Dockerfiles and compose files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from pullproof.files import paths
@@ -8,7 +8,7 @@ from pullproof.model.patterns import regex
 from pullproof.toolfiles.data import Yaml, read_yaml
 from pullproof.toolfiles.mention import Mention, Need, folder_after, is_literal, path_in
 from pullproof.toolfiles.programs import mentions_in
-from pullproof.toolfiles.shell import commands
+from pullproof.toolfiles.shell import Word, commands
 from pullproof.toolfiles.tree import Tree, Unreadable, text_of
 
 _COMPOSE_NAMES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
@@ -35,22 +35,37 @@ def _instructions(text: str) -> Iterator[list[tuple[int, str]]]:
 def dockerfile(path: str, tree: Tree) -> Iterator[Mention]:
     contexts = _contexts(path, tree)
     for lines in _instructions(text_of(path, tree)):
-        found = [(n, a or b) for n, line in lines for a, b in _ARGUMENT.findall(line)]
-        if not found:
-            continue
-        keyword = found[0][1].upper()
-        operands = [(n, word) for n, word in found[1:] if not word.startswith("--")]
-        if keyword in ("COPY", "ADD") and operands:
-            staged = any(word.startswith("--from") for _, word in found)
-            for number, word in operands[:-1]:
-                if staged:
-                    yield path_in(None, word, number, "made")
-                elif is_literal(word.lstrip("/")) and not word.startswith("<<"):
-                    yield Mention("path", word.lstrip("/"), number, "needed", contexts)
-            yield Mention("path", operands[-1][1], operands[-1][0], "made")
-        elif keyword in ("RUN", "CMD", "ENTRYPOINT"):
-            script = " ".join(word for _, word in operands)
-            yield from mentions_in(commands(script, lines[0][0], None))
+        if words := _words(lines):
+            yield from _instruction(words, lines[0][0], contexts)
+
+
+def _words(lines: Iterable[tuple[int, str]]) -> list[Word]:
+    return [
+        Word(quoted or bare, n) for n, line in lines for quoted, bare in _ARGUMENT.findall(line)
+    ]
+
+
+def _instruction(words: list[Word], line: int, contexts: tuple[str, ...]) -> Iterator[Mention]:
+    keyword = words[0].text.upper()
+    operands = [word for word in words[1:] if not word.text.startswith("--")]
+    if keyword in ("COPY", "ADD") and operands:
+        is_from_stage = any(word.text.startswith("--from") for word in words)
+        yield from _copied(operands, is_from_stage, contexts)
+    elif keyword in ("RUN", "CMD", "ENTRYPOINT"):
+        script = " ".join(word.text for word in operands)
+        yield from mentions_in(commands(script, line, None))
+
+
+def _copied(
+    operands: list[Word], is_from_stage: bool, contexts: tuple[str, ...]
+) -> Iterator[Mention]:
+    *sources, target = operands
+    for text, line in sources:
+        if is_from_stage:
+            yield path_in(None, text, line, "made")
+        elif is_literal(text.lstrip("/")) and not text.startswith("<<"):
+            yield Mention("path", text.lstrip("/"), line, "needed", contexts)
+    yield Mention("path", target.text, target.line, "made")
 
 
 def _contexts(path: str, tree: Tree) -> tuple[str, ...]:
@@ -72,31 +87,37 @@ def _context(build: Yaml, folder: str) -> str | None:
 
 def compose(path: str, tree: Tree) -> Iterator[Mention]:
     root, folder = read_yaml(path, tree), paths.folder_of(path)
-
-    def named(node: Yaml, need: Need = "needed", start: str | None = folder) -> Iterator[Mention]:
-        if node.text:
-            yield path_in(start, node.text, node.line, need)
-
     for included in root["include"].items():
-        yield from named(included["path"] or included)
+        yield from _path(included["path"] or included, folder)
     for shared in (*root["configs"].entries().values(), *root["secrets"].entries().values()):
-        yield from named(shared["file"], "used")
+        yield from _path(shared["file"], folder, "used")
     for service in root["services"].entries().values():
-        build = service["build"]
-        yield from named(build["context"] or build)
-        context = _context(build, folder)
-        if context is not None and not build["dockerfile"] and not build["dockerfile_inline"]:
-            yield path_in(context, "Dockerfile", (build["context"] or build).line, "needed")
-        yield from named(build["dockerfile"], start=context)
-        yield from named(service["extends"]["file"])
-        for file in service["env_file"].items():
-            yield from named(
-                file["path"] or file, "made" if file["required"].text == "false" else "needed"
-            )
-        for volume in service["volumes"].items():
-            source = volume["source"].text or volume.text.partition(":")[0]
-            if source.startswith("."):  # Docker makes an empty folder of one that is missing
-                yield Mention("path", source, volume.line, "named", (folder,))
-        for command in filter(None, (service["command"], service["entrypoint"])):
-            script = " ".join(item.text for item in command.items())
-            yield from mentions_in(commands(script, command.line, None))
+        yield from _build(service["build"], folder)
+        yield from _service(service, folder)
+
+
+def _path(node: Yaml, folder: str | None, need: Need = "needed") -> Iterator[Mention]:
+    if node.text:
+        yield path_in(folder, node.text, node.line, need)
+
+
+def _build(build: Yaml, folder: str) -> Iterator[Mention]:
+    written, context = build["context"] or build, _context(build, folder)
+    yield from _path(written, folder)
+    if context is not None and not build["dockerfile"] and not build["dockerfile_inline"]:
+        yield path_in(context, "Dockerfile", written.line, "needed")
+    yield from _path(build["dockerfile"], context)
+
+
+def _service(service: Yaml, folder: str) -> Iterator[Mention]:
+    yield from _path(service["extends"]["file"], folder)
+    for file in service["env_file"].items():
+        need: Need = "made" if file["required"].text == "false" else "needed"
+        yield from _path(file["path"] or file, folder, need)
+    for volume in service["volumes"].items():
+        source = volume["source"].text or volume.text.partition(":")[0]
+        if source.startswith("."):  # Docker makes an empty folder of one that is missing
+            yield Mention("path", source, volume.line, "named", (folder,))
+    for command in filter(None, (service["command"], service["entrypoint"])):
+        script = " ".join(item.text for item in command.items())
+        yield from mentions_in(commands(script, command.line, None))

@@ -39,36 +39,70 @@ def read(path: str, tree: Tree) -> Makefile:
 
 
 def _parse(text: str, path: str) -> Makefile:
-    found = Makefile(set(), [], [], [])
-    variables = {"MAKE": "make", "CURDIR": f"{TOP}/{paths.folder_of(path)}".rstrip("/")}
-    recipes, after, depth, defining = [], 1, 0, False
+    parser, number = _Parser(paths.folder_of(path)), 1
     for written in _LOGICAL_LINE.findall(text):
-        number, after = after, after + written.count("\n")
-        need: Need = "used" if depth else "needed"
-        line = written.replace("\\\n", " ").partition("#")[0].strip()
-        keyword, _, rest = line.partition(" ")
-        if defining or keyword == "define":
-            defining = keyword != "endef"
-        elif written.startswith("\t") and found.targets:
-            recipes.append(Line(written.strip(), number, need))
-        elif keyword in ("ifeq", "ifneq", "ifdef", "ifndef", "endif"):
-            depth = max(0, depth - 1) if keyword == "endif" else depth + 1
-        elif keyword in ("include", "-include", "sinclude"):
-            need = need if keyword == "include" else "named"
-            found.includes.extend(Line(w, number, need) for w in _expand(rest, variables).split())
-        elif assigned := _ASSIGNMENT.fullmatch(line):
-            plain = assigned[1] not in variables and assigned[2] not in ("+", "!")
-            variables[assigned[1]] = _expand(assigned[3], variables) if plain else _UNKNOWN
-        elif "$(eval" in line:
-            found.targets.add("%")
-        elif rule := _RULE.fullmatch(_expand(line, variables)):
-            names = rule[1].replace(_UNKNOWN, "%").replace(".DEFAULT", "%").split()
-            found.targets.update(names)
-            if not (rule[1].isupper() and rule[1].startswith(".")) and "=" not in rule[2]:
-                found.prerequisites.extend(Line(w, number, need) for w in rule[2].split())
-            recipes.append(Line((rule[3] or "").strip(), number, need))
-    found.recipes.extend(r._replace(text=_expand(r.text, variables)) for r in recipes if r.text)
-    return found
+        parser.read(written, number)
+        number += written.count("\n")
+    return parser.finish()
+
+
+class _Parser:
+    """Takes a Makefile's lines in order, each with its continuations."""
+
+    def __init__(self, folder: str) -> None:
+        self._found = Makefile(set(), [], [], [])
+        self._variables = {"MAKE": "make", "CURDIR": f"{TOP}/{folder}".rstrip("/")}
+        self._recipes: list[Line] = []
+        self._conditions = 0  # how many are open
+        self._in_define = False
+
+    def read(self, written: str, number: int) -> None:
+        need: Need = "used" if self._conditions else "needed"
+        code = written.replace("\\\n", " ").partition("#")[0].strip()
+        keyword = code.partition(" ")[0]
+        if self._in_define or keyword == "define":
+            self._in_define = keyword != "endef"
+        elif written.startswith("\t") and self._found.targets:
+            self._recipes.append(Line(written.strip(), number, need))
+        elif keyword in ("ifeq", "ifneq", "ifdef", "ifndef"):
+            self._conditions += 1
+        elif keyword == "endif":
+            self._conditions = max(0, self._conditions - 1)
+        else:
+            self._statement(Line(code, number, need))
+
+    def finish(self) -> Makefile:
+        """Recipes see the last value of each variable, so they are expanded only now."""
+        for recipe in self._recipes:
+            if recipe.text:
+                self._found.recipes.append(recipe._replace(text=self._expanded(recipe.text)))
+        return self._found
+
+    def _expanded(self, text: str) -> str:
+        return _expand(text, self._variables)
+
+    def _statement(self, line: Line) -> None:
+        keyword, _, rest = line.text.partition(" ")
+        if keyword in ("include", "-include", "sinclude"):
+            need = line.need if keyword == "include" else "named"
+            self._found.includes.extend(
+                Line(w, line.number, need) for w in self._expanded(rest).split()
+            )
+        elif assigned := _ASSIGNMENT.fullmatch(line.text):
+            name, operator, value = assigned.group(1, 2, 3)
+            is_plain = name not in self._variables and operator not in ("+", "!")
+            self._variables[name] = self._expanded(value) if is_plain else _UNKNOWN
+        elif "$(eval" in line.text:
+            self._found.targets.add("%")  # it may define any target
+        elif rule := _RULE.fullmatch(self._expanded(line.text)):
+            self._rule(rule[1], rule[2], rule[3], line)
+
+    def _rule(self, targets: str, prerequisites: str, recipe: str | None, line: Line) -> None:
+        self._found.targets.update(targets.replace(_UNKNOWN, "%").replace(".DEFAULT", "%").split())
+        is_special = targets.isupper() and targets.startswith(".")  # such as `.PHONY`
+        if not is_special and "=" not in prerequisites:
+            self._found.prerequisites.extend(line._replace(text=w) for w in prerequisites.split())
+        self._recipes.append(line._replace(text=(recipe or "").strip()))
 
 
 def _expand(text: str, variables: dict[str, str]) -> str:
@@ -94,11 +128,15 @@ def mentions(path: str, tree: Tree) -> Iterator[Mention]:
     for target in makefile.targets:
         yield path_in(folder, target, 0, "made")
     for line in makefile.recipes:
-        script = line.text.lstrip("@+- \t")
-        optional = "-" in line.text.removesuffix(script) or ".ONESHELL" in text
-        script = script.replace(_UNKNOWN, "${_}").replace("\x04", "$")
-        found = commands(script, line.number, folder)
-        yield from mentions_in(found, "used" if optional else line.need)
+        yield from _in_recipe(line, folder, shares_shell=".ONESHELL" in text)
+
+
+def _in_recipe(line: Line, folder: str | None, *, shares_shell: bool) -> Iterator[Mention]:
+    """A `-` before it ignores its failure. In a shared shell, a line before may change folder."""
+    script = line.text.lstrip("@+- \t")
+    is_unsure = "-" in line.text.removesuffix(script) or shares_shell
+    script = script.replace(_UNKNOWN, "${_}").replace("\x04", "$")
+    return mentions_in(commands(script, line.number, folder), "used" if is_unsure else line.need)
 
 
 def can_make(target: str, folder: str, tree: Tree) -> bool | None:
@@ -106,21 +144,31 @@ def can_make(target: str, folder: str, tree: Tree) -> bool | None:
     wanted = paths.resolved(folder, target)
     if tree.exists(wanted) or tree.is_folder(wanted):
         return True
-    pending = [path for name in NAMES if tree.exists(path := paths.join(folder, name))][:1]
-    seen, sure = set(pending), bool(pending)
-    while pending:
-        makefile = read(pending.pop(), tree)
-        if target in makefile.targets:
-            return True
-        patterns = (name.replace("%", "*") for name in makefile.targets if "%" in name)
-        sure = sure and not any(fnmatchcase(target, pattern) for pattern in patterns)
+    targets, is_complete = _targets_in(folder, tree)
+    if target in targets:
+        return True
+    patterns = (name.replace("%", "*") for name in targets if "%" in name)
+    may_match = any(fnmatchcase(target, pattern) for pattern in patterns)
+    is_sure = is_complete and not (may_match or _has_built_in_rule(wanted, tree))
+    return False if is_sure else None
+
+
+def _targets_in(folder: str, tree: Tree) -> tuple[set[str], bool]:
+    """Those of the folder's Makefile and of what it includes, and whether all could be read."""
+    files = [path for name in NAMES if tree.exists(path := paths.join(folder, name))][:1]
+    targets, is_complete = set[str](), bool(files)
+    for path in files:  # grows
+        makefile = read(path, tree)
+        targets |= makefile.targets
         for line in makefile.includes:
             included = paths.resolved(folder, line.text)
             if not tree.exists(included):
-                sure = sure and line.text.endswith(".env")
-            elif included not in seen:
-                seen.add(included)
-                pending.append(included)
-    stem = wanted.removesuffix(".o")
-    built_in = any(tree.exists(stem + end) for end in (".c", ".cc", ".cpp", ".s", ".S", ".sh"))
-    return False if sure and not built_in else None
+                is_complete = is_complete and line.text.endswith(".env")  # which has no rules
+            elif included not in files:
+                files.append(included)
+    return targets, is_complete
+
+
+def _has_built_in_rule(path: str, tree: Tree) -> bool:
+    stem = path.removesuffix(".o")
+    return any(tree.exists(stem + end) for end in (".c", ".cc", ".cpp", ".s", ".S", ".sh"))

@@ -71,40 +71,66 @@ def _of_command(command: Command, need: Need) -> Iterator[Mention]:
         program, rest = "pip", rest[2:]
     if program in ("make", "gmake", *_SCRIPT_RUNNERS):
         folder, rest = _without_folder_flag(folder, rest)
-        if program in _SCRIPT_RUNNERS:
-            yield from _script(program, rest, folder, need)
-        else:
-            yield from _targets(rest, folder, need)
-    if program in _SCRIPT_LISTS:
-        for word in (word for word in rest if is_literal(word.text.replace(":", ""))):
-            yield _named("script", word, folder, "used", "package.json")
+    yield from _tasks(program, rest, folder, need)
     if "/" in first.text:
         yield path_in(folder, first.text, first.line, need)
-    operands = [word for word in rest if not _PLAIN_FLAGS.fullmatch(word.text)]
-    if program in _INTERPRETERS and operands and not operands[0].text.startswith("-"):
-        yield path_in(folder, operands[0].text, operands[0].line, need)
-    elif program == "python" and len(operands) > 1 and operands[0].text == "-m":
-        yield from _symbol(operands[1], folder, need)
-    elif program in _SERVERS:
-        for word in (word for word in rest if ":" in word.text):
-            yield from _symbol(word, folder, need)
+    yield from _code_run(program, rest, folder, need)
     for before, word in zip((first, *rest), rest, strict=False):
         role = _role(program, before.text, word, rest, need)
         if role and not word.text.startswith("-"):
             yield path_in(folder, word.text.partition("::")[0], word.line, role)
 
 
+def _tasks(program: str, rest: Sequence[Word], folder: str | None, need: Need) -> Iterator[Mention]:
+    """The make targets and the scripts of a manifest that the command runs."""
+    if program in _SCRIPT_RUNNERS:
+        yield from _script(program, rest, folder, need)
+    elif program in ("make", "gmake"):
+        yield from _targets(rest, folder, need)
+    elif program in _SCRIPT_LISTS:
+        for word in filter(_is_script_name, rest):
+            yield _named("script", word, folder, "used", "package.json")
+
+
+def _is_script_name(word: Word) -> bool:
+    return is_literal(word.text.replace(":", ""))
+
+
+def _code_run(
+    program: str, rest: Sequence[Word], folder: str | None, need: Need
+) -> Iterator[Mention]:
+    """The file or module that an interpreter runs, or the application that a server loads."""
+    if program in _SERVERS:
+        for word in rest:
+            if ":" in word.text:
+                yield from _symbol(word, folder, need)
+    match [word for word in rest if not _PLAIN_FLAGS.fullmatch(word.text)]:
+        case [Word("-m", _), module, *_] if program == "python":
+            yield from _symbol(module, folder, need)
+        case [file, *_] if program in _INTERPRETERS and not file.text.startswith("-"):
+            yield path_in(folder, file.text, file.line, need)
+
+
 def _role(program: str, before: str, word: Word, rest: Sequence[Word], need: Need) -> Need | None:
-    if program in _WRITERS or _OUTPUT_FLAGS.fullmatch(before):
-        return "made"
-    if word is rest[-1] and (program in _LAST_IS_WRITTEN or rest[0].text == "clone"):
+    """What the program does with an argument that follows `before`. None if it is no path."""
+    if _is_written(program, before, word, rest):
         return "made"
     if before in _FILE_FLAGS.get(program, ()):
         return need if program != "docker" or rest[0].text in _DOCKER_READS else None
-    if program == "go" and word.text.startswith("./") and "..." not in word.text:
-        return need
-    if program in _READERS and not before.startswith("--") and "/" in word.text:
-        return need if not before.startswith("-") or program == "cp" else "named"
+    return _role_of_operand(program, before, word.text, need)
+
+
+def _is_written(program: str, before: str, word: Word, rest: Sequence[Word]) -> bool:
+    is_destination = word is rest[-1] and (program in _LAST_IS_WRITTEN or rest[0].text == "clone")
+    return is_destination or program in _WRITERS or bool(_OUTPUT_FLAGS.fullmatch(before))
+
+
+def _role_of_operand(program: str, before: str, text: str, need: Need) -> Need | None:
+    if program == "go":
+        return need if text.startswith("./") and "..." not in text else None
+    if program in _READERS and not before.startswith("--") and "/" in text:
+        may_be_value_of_flag = before.startswith("-") and program != "cp"
+        return "named" if may_be_value_of_flag else need
     return need if program in ("cd", "pushd") else None
 
 
@@ -152,34 +178,55 @@ def _targets(rest: Sequence[Word], folder: str | None, need: Need) -> Iterator[M
 def _script(
     program: str, rest: Sequence[Word], folder: str | None, need: Need
 ) -> Iterator[Mention]:
+    """What `npm run x`, `yarn x` and the like run."""
     flags = {word.text.partition("=")[0] for word in rest}
     if "--if-present" in flags:
         return
-    operands = [
+    operands = _operands(rest)
+    if operands and operands[0].text == "workspace":
+        operands, folder = operands[2:], None
+    if flags & _OTHER_PACKAGE:
+        folder = None
+    match operands:
+        case [Word("run" | "run-script", _), *names]:
+            for name in names[:1]:
+                yield from _script_or_file(program, name, folder, need, says_run=True)
+        case [name, *_]:
+            yield from _script_or_file(program, name, folder, need, says_run=False)
+
+
+def _operands(rest: Sequence[Word]) -> list[Word]:
+    return [
         word
         for before, word in zip((Word("", 0), *rest), rest, strict=False)
         if not word.text.startswith("-")
         and before.text not in ("-w", "--workspace", "--filter", "-F")
     ]
-    if operands and operands[0].text == "workspace":
-        operands, folder = operands[2:], None
-    if flags & _OTHER_PACKAGE:
-        folder = None
-    explicit = bool(operands) and operands[0].text in ("run", "run-script")
-    name = next(iter(operands[1:] if explicit else operands), None)
-    if name is None or name.text.startswith(TOP) or not is_literal(name.text.replace(":", "")):
+
+
+def _script_or_file(
+    program: str, name: Word, folder: str | None, need: Need, *, says_run: bool
+) -> Iterator[Mention]:
+    if name.text.startswith(TOP) or not _is_script_name(name):
         return
     if "/" in name.text or (program == "bun" and "." in name.text):
         yield path_in(folder, name.text, name.line, need)
-    elif explicit and program in ("npm", "composer"):
-        yield _named("script", name, folder, need, _SCRIPT_RUNNERS[program])
-    elif explicit or name.text in ("test", "start") or program != "npm":
-        if not explicit and name.text in _OWN_COMMANDS.get(program, _COMMON_COMMANDS):
-            return
-        # These also run a dependency's program of that name. None has a colon in its name.
-        sure = ":" in name.text or (program, name.text) == ("npm", "test")
-        found = _named("script", name, folder, need, _SCRIPT_RUNNERS[program])
-        yield found if sure else found._replace(need="named")
+    elif says_run or not _is_own_command(program, name.text):
+        is_sure = _can_only_be_script(program, name.text, says_run)
+        yield _named("script", name, folder, need if is_sure else "named", _SCRIPT_RUNNERS[program])
+
+
+def _is_own_command(program: str, name: str) -> bool:
+    if program == "npm":
+        return name not in ("test", "start")
+    return name in _OWN_COMMANDS.get(program, _COMMON_COMMANDS)
+
+
+def _can_only_be_script(program: str, name: str, says_run: bool) -> bool:
+    """Most runners also run a dependency's program of that name. None has a colon in its name."""
+    if says_run and program in ("npm", "composer"):
+        return True
+    return ":" in name or (program, name) == ("npm", "test")
 
 
 def _symbol(word: Word, folder: str | None, need: Need) -> Iterator[Mention]:

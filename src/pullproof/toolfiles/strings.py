@@ -49,10 +49,15 @@ def mentions(path: str, text: str) -> Iterator[tuple[Mention, int, str]]:
         if need := _need(text, found.start(), "needed" if found[1] == "jest" else "used"):
             yield Mention("module", found[2], line + found[0].count("\n"), need), line, found[1]
     if "settings" in path or paths.file_name(path).startswith(("conf", "celery")):
-        for line, found in matches(_DOTTED, text):
-            setting = "".join(_SETTING.findall(text, 0, found.start())[-1:])
-            need = "needed" if _LOADED_SETTING.fullmatch(setting) else "named"
-            yield Mention("symbol", found[1], line, need), line, ""
+        yield from _in_settings(text)
+
+
+def _in_settings(text: str) -> Iterator[tuple[Mention, int, str]]:
+    """Dotted names in a framework's settings, which it surely loads only from some of them."""
+    for line, found in matches(_DOTTED, text):
+        setting = "".join(_SETTING.findall(text, 0, found.start())[-1:])
+        need: Need = "needed" if _LOADED_SETTING.fullmatch(setting) else "named"
+        yield Mention("symbol", found[1], line, need), line, ""
 
 
 def _calls(pattern: re.Pattern[str], text: str, cues: str) -> Iterable[tuple[int, re.Match[str]]]:

@@ -1,9 +1,14 @@
 """Whether a JSON, TOML or YAML file is broken for every tool that may read it."""
 
+from typing import TYPE_CHECKING
+
 from pullproof.files import paths
 from pullproof.model.patterns import regex
 from pullproof.toolfiles.data import read_json, read_toml, read_yaml
 from pullproof.toolfiles.tree import Tree, Unreadable, text_of
+
+if TYPE_CHECKING:
+    from json import JSONDecodeError
 
 SUFFIXES = (".json", ".jsonc", ".toml", ".yaml", ".yml")
 
@@ -16,23 +21,28 @@ _LINE = regex(r"line (\d+)")
 
 def error_in(path: str, tree: Tree) -> tuple[int, str] | None:
     """The line and the reason. A template need not parse before it is filled in."""
-    name, text = paths.file_name(path), text_of(path, tree)
-    kind = name.rpartition(".")[2].lower()
+    text = text_of(path, tree)
+    suffix = paths.file_name(path).rpartition(".")[2].lower()
+    if suffix not in ("yaml", "yml", "toml"):
+        return _in_json(path, tree) if text.strip() else None
+    kind, read = ("TOML", read_toml) if suffix == "toml" else ("YAML", read_yaml)
     try:
-        if kind in ("yaml", "yml"):
-            read_yaml(path, tree)
-        elif kind == "toml":
-            read_toml(path, tree)
-        else:
-            return _in_json(path, tree) if text.strip() else None
+        read(path, tree)
     except Unreadable as error:
-        is_excused = _TEMPLATE.search(text) or (kind == "toml" and _LATER_TOML.search(text))
-        if "<<<<<<< " in text or not (is_excused or "nested" in error.why):
-            line = _LINE.search(str(error.__context__ if kind == "toml" else error.why))
-            return int(
-                line[1]
-            ) if line else 1, f"it is not valid {'TOML' if kind == 'toml' else 'YAML'}"
+        if "<<<<<<< " in text or not _may_be_valid(text, kind, error):
+            return _line_of(error, kind), f"it is not valid {kind}"
     return None
+
+
+def _may_be_valid(text: str, kind: str, error: Unreadable) -> bool:
+    """Whether it is a template, is in a later version of TOML, or is only too deep for us."""
+    is_later_toml = kind == "TOML" and _LATER_TOML.search(text)
+    return bool(_TEMPLATE.search(text) or is_later_toml or "nested" in error.why)
+
+
+def _line_of(error: Unreadable, kind: str) -> int:
+    line = _LINE.search(str(error.__context__ if kind == "TOML" else error.why))
+    return int(line[1]) if line else 1
 
 
 def _in_json(path: str, tree: Tree) -> tuple[int, str] | None:
@@ -42,20 +52,22 @@ def _in_json(path: str, tree: Tree) -> tuple[int, str] | None:
     try:
         json.loads(text)
     except json.JSONDecodeError as error:
-        fault = error.lineno, f"it is not valid JSON ({error.msg.lower().removesuffix(' at')})"
-        if paths.file_name(path) in _STRICT_JSON and not _TEMPLATE.search(text):
-            return fault
-        is_one_a_line = error.msg == "Extra data" and error.colno == 1 and text[error.pos] in "{["
-        if (
-            is_one_a_line
-            or _TEMPLATE.search(text)
-            or _PLACEHOLDER.search(text[error.pos - 2 :][:4])
-        ):
-            return None
-        try:
-            read_json(path, tree)
-        except Unreadable:
-            return fault
+        is_strict = paths.file_name(path) in _STRICT_JSON
+        if not _TEMPLATE.search(text) and (is_strict or not _some_tool_reads(path, tree, error)):
+            return error.lineno, f"it is not valid JSON ({error.msg.lower().removesuffix(' at')})"
     except (ValueError, RecursionError):
         pass
     return None
+
+
+def _some_tool_reads(path: str, tree: Tree, error: "JSONDecodeError") -> bool:
+    """Whether it has one value to a line, placeholders, comments or trailing commas."""
+    text = error.doc
+    is_one_a_line = error.msg == "Extra data" and error.colno == 1 and text[error.pos] in "{["
+    if is_one_a_line or _PLACEHOLDER.search(text[error.pos - 2 :][:4]):
+        return True
+    try:
+        read_json(path, tree)
+    except Unreadable:
+        return False
+    return True

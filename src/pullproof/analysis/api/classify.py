@@ -9,7 +9,7 @@ from pullproof.analysis.impact.impacts import Impact
 from pullproof.ecosystems import releases
 from pullproof.files import paths
 from pullproof.languages.api.facts import Definition, Trait
-from pullproof.languages.api.sites import SymbolChange
+from pullproof.languages.api.sites import Site, SymbolChange
 from pullproof.languages.api.values import Symbol, Symbols
 from pullproof.model.sections import ApiChanges, ApiEntry, ApiMove, Bump, ContractChange
 
@@ -58,26 +58,29 @@ class Classifier:
         return any(self._base.is_api(Symbol(change.old_path, d)) for d in change.old)
 
     def classify(self) -> list[ApiChange]:
-        added = [
-            c for c in self._public if c.kind == "added" and not self._comparison.was_moved_here(c)
-        ]
-        users = (
-            self._head.snapshot.find({c.after.name for c in added}, self._comparison.change.paths)
-            if added
-            else {}
-        )
-        found = [self._added(change, users.get(change.after.name, set())) for change in added]
-        for change in self._public:
-            if change.kind == "removed":
-                found.append(self._removed(change))
-            elif change.kind != "added":
-                found.append(self._modified(change))
+        """The changes to public symbols, and any other that its language says needs a release."""
+        found = [*self._additions(), *self._removals_and_edits()]
         listed = {id(item.change) for item in found}
         hidden = (
             ApiChange(c, None, "none") for c in self._comparison.changes if id(c) not in listed
         )
         judged = map(self._by_language, (*found, *hidden))
         return [item for item in judged if item.bump != "none" or id(item.change) in listed]
+
+    def _additions(self) -> list[ApiChange]:
+        comparison = self._comparison
+        added = [c for c in self._public if c.kind == "added" and not comparison.was_moved_here(c)]
+        if not added:
+            return []
+        users = self._head.snapshot.find({c.after.name for c in added}, comparison.change.paths)
+        return [self._added(change, users.get(change.after.name, set())) for change in added]
+
+    def _removals_and_edits(self) -> list[ApiChange]:
+        return [
+            self._removed(change) if change.kind == "removed" else self._modified(change)
+            for change in self._public
+            if change.kind != "added"
+        ]
 
     def _by_language(self, item: ApiChange) -> ApiChange:
         change = item.change
@@ -106,12 +109,9 @@ class Classifier:
 
     def _removed(self, change: SymbolChange) -> ApiChange:
         definition, impact = change.before, self._impacts.get(_place(change))
-        owners = [
-            c for c in self._comparison.at(change.path, definition.owner) if c.kind == "removed"
-        ]
-        if impact is None and owners and owners[0].before.kind != "impl":
-            owner = self._removed(owners[0])
-            listed = owner.bucket == "removed_dead" and definition.kind == "method"
+        if impact is None and (owner := self._removed_owner(change)):
+            # The removal of its type speaks for it.
+            listed = self._removed(owner).bucket == "removed_dead" and definition.kind == "method"
             return ApiChange(change, "removed_dead" if listed else None, "none")
         if self._is_still_offered(change):
             return ApiChange(change, None, "patch")
@@ -122,6 +122,11 @@ class Classifier:
         if impact is None:
             return ApiChange(change, None, "patch")
         return ApiChange(change, self._removal_bucket(change, impact), "major", impact)
+
+    def _removed_owner(self, member: SymbolChange) -> SymbolChange | None:
+        owners = self._comparison.at(member.path, member.before.owner)
+        removed = next((change for change in owners if change.kind == "removed"), None)
+        return removed if removed and removed.before.kind != "impl" else None
 
     def _is_still_offered(self, change: SymbolChange) -> bool:
         definition, head = change.before, self._head
@@ -167,15 +172,25 @@ class Classifier:
 
 
 def _closure(impact: Impact) -> Bucket | None:
+    """Whether a modified symbol's users have all followed. None if all are calls in its file."""
     uses = [site for site in impact.sites if site.role != "import"]
-    settled = all(
-        site.fit == "fits" or (site.edited and site.weight == "informational")
-        for site in impact.sites
-    )
-    if not (settled and not impact.unsearched and any(site.link != "bare" for site in uses)):
+    if (
+        impact.unsearched
+        or not _has_resolved_use(impact)
+        or not all(map(_has_followed, impact.sites))
+    ):
         return "modified"
     at_home = all(site.path == impact.change.path and site.role == "call" for site in uses)
     return None if at_home else "modified_closed_in_diff"
+
+
+def _has_followed(site: Site) -> bool:
+    return site.fit == "fits" or (site.edited and site.weight == "informational")
+
+
+def _has_resolved_use(impact: Impact | None) -> bool:
+    sites = impact.sites if impact else ()
+    return any(site.role != "import" and site.link != "bare" for site in sites)
 
 
 def _place(change: SymbolChange) -> tuple[str, str, str, int]:
@@ -222,7 +237,6 @@ def section(found: Sequence[ApiChange], lost: Sequence[str], comparison: Compari
 def _entry(item: ApiChange, comparison: Comparison) -> ApiEntry:
     change, both = item.change, bool(item.change.old and item.change.new)
     open_ = item.bucket == "modified"
-    uses = (s for s in (item.impact.sites if item.impact else ()) if s.role != "import")
     contract = comparison.head.pack(change.path).proofs.contract_change(change) if open_ else None
     return ApiEntry(
         name=change.subject,
@@ -233,6 +247,6 @@ def _entry(item: ApiChange, comparison: Comparison) -> ApiEntry:
         new_signature=change.after.signature if both else "",
         reason=(item.impact and item.impact.compatible) or "",
         refs_internal=item.own_uses,
-        no_resolved_internal_callers=open_ and all(site.link == "bare" for site in uses),
+        no_resolved_internal_callers=open_ and not _has_resolved_use(item.impact),
         contract_change=ContractChange(*contract) if contract else None,
     )

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import chain
 
 from msgspec import Struct
 
@@ -88,12 +89,12 @@ class _Miner:
         )
 
     def mine(self) -> Mined:
+        """For each changed file, the files that its past commits also changed, best first."""
         evidence = gather_evidence(self.past, self._usable(), self.options, self.diagnostics)
         commits = {commit for each in evidence.values() for commit in each.commits}
-        limit = self.options.max_files_per_commit or math.inf
-        touched = {c: files for c, files in self.past.files(commits).items() if len(files) <= limit}
+        touched = self._files_of_small(commits)
         files = self._by_present_names(touched, [c for c in commits if c.id in touched])
-        totals = Counter(path for each in files.values() for path in each)
+        totals = Counter(chain.from_iterable(files.values()))
         pairs: list[Pair] = []
         for source, each in evidence.items():
             ranked = sorted(self._pairs(source, each, files, touched, totals), key=rank)
@@ -123,6 +124,11 @@ class _Miner:
             return False
         marked = marked_generated(self.base, path)
         return paths.is_generated(path, self.base.read(path)) if marked is None else marked
+
+    def _files_of_small(self, commits: set[PastCommit]) -> Mapping[str, Sequence[str]]:
+        """The files of each commit, but for commits so large that they tie nothing together."""
+        limit = self.options.max_files_per_commit or math.inf
+        return {c: files for c, files in self.past.files(commits).items() if len(files) <= limit}
 
     def _by_present_names(
         self, touched: Mapping[str, Sequence[str]], commits: Collection[PastCommit]

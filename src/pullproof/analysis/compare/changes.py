@@ -50,32 +50,47 @@ def symbol_changes(change: Change, base: Project, head: Project) -> list[SymbolC
 
 
 def _in_file(file: FileChange, base: Project, head: Project) -> Iterator[SymbolChange]:
-    old_path = None if file.status == "copied" else file.old_path
-    if old_path == file.new_path and base.language(file.path) != head.language(file.path):
-        old_path = None  # a script with a new shebang is a new program
+    old_path = _predecessor(file, base, head)
     before, after = _outline(base, old_path), _outline(head, file.new_path)
     if before is None or after is None:
         return
     old, new = _grouped(before, base, old_path), _grouped(after, head, file.new_path)
-    if old_path and old_path != file.new_path:
-        yield from (
-            SymbolChange("removed", old_path, old_path, group, ()) for group in old.values()
-        )
+    if old_path and old_path != file.new_path:  # all that a renamed file held is gone from there
+        for group in old.values():
+            yield SymbolChange("removed", old_path, old_path, group, ())
         old = {}
-    path = file.path
+    is_damaged = bool(old and (before.errors or after.errors))
+    groups = [(old.get(key, ()), new.get(key, ())) for key in {**old, **new}]
+    yield from _of_groups(groups, file, base, head, is_damaged)
+
+
+def _predecessor(file: FileChange, base: Project, head: Project) -> str | None:
+    """The path in the base to compare with. A copy is new, as is a script with a new shebang."""
+    if file.status == "copied":
+        return None
+    if file.old_path == file.new_path and base.language(file.path) != head.language(file.path):
+        return None
+    return file.old_path
+
+
+def _of_groups(
+    groups: Sequence[tuple[tuple[Definition, ...], tuple[Definition, ...]]],
+    file: FileChange,
+    base: Project,
+    head: Project,
+    is_damaged: bool,
+) -> Iterator[SymbolChange]:
+    """`groups` has, for each name in the file, its old and its new definitions."""
     old_lines, new_lines = EditedLines(file, "-"), EditedLines(file, "+")
-    for key in {**old, **new}:
-        was, now = old.get(key, ()), new.get(key, ())
+    for was, now in groups:
         touched = _touched(was, old_lines) or _touched(now, new_lines)
-        # A setter comes and goes outside the lines of its property.
-        touched |= bool(was and now and (was[0].traits ^ now[0].traits) & Trait.READ_ONLY)
-        # Where a parse failed, an untouched definition that comes or goes is only an artefact.
-        if not touched and ((old and (before.errors or after.errors)) or (was and now)):
-            continue
         if was and now:
-            yield SymbolChange(_difference(was, now), path, path, was, now)
-        else:
-            yield _one_sided(path, was, now, base, head)
+            # A setter comes and goes outside the lines of its property.
+            if touched or (was[0].traits ^ now[0].traits) & Trait.READ_ONLY:
+                yield SymbolChange(_difference(was, now), file.path, file.path, was, now)
+        # Where a parse failed, an untouched definition that comes or goes is only an artefact.
+        elif touched or not is_damaged:
+            yield _one_sided(file.path, was, now, base, head)
 
 
 def _outline(project: Project, path: str | None) -> Outline | None:

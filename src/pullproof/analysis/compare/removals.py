@@ -26,18 +26,24 @@ class HeadWithRemovals(Project):
         self._lost_folders = {folder for p in self.deleted for folder in paths.ancestors(p)}
         self._removed: dict[str, list[Definition]] = defaultdict(list)
         self._former_files: dict[str, set[str]] = defaultdict(set)
-        for removed in changes:
-            if removed.kind == "removed":
-                self._removed[removed.path] += removed.old
-                for name in (removed.before.name, removed.before.owner.rpartition(".")[2]):
-                    self._former_files[name].add(removed.path)
+        for each in changes:
+            if each.kind == "removed":
+                self._put_back(each)
         self.lost_imports = {
             path: _lost_imports(base.outline(path), head.outline(path))
             for path in sorted(change.paths)
-            if base.language(path) == self.language(path) is not None
-            and base.is_searched(path)
-            and head.facts(path).readable
+            if self._is_comparable(path)
         }
+
+    def _put_back(self, removed: SymbolChange) -> None:
+        self._removed[removed.path] += removed.old
+        for name in (removed.before.name, removed.before.owner.rpartition(".")[2]):
+            self._former_files[name].add(removed.path)
+
+    def _is_comparable(self, path: str) -> bool:
+        """Whether the file is source of one language on both sides, and can be read now."""
+        is_same_language = self._base.language(path) == self.language(path) is not None
+        return is_same_language and self._base.is_searched(path) and self._head.facts(path).readable
 
     def exists(self, path: str) -> bool:
         return path in self.deleted or self._head.exists(path)

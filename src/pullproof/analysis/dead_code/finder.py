@@ -7,7 +7,7 @@ anything. Only the few that remain are looked up, and only in the files that hol
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from pullproof.analysis.compare.changes import EditedLines
@@ -72,12 +72,7 @@ class Finder:
 
     def in_change(self, comparison: Comparison) -> list[Suspect]:
         """Among the symbols that the change adds, and those of which it removes a use."""
-        added = {
-            Symbol(change.path, change.after)
-            for change in comparison.changes
-            if change.kind == "added" and not comparison.was_moved_here(change)
-            if is_candidate(change.after) and self._eligible(change.path)
-        }
+        added = self._added_candidates(comparison)
         dropped = _dropped_words(comparison)
         names = {word for s in added for word in _words_of(s.definition.name)} | dropped.keys()
         rare = self._rare(names, comparison.change.paths)
@@ -109,31 +104,46 @@ class Finder:
         """How often a name stands in code when it is only declared."""
         return self._project.pack(path).conventions.declarations
 
+    def _added_candidates(self, comparison: Comparison) -> set[Symbol]:
+        return {
+            Symbol(change.path, change.after)
+            for change in comparison.changes
+            if change.kind == "added" and not comparison.was_moved_here(change)
+            if is_candidate(change.after) and self._eligible(change.path)
+        }
+
     def _rare(self, names: set[str], changed: Collection[str]) -> dict[str, set[str]]:
         """By file, those of the names that stand no more often than a declaration needs."""
-        project = self._project
-        near = Counter[str]()
-        for path in filter(self._is_counted, filter(project.exists, changed)):
-            counted = self._counts(path, names)
-            self._discount_recursion(path, counted, set(counted))
-            near.update(counted)
-        names = {name for name in names if near[name] <= 2}
-        sources = self._sources() if names else []
-        by_file: dict[str, set[str]] = defaultdict(set)
-        for name, holders in project.snapshot.find(names, sources).items():
-            for path in holders if len(holders) <= _MAX_HOLDERS else ():
-                by_file[path].add(name)
-        counts = {path: self._counts(path, held) for path, held in by_file.items()}
-        holders_of = Counter(name for held in by_file.values() for name in held)
-        for path, counted in counts.items():
-            self._discount_recursion(path, counted, {n for n in counted if holders_of[n] == 1})
+        held = self._names_by_holder(self._rare_in_changed_files(names, changed))
+        counts = {path: self._counts(path, its_names) for path, its_names in held.items()}
+        holders = Counter(chain.from_iterable(held.values()))
         totals = Counter[str]()
-        for counted in counts.values():
+        for path, counted in counts.items():
+            self._discount_recursion(path, counted, {n for n in counted if holders[n] == 1})
             totals.update(counted)
         return {
             path: {name for name in counted if totals[name] <= self._allowance(path)}
             for path, counted in counts.items()
         }
+
+    def _rare_in_changed_files(self, names: set[str], changed: Collection[str]) -> set[str]:
+        """Most names are used right where they are added, which spares searching for them."""
+        totals = Counter[str]()
+        for path in filter(self._is_counted, filter(self._project.exists, changed)):
+            counted = self._counts(path, names)
+            self._discount_recursion(path, counted, set(counted))
+            totals.update(counted)
+        return {name for name in names if totals[name] <= 2}
+
+    def _names_by_holder(self, names: set[str]) -> dict[str, set[str]]:
+        """A name that many files hold is left out, since it is surely used."""
+        sources = self._sources() if names else []
+        by_file: dict[str, set[str]] = defaultdict(set)
+        for name, holders in self._project.snapshot.find(names, sources).items():
+            if len(holders) <= _MAX_HOLDERS:
+                for path in holders:
+                    by_file[path].add(name)
+        return by_file
 
     def _discount_recursion(self, path: str, counted: Counter[str], names: set[str]) -> None:
         """A function's calls of itself do not keep it alive."""

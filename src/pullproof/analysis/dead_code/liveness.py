@@ -68,25 +68,38 @@ class Liveness:
         )
 
     def _use_in(self, path: str, word: str, symbol: Symbol) -> Usage:
-        project = self._project
-        if paths.is_test(path) and path != symbol.path:
+        """What one file that holds the symbol's name shows of whether it is used."""
+        project, is_own_file = self._project, path == symbol.path
+        if paths.is_test(path) and not is_own_file:
             return "test_only"
         if project.language(path) is None:
-            if is_source(path):
-                return "unverified"
-            return "dead" if _RECORDS.match(paths.file_name(path)) else "live"
-        if project.pack(path).conventions.may_use_any_name() and path != symbol.path:
+            return _use_in_unparsed(path)
+        if project.pack(path).conventions.may_use_any_name() and not is_own_file:
             return "live"
-        facts = project.facts(path)
-        if any(_is_namesake(other, path, symbol) for other in facts.definitions.get(word, ())):
+        namesakes = project.facts(path).definitions.get(word, ())
+        if any(_is_namesake(other, path, symbol) for other in namesakes):
             return "live"  # one may implement the other, or a convention may call both
-        around = [facts.around(reference.offset) for reference in project.references(path, word)]
-        users = [d for d in around if d is None or Symbol(path, d) != symbol]
-        if any(user is None or Trait.TEST not in user.traits for user in users):
-            return "live"
+        return self._use_by_references(path, word, symbol)
+
+    def _use_by_references(self, path: str, word: str, symbol: Symbol) -> Usage:
+        project, facts = self._project, self._project.facts(path)
+        is_tested = False
+        for reference in project.references(path, word):
+            user = facts.around(reference.offset)
+            if user and Symbol(path, user) == symbol:
+                continue  # recursion keeps nothing alive
+            if user is None or Trait.TEST not in user.traits:
+                return "live"
+            is_tested = True
         if not facts.readable or project.is_unparsed(path, word):
             return "unverified"
-        return "test_only" if users else "dead"
+        return "test_only" if is_tested else "dead"
+
+    def _may_be_imported(self, module: str) -> bool:
+        """Whether another file holds the module's name."""
+        words = self._project.pack(module).scoping.module_words(module)
+        holders = (path for word in words for path in self._project.files_containing(word, module))
+        return any(path != module for path in holders)
 
     def _is_reached_unnamed(self, symbol: Symbol) -> bool:
         project, definition = self._project, symbol.definition
@@ -98,11 +111,7 @@ class Liveness:
         ):
             return True
         if not definition.owner and pack.scoping.unnamed_exports(outline, definition.name):
-            importers = (
-                project.files_containing(word, symbol.path)
-                for word in pack.scoping.module_words(symbol.path)
-            )
-            return any(path != symbol.path for paths_ in importers for path in paths_)
+            return self._may_be_imported(symbol.path)
         prefix, underscore, _ = definition.name.lstrip("_").partition("_")
         return bool(underscore) and prefix.encode() in self._built_prefixes(symbol.path)
 
@@ -144,3 +153,10 @@ def _is_namesake(other: Definition, path: str, symbol: Symbol) -> bool:
         return False
     declares_it = Trait.PROTOTYPE in (other.traits | own.traits) and other.owner == own.owner
     return not declares_it and (path, other.owner) != (symbol.path, own.owner)
+
+
+def _use_in_unparsed(path: str) -> Usage:
+    """Settings and templates may call it by name. A changelog only tells of it."""
+    if is_source(path):
+        return "unverified"
+    return "dead" if _RECORDS.match(paths.file_name(path)) else "live"

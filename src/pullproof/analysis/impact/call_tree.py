@@ -1,6 +1,6 @@
 """Walks from the changed functions up through their callers, breadth first, within a budget."""
 
-from collections import deque
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -57,6 +57,15 @@ def _rank(change: SymbolChange) -> tuple[object, ...]:
     return change.kind == "added", hidden, change.kind != "signature", change.subject, change.path
 
 
+class _Callee(NamedTuple):
+    symbol: Symbol
+    chain: tuple[str, ...]  # the names from it down to the changed function
+
+    @property
+    def root(self) -> str:
+        return self.chain[-1]
+
+
 class _Walker:
     def __init__(self, project: Project, budget: int, free: set[str]) -> None:
         self._project, self._limit = project, project.outlined + budget
@@ -64,34 +73,48 @@ class _Walker:
         self.caps: dict[str, None] = {}
 
     def walk(self, roots: Sequence[SymbolChange]) -> Iterator[Caller]:
-        level: deque[tuple[Symbol, tuple[str, ...]]] = deque(
-            (Symbol(root.path, root.after), (root.subject,)) for root in roots
-        )
-        seen = {(symbol, chain[-1]) for symbol, chain in level}
-        found = dict.fromkeys((root.subject for root in roots), 0)
-        while level:
-            self._search_together([symbol for symbol, _ in level])
-            for _ in range(len(level)):
-                callee, chain = level.popleft()
-                for path, reference in self._uses(callee):
-                    if found[chain[-1]] == MAX_CALLERS:
-                        self.caps[f"{MAX_CALLERS} callers"] = None
-                        break
-                    found[chain[-1]] += 1
-                    around = self._project.facts(path).around(reference.offset)
-                    is_test = paths.is_test(path) or bool(around and Trait.TEST in around.traits)
-                    yield Caller(
-                        path, reference.line, around.qualified if around else "", chain, is_test
-                    )
-                    if is_test or around is None or around.kind not in CALLABLE_KINDS:
-                        continue
-                    if len(chain) == MAX_DEPTH:
-                        self.caps[f"depth {MAX_DEPTH}"] = None
-                    elif (Symbol(path, around), chain[-1]) not in seen:
-                        seen.add((Symbol(path, around), chain[-1]))
-                        level.append((Symbol(path, around), (around.qualified, *chain)))
-            if "reading budget" in self.caps:
+        """Breadth first, so that one search serves all the functions at one depth."""
+        level = [_Callee(Symbol(root.path, root.after), (root.subject,)) for root in roots]
+        seen = {(callee.symbol, callee.root) for callee in level}
+        found = Counter[str]()
+        while level and "reading budget" not in self.caps:
+            self._search_together([callee.symbol for callee in level])
+            callees, level = level, []
+            for callee in callees:
+                for caller, function in self._callers(callee, found):
+                    yield caller
+                    if function and self._goes_on(callee, function, seen):
+                        level.append(
+                            _Callee(function, (function.definition.qualified, *callee.chain))
+                        )
+
+    def _callers(
+        self, callee: _Callee, found: Counter[str]
+    ) -> Iterator[tuple[Caller, Symbol | None]]:
+        """Each use, with the function around it unless that is a test. `found` counts by root."""
+        for path, reference in self._uses(callee.symbol):
+            if found[callee.root] == MAX_CALLERS:
+                self.caps[f"{MAX_CALLERS} callers"] = None
                 return
+            found[callee.root] += 1
+            around = self._project.facts(path).around(reference.offset)
+            if around is None:
+                yield Caller(path, reference.line, "", callee.chain, paths.is_test(path)), None
+                continue
+            is_test = paths.is_test(path) or Trait.TEST in around.traits
+            function = (
+                Symbol(path, around) if around.kind in CALLABLE_KINDS and not is_test else None
+            )
+            yield Caller(path, reference.line, around.qualified, callee.chain, is_test), function
+
+    def _goes_on(self, callee: _Callee, function: Symbol, seen: set[tuple[Symbol, str]]) -> bool:
+        """Whether to look for the callers of `function` too. If so, adds it to `seen`."""
+        if len(callee.chain) == MAX_DEPTH:
+            self.caps[f"depth {MAX_DEPTH}"] = None
+            return False
+        is_new = (function, callee.root) not in seen
+        seen.add((function, callee.root))
+        return is_new
 
     def _search_together(self, symbols: Sequence[Symbol]) -> None:
         for like in {self._project.language(s.path): s.path for s in symbols}.values():

@@ -1,7 +1,7 @@
 """For each symbol that a change alters or removes: every site that uses it, judged."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -44,8 +44,11 @@ def _is_origin(change: SymbolChange, comparison: Comparison) -> bool:
         return False
     if all(definition.implements for definition in (*change.old, *change.new)):
         return False  # callers depend on what it implements
-    if change.kind == "signature":
-        return True
+    return change.kind == "signature" or _may_strand_users(change, comparison)
+
+
+def _may_strand_users(change: SymbolChange, comparison: Comparison) -> bool:
+    """For a removal: whether it can break a use that no other change accounts for."""
     if Trait.LOCAL in change.before.traits or change.before.kind == "constructor":
         return False
     # The users of a member whose type is gone are found through the type.
@@ -98,23 +101,42 @@ def _search_together(origins: Sequence[SymbolChange], comparison: Comparison) ->
 
 
 def _follow(change: SymbolChange, comparison: Comparison) -> Impact:
-    removed = change.kind == "removed"
-    judge = (RemovalJudge if removed else SignatureJudge)(comparison, change)
-    compatible = None
-    if not removed:
-        compatible = judge.pack.proofs.compatibility(
-            change, comparison, compatibility(judge.pack, change)
-        )
-        if compatible and change.after.kind not in CALLABLE_KINDS:
-            return Impact(change, compatible=compatible)
-    hidden = not removed and narrows_visibility(change.before, change.after)
-    symbol = Symbol(change.path, change.before if hidden else change.after)
-    moved = removed and (change.before.kind == "reexport" or comparison.has_moved(change))
-    search = Search(comparison.head, judge.view, symbol, moved=moved, wanted=judge.may_concern)
-    sites = [site for path, reference in search if (site := judge.site(path, reference))]
-    sites += judge.overrides(list(search.files))
-    if not (hidden and only_hides(judge.pack, change)):
-        sites = list(judge.pack.proofs.refine_sites(change, sites, comparison))
+    """Finds the symbol's users, and judges each."""
+    if change.kind == "removed":
+        return _follow_removal(change, comparison)
+    judge = SignatureJudge(comparison, change)
+    proofs = judge.pack.proofs
+    compatible = proofs.compatibility(change, comparison, compatibility(judge.pack, change))
+    if compatible and change.after.kind not in CALLABLE_KINDS:
+        return Impact(change, compatible=compatible)
+    # A symbol that is now hidden has its users where it used to be seen.
+    is_hidden = narrows_visibility(change.before, change.after)
+    symbol = Symbol(change.path, change.before if is_hidden else change.after)
+    search = Search(comparison.head, judge.view, symbol, moved=False, wanted=judge.may_concern)
+    sites = _judged(search, judge)
+    if not only_hides(judge.pack, change):
+        sites = list(proofs.refine_sites(change, sites, comparison))
+    return _impact(change, sites, compatible, search)
+
+
+def _follow_removal(change: SymbolChange, comparison: Comparison) -> Impact:
+    judge = RemovalJudge(comparison, change)
+    moved = change.before.kind == "reexport" or comparison.has_moved(change)
+    search = Search(
+        comparison.head, judge.view, judge.symbol, moved=moved, wanted=judge.may_concern
+    )
+    sites = judge.pack.proofs.refine_sites(change, _judged(search, judge), comparison)
+    return _impact(change, sites, None, search)
+
+
+def _judged(search: Search, judge: RemovalJudge | SignatureJudge) -> list[Site]:
+    uses = [site for path, reference in search if (site := judge.site(path, reference))]
+    return [*uses, *judge.overrides(list(search.files))]
+
+
+def _impact(
+    change: SymbolChange, sites: Iterable[Site], compatible: str | None, search: Search
+) -> Impact:
     ordered = sorted(sites, key=lambda site: (site.path, site.line, site.column))
     return Impact(change, tuple(ordered), compatible, search.skipped, tuple(search.files))
 

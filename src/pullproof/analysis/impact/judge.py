@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from pullproof.analysis.compare.comparison import Comparison
 from pullproof.analysis.impact.signatures import Call
+from pullproof.analysis.validate.uses import verdict
 from pullproof.languages.api.facts import CALL, FIELD, INSTANCE, Reference, Trait, receiver_of
-from pullproof.languages.api.sites import Judgement, Link, Site, SymbolChange, Weight, unproven
+from pullproof.languages.api.sites import Judgement, Link, Site, SymbolChange, Weight
 from pullproof.languages.api.values import Instance, Missing, Symbol, Symbols, Unknown, Value
 
 # So many unrelated types have these that the bare name says next to nothing.
@@ -66,35 +67,50 @@ class Judge(ABC):
     def _may_mean_it(self, path: str, reference: Reference, value: Value) -> bool:
         """Whether a reference that was not resolved could still be to this symbol."""
         target = self.change.after
-        is_member = bool(target.owner) or Trait.EXTENSION in target.traits
+        if reference.role == "request" or not isinstance(value, Missing | Unknown):
+            return False
         reads_field = reference.chain[-1].startswith(FIELD)
         if self.pack.members.separates == "fields" and reads_field != (target.kind == "field"):
             return False
-        if reference.role == "request":
-            return False
+        # What a macro defines may end up anywhere, and what it calls is looked up where it is used.
         if Trait.IN_MACRO in target.traits:
-            return isinstance(value, Missing | Unknown) and reference.role == "call"
-        if reference.in_macro and not is_member and reference.role == "call":
-            return isinstance(value, Missing | Unknown)
-        if isinstance(value, Missing) and value.doubt and not is_member:
-            return value.imported or len(reference.chain) == 1
-        if isinstance(value, Missing):
-            bare = len(reference.chain) == 1 and not value.imported
-            unseen = (
-                bool(reference.receivers or value.doubt or target.attached)
-                or not self.pack.calls.overloads
-            )
-            implicit = self.pack.scoping.implicit_this and unseen and target.kind != "constructor"
-            return is_member and ((bare and implicit) or self._on_subtype(path, reference))
-        if not isinstance(value, Unknown):
-            return False
-        if value.module or (is_member and target.kind != "constructor"):
+            return reference.role == "call"
+        if reference.in_macro and not self._is_member and reference.role == "call":
             return True
-        words = self.pack.scoping.module_words(self.change.path)
-        names_module = (
-            path in self.view.files_containing(word, self.change.path) for word in words
-        )
-        return reference.role == "call" and (path == self.change.path or any(names_module))
+        if isinstance(value, Missing):
+            return self._may_have_been_missed(path, reference, value)
+        return self._may_be_the_unknown(path, reference, value)
+
+    @property
+    def _is_member(self) -> bool:
+        return bool(self.change.after.owner) or Trait.EXTENSION in self.change.after.traits
+
+    def _may_have_been_missed(self, path: str, reference: Reference, value: Missing) -> bool:
+        """For a name that was looked up and not found."""
+        is_bare = len(reference.chain) == 1
+        if not self._is_member:
+            return bool(value.doubt) and (value.imported or is_bare)
+        if is_bare and not value.imported and self._may_have_implicit_receiver(reference, value):
+            return True
+        return self._on_subtype(path, reference)
+
+    def _may_have_implicit_receiver(self, reference: Reference, value: Missing) -> bool:
+        target = self.change.after
+        if not self.pack.scoping.implicit_this or target.kind == "constructor":
+            return False
+        may_be_unseen = bool(reference.receivers or value.doubt or target.attached)
+        return may_be_unseen or not self.pack.calls.overloads
+
+    def _may_be_the_unknown(self, path: str, reference: Reference, value: Unknown) -> bool:
+        """For a name on a receiver, or from a module, that could not be followed."""
+        if value.module or (self._is_member and self.change.after.kind != "constructor"):
+            return True
+        if reference.role != "call":
+            return False
+        # Otherwise the receiver has to be the symbol's module, so the file must name that.
+        home = self.change.path
+        words = self.pack.scoping.module_words(home)
+        return path == home or any(path in self.view.files_containing(word, home) for word in words)
 
     def _on_subtype(self, path: str, reference: Reference) -> bool:
         """The declared type lacks the member, so the code relies on that of a subtype."""
@@ -141,10 +157,9 @@ class Judge(ABC):
         link: Link | None = None,
         weight: Weight = "impacted",
     ) -> Site:
-        if judgement.fit == "broken" and (
-            doubt := reference.doubt or self._subtype_may_define_it(path, reference)
-        ):
-            judgement = unproven(f"{judgement.reason}, but {doubt}")
+        if judgement.fit == "broken":
+            doubt = reference.doubt or self._subtype_may_define_it(path, reference)
+            judgement = verdict(judgement.reason, doubt)
         around = self.head.facts(path).around(reference.offset)
         inferred = CALL in reference.chain or INSTANCE in reference.chain
         return Site(
@@ -164,21 +179,26 @@ class Judge(ABC):
         )
 
     def _subtype_may_define_it(self, path: str, reference: Reference) -> str:
-        """The receiver may have been narrowed to a subtype that has its own such member."""
+        """A doubt if the receiver may be narrowed to a subtype whose own member takes this use."""
         target = self.change.after
         if not (self.pack.members.narrows_types and target.owner) or target.kind == "constructor":
             return ""
-        types = self.view.resolver.types
-        declared = self._receiver_type(path, reference) or types.declaring_type(self.symbol)
-        for member in self.head.definitions(target.name, path) if declared else ():
-            holder = types.declaring_type(member) if member.definition.owner else None
-            if not (holder and declared) or types.same(holder, declared):
-                continue
-            attempt = Call(self.pack, path, reference, edited=False).attempt(member)
-            takes_it = reference.role != "call" or attempt.judgement.fit != "broken"
-            if takes_it and types.descends(holder, declared):
+        call = Call(self.pack, path, reference, edited=False)
+        for member in self._members_of_subtypes(path, reference):
+            if reference.role != "call" or call.attempt(member).judgement.fit != "broken":
                 return f"its receiver may be a `{member.definition.owner}`, which has its own"
         return ""
+
+    def _members_of_subtypes(self, path: str, reference: Reference) -> Iterator[Symbol]:
+        """The symbol's namesakes in types that derive from the receiver's declared type."""
+        types = self.view.resolver.types
+        declared = self._receiver_type(path, reference) or types.declaring_type(self.symbol)
+        if declared is None:
+            return
+        for member in self.head.definitions(self.change.after.name, path):
+            holder = types.declaring_type(member) if member.definition.owner else None
+            if holder and not types.same(holder, declared) and types.descends(holder, declared):
+                yield member
 
     def _receiver_type(self, path: str, reference: Reference) -> Symbol | None:
         resolver = self.view.resolver

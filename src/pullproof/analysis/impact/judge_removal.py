@@ -4,36 +4,43 @@ from functools import cached_property
 
 from pullproof.analysis.impact.judge import Judge
 from pullproof.analysis.impact.signatures import Call
+from pullproof.analysis.validate.uses import verdict
 from pullproof.languages.api.facts import CALLABLE_KINDS, TYPE_KINDS, Reference, Trait
-from pullproof.languages.api.sites import Judgement, Site, broken, unproven
+from pullproof.languages.api.sites import Judgement, Site, unproven
 from pullproof.languages.api.values import Foreign, Missing, Symbol, Symbols, Unknown, Value
 
 
 class RemovalJudge(Judge):
     def site(self, path: str, reference: Reference) -> Site | None:
-        if reference.role == "mention" or (
-            reference.role == "write" and self.pack.members.open_objects
-        ):
+        """Resolves the reference at the head, and again with the symbol put back."""
+        if not self._may_need_it(path, reference):
             return None
-        errors = self.head.outline(path).errors if path == self.change.path else ()
-        if any(first <= reference.line <= last for first, last in errors):
-            return None  # it may be the definition itself; the gap is reported
         now = self.head.resolver.meaning(path, reference)
         if isinstance(now, Symbols) and reference.role != "call":
             return None
         then = self.view.resolver.meaning(path, reference)
-        narrowed = isinstance(then, Missing) and self._on_subtype(path, reference)
-        if not (self._was_it(then) or narrowed):
-            unsettled = not isinstance(now, Symbols) and not isinstance(then, Symbols)
-            if (
-                unsettled
-                and self._may_mean_it(path, reference, then)
-                and self._could_fit(path, reference)
-            ):
-                return self._unresolved(path, reference, then, f"`{self.change.subject}` is gone")
-            return None
-        judgement = self._judgement(path, reference, now)
-        return self._site(path, reference, judgement) if judgement else None
+        if self._was_it(then) or (isinstance(then, Missing) and self._on_subtype(path, reference)):
+            judgement = self._judgement(path, reference, now)
+            return self._site(path, reference, judgement) if judgement else None
+        return None if isinstance(now, Symbols) else self._guess(path, reference, then)
+
+    def _may_need_it(self, path: str, reference: Reference) -> bool:
+        creates_it = reference.role == "write" and self.pack.members.open_objects
+        if reference.role == "mention" or creates_it:
+            return False
+        # In code that did not parse it may be the definition itself. The gap is reported.
+        errors = self.head.outline(path).errors if path == self.change.path else ()
+        return not any(first <= reference.line <= last for first, last in errors)
+
+    def _guess(self, path: str, reference: Reference, then: Value) -> Site | None:
+        """For a reference that resolves to nothing, with or without the symbol."""
+        if self._may_mean_it(path, reference, then) and self._could_fit(path, reference):
+            return self._unresolved(path, reference, then, self._gone)
+        return None
+
+    @property
+    def _gone(self) -> str:
+        return f"`{self.change.subject}` is gone"
 
     def _was_it(self, value: Value) -> bool:
         if not isinstance(value, Symbols):
@@ -70,45 +77,56 @@ class RemovalJudge(Judge):
         return [Symbol(self.change.path, definition) for definition in self.change.old]
 
     def _judgement(self, path: str, reference: Reference, now: Value) -> Judgement | None:
-        gone = f"`{self.change.subject}` is gone"
-        if isinstance(now, Symbols):  # something else of that name answers now
-            callees = self.head.resolver.types.callees(now)
-            former = self.view.resolver.types.callees(Symbols(tuple(self._removed)))
-            if not callees or not former or former[0].definition.kind not in CALLABLE_KINDS:
-                return None
-            homes = {arrival.path for arrival in self.comparison.move_targets(self.change)}
-            if any(symbol.path in homes for symbol in now.items):
-                return None  # judged as a change of signature, if it is one
-            call = self._call(path, reference, now)
-            # An edited call that never fitted is to an overload that we cannot see.
-            judgement = call._replace(edited=call.edited and not self.pack.calls.overloads).judge(
-                former, callees
-            )
-            return judgement if judgement.fit == "broken" and not self._doubt else None
+        """For a reference that meant the symbol, and means `now` at the head. None if it works."""
+        if isinstance(now, Symbols):
+            return self._against_stand_in(path, reference, now)
         if Trait.OVERRIDE in self.change.before.traits:
+            return None  # the method that it overrode takes its place
+        if self._lost_its_type and self.pack.scoping.shared_namespaces:
+            return verdict(self._gone, self._doubt)
+        now = self._remaining_meaning(path, reference, now)
+        if isinstance(now, Unknown):
+            return unproven(f"{self._gone}, and what stands in for it cannot be followed")
+        if isinstance(now, Missing):
+            return verdict(self._gone, now.doubt or self._doubt or self._bare_name_doubt(reference))
+        return None
+
+    def _against_stand_in(self, path: str, reference: Reference, now: Symbols) -> Judgement | None:
+        """Something else of that name answers the call now. Only a call that it refuses counts."""
+        callees = self.head.resolver.types.callees(now)
+        former = self.view.resolver.types.callees(Symbols(tuple(self._removed)))
+        if not callees or not former or former[0].definition.kind not in CALLABLE_KINDS:
             return None
+        if self._has_moved_to(now):
+            return None  # judged as a change of signature, if it is one
+        call = self._call(path, reference, now)
+        if self.pack.calls.overloads:
+            # An edited call that never fitted is to an overload that we cannot see.
+            call = call._replace(edited=False)
+        judgement = call.judge(former, callees)
+        return judgement if judgement.fit == "broken" and not self._doubt else None
+
+    def _has_moved_to(self, found: Symbols) -> bool:
+        homes = {arrival.path for arrival in self.comparison.move_targets(self.change)}
+        return any(symbol.path in homes for symbol in found.items)
+
+    def _remaining_meaning(self, path: str, reference: Reference, now: Value) -> Value:
+        """What the reference means at the head, given what we know it meant."""
         if now == Unknown() and (owner := self._receiver_type(path, reference)):
             # An earlier link of the chain is gone too, so ask the type that it led to.
             scope = self.head.scope_at(path, reference.offset)
             now = self.head.resolver.types.member(owner, reference.chain[-1], scope)
-        if self._lost_its_type and self.pack.scoping.shared_namespaces:
-            return unproven(f"{gone}, but {self._doubt}") if self._doubt else broken(gone)
-        if isinstance(now, Foreign) and Trait.EXTENSION in self.change.before.traits:
-            now = Missing(
-                "its receiver may have such a member"
-                if reference.name in self.pack.members.common_members
-                else ""
-            )
-        if isinstance(now, Unknown):
-            if Trait.EXTENSION not in self.change.before.traits:
-                return unproven(f"{gone}, and what stands in for it cannot be followed")
-            now = Missing(self._namesake_doubt)
-        if not isinstance(now, Missing):
-            return None
-        doubt = now.doubt or self._doubt
-        if not doubt and len(reference.chain) == 1 and self.pack.scoping.implicit_this:
-            doubt = self._new_member_doubt
-        return unproven(f"{gone}, but {doubt}") if doubt else broken(gone)
+        if Trait.EXTENSION not in self.change.before.traits:
+            return now
+        # The use needed an extension, so its receiver is unlikely to have such a member itself.
+        if isinstance(now, Foreign):
+            is_common = reference.name in self.pack.members.common_members
+            return Missing("its receiver may have such a member" if is_common else "")
+        return Missing(self._namesake_doubt) if isinstance(now, Unknown) else now
+
+    def _bare_name_doubt(self, reference: Reference) -> str:
+        may_be_member = len(reference.chain) == 1 and self.pack.scoping.implicit_this
+        return self._new_member_doubt if may_be_member else ""
 
     @cached_property
     def _namesake_doubt(self) -> str:
@@ -129,7 +147,7 @@ class RemovalJudge(Judge):
         if self.comparison.is_newly_ignored(change.path):
             return f"`{change.path}` is now ignored by git, so it may be generated"
         for path in sorted(self.comparison.change.paths - {change.path}):
-            if self.head.language(path) and self.head.is_searched(path) and self._hides(path):
+            if self._hides(path):
                 return f"`{path}` did not parse, and may define it now"
         if not self.head.exists(change.path):
             return ""
@@ -143,6 +161,8 @@ class RemovalJudge(Judge):
     def _hides(self, path: str) -> bool:
         """Whether it may have moved into a part of this file that did not parse."""
         name = self.change.before.name
+        if not (self.head.language(path) and self.head.is_searched(path)):
+            return False
         if not (self.pack.scoping.shared_namespaces and self.head.is_unparsed(path, name)):
             return False
         return self.pack.scoping.may_define(path, self.head, name, None)
@@ -170,7 +190,7 @@ class RemovalJudge(Judge):
             return None
         reason = f"it overrides `{self.change.subject}`, which is gone"
         doubt = now.doubt or self._doubt or self._foreign_base(method)
-        return unproven(f"{reason}, but {doubt}") if doubt else broken(reason)
+        return verdict(reason, doubt)
 
     def _foreign_base(self, method: Symbol) -> str:
         if not self.pack.calls.checks_overrides:

@@ -1,16 +1,18 @@
 """Judges the users of a symbol whose declaration changed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from pullproof.analysis.impact.judge import Judge
 from pullproof.analysis.impact.signatures import (
+    Call,
     compatibility,
     header_fault,
     lost_accessor,
     narrows_visibility,
     only_hides,
 )
+from pullproof.analysis.validate import uses
 from pullproof.languages.api.facts import CALLABLE_KINDS, Definition, Reference, Trait
 from pullproof.languages.api.sites import (
     FITS,
@@ -64,25 +66,27 @@ class SignatureJudge(Judge):
         return old, [Symbol(change.path, definition) for definition in change.new]
 
     def _resolved_call(self, path: str, reference: Reference, value: Symbols) -> Site | None:
-        callees = self.head.resolver.types.callees(value)
-        call = self._call(path, reference, value)
-        if types := self.head.resolver.types.among(value):
-            call = call._replace(on_type=False)
-            if self._shares_constructors(types[0], callees):
-                callees = [
-                    *(s for s in value.items if s.definition.kind in CALLABLE_KINDS),
-                    *self._sides[1],
-                ]
+        callees = self._callees(value)
         if not callees or not self._holds_it(callees):
             return None
+        call = self._call(path, reference, value)
+        if self.head.resolver.types.among(value):
+            call = call._replace(on_type=False)  # a constructor takes no receiver
         before = self._before(callees)
-        judgement = call.judge(before, callees)
-        never_fit = all(call.attempt(s).judgement.fit != "fits" for s in (*before, *callees))
-        readable = all(s.definition.parameters is not None for s in (*before, *callees))
-        counted = not (reference.arguments and reference.arguments.spread)
-        if never_fit and readable and counted and self._may_call_outside_overload(path, reference):
+        if _never_fits(call, [*before, *callees]) and self._may_call_outside_overload(
+            path, reference
+        ):
             return None
-        return self._site(path, reference, self._hidden(path) or judgement)
+        return self._site(path, reference, self._hidden(path) or call.judge(before, callees))
+
+    def _callees(self, value: Symbols) -> Sequence[Symbol] | None:
+        """What a call of the value runs, with the changed constructor if a type inherits it."""
+        callees = self.head.resolver.types.callees(value)
+        types = self.head.resolver.types.among(value)
+        if types and self._shares_constructors(types[0], callees):
+            functions = (s for s in value.items if s.definition.kind in CALLABLE_KINDS)
+            return [*functions, *self._sides[1]]
+        return callees
 
     def _shares_constructors(self, called: Symbol, callees: Sequence[Symbol] | None) -> bool:
         """Whether calling this type runs the changed type's constructor, even an inherited one."""
@@ -97,11 +101,11 @@ class SignatureJudge(Judge):
         )
 
     def _hidden(self, path: str) -> Judgement | None:
-        if not narrows_visibility(self.change.before, self.change.after):
-            return None
-        if any(self.pack.scoping.can_use(s, path, self.head) is not False for s in self._sides[1]):
-            return None
-        return broken(f"it is now {self.change.after.visibility}")
+        """Broken if the change takes the symbol out of this file's sight."""
+        is_narrowed = narrows_visibility(self.change.before, self.change.after)
+        if is_narrowed and uses.is_out_of_sight(self._sides[1], path, self.head):
+            return broken(f"it is now {self.change.after.visibility}")
+        return None
 
     @cached_property
     def _only_hides(self) -> bool:
@@ -112,57 +116,59 @@ class SignatureJudge(Judge):
 
     def _use(self, path: str, reference: Reference) -> Site:
         """A use that is not a call: an import, a type, a function passed as a value."""
-        was, now = self.change.before, self.change.after
         if hidden := self._hidden(path):
             return self._site(path, reference, hidden)
         if reference.role == "import":
             return self._site(path, reference, FITS, weight="informational")
+        if judgement := self._changed_kind(path, reference) or self._lost_accessor(reference):
+            return self._site(path, reference, judgement)
         edited = self.comparison.is_edited(path, reference.line, reference.last_line)
-        if fault := self._changed_kind(path, reference):
-            return self._site(path, reference, broken(fault))
-        if lost := lost_accessor(was, now):
-            if reference.role == "write" and lost == "setter":
-                return self._site(path, reference, broken("it no longer has a setter"))
-            if reference.role != "write" and lost == "getter":
-                return self._site(path, reference, unproven("it no longer has a getter"))
-            if not header_fault(self.pack, was, now):
-                return self._site(path, reference, FITS)
-        if now.kind not in CALLABLE_KINDS:
-            fault = header_fault(self.pack, was, now) or "its declaration changed"
-            settled = (
-                self._compatible or self._only_hides or (edited and was.content == now.content)
-            )
-            # New bases or modifiers rarely concern those who only name it.
-            slight = was.content == now.content and not header_fault(self.pack, was, now)
-            slight &= was.kind not in CALLABLE_KINDS
-            judgement = FITS if settled else unproven(fault)
-            quiet = slight and self.pack.scoping.shared_namespaces and not settled
-            return self._site(
-                path, reference, judgement, None, "informational" if quiet else "impacted"
-            )
-        if self._compatible == "equivalent_signature":
-            return self._site(path, reference, FITS, weight="informational")
-        same_count = self._compatible or _count(was) == _count(now)
-        judgement = unfollowed("it is used as a value, so its calls cannot be followed")
-        weight: Weight = "informational" if same_count or edited else "impacted"
+        if self.change.after.kind in CALLABLE_KINDS:
+            judgement, weight = self._function_as_value(edited)
+        else:
+            judgement, weight = self._type_or_value(edited)
         return self._site(path, reference, judgement, weight=weight)
 
-    def _changed_kind(self, path: str, reference: Reference) -> str:
-        was, now, is_value = self.change.before, self.change.after, self.pack.validation.is_value
+    def _lost_accessor(self, reference: Reference) -> Judgement | None:
+        """None unless a property lost its setter or its getter, and that decides the matter."""
+        was, now = self.change.before, self.change.after
+        lost = lost_accessor(was, now)
+        if lost == "setter" and uses.sets_read_only(reference, now):
+            return broken("it no longer has a setter")
+        if lost == "getter" and reference.role != "write":
+            return unproven("it no longer has a getter")
+        return FITS if lost and not header_fault(self.pack, was, now) else None
+
+    def _type_or_value(self, edited: bool) -> tuple[Judgement, Weight]:
+        was, now = self.change.before, self.change.after
+        same_content = was.content == now.content
+        if self._compatible or self._only_hides or (edited and same_content):
+            return FITS, "impacted"
+        if fault := header_fault(self.pack, was, now):
+            return unproven(fault), "impacted"
+        # New bases or modifiers rarely concern those who only name it.
+        is_slight = same_content and was.kind not in CALLABLE_KINDS
+        is_quiet = is_slight and self.pack.scoping.shared_namespaces
+        return unproven("its declaration changed"), "informational" if is_quiet else "impacted"
+
+    def _function_as_value(self, edited: bool) -> tuple[Judgement, Weight]:
+        if self._compatible == "equivalent_signature":
+            return FITS, "informational"
+        same_count = self._compatible or _count(self.change.before) == _count(self.change.after)
+        judgement = unfollowed("it is used as a value, so its calls cannot be followed")
+        return judgement, "informational" if same_count or edited else "impacted"
+
+    def _changed_kind(self, path: str, reference: Reference) -> Judgement | None:
+        """Broken if the symbol became a kind of thing that a compiler rejects in this use."""
+        was, now = self.change.before, self.change.after
         if not self.pack.calls.is_typed(path) or self.pack.members.open_objects:
-            return ""
-        only_types = not any(
-            is_value(d) for d in self.head.facts(self.change.path).named(now.name, now.owner)
-        )
-        if reference.role in ("read", "call") and is_value(was) and only_types:
-            return "it is now only a type, and is used as a value"
-        if (
-            reference.role == "write"
-            and (was.kind, now.kind) == ("field", "method")
-            and now.attached
-        ):
-            return "it is now a method, and cannot be set"
-        return ""
+            return None
+        was_value = self.pack.validation.is_value(was)
+        if was_value and uses.is_type_used_as_value(reference, self.symbol, self.head):
+            return broken("it is now only a type, and is used as a value")
+        if was.kind == "field" and uses.sets_a_method(reference, now):
+            return broken("it is now a method, and cannot be set")
+        return None
 
     @cached_property
     def _compatible(self) -> str | None:
@@ -173,13 +179,17 @@ class SignatureJudge(Judge):
         """A reference that may be to this symbol. It is cleared only if it fits even then."""
         if self._compatible or reference.role in ("import", "write") or not self.may_concern(path):
             return None
-        old, new = self._sides
         call = self._call(path, reference, value)
-        if reference.role != "call" or self.change.after.kind not in CALLABLE_KINDS:
-            fault = f"`{self.change.subject}` changed"
-            return (
-                None if call.edited else self._unresolved(path, reference, value, fault, faint=True)
-            )
+        if reference.role == "call" and self.change.after.kind in CALLABLE_KINDS:
+            return self._guessed_call(call, value)
+        if call.edited:
+            return None
+        return self._unresolved(
+            path, reference, value, f"`{self.change.subject}` changed", faint=True
+        )
+
+    def _guessed_call(self, call: Call, value: Value) -> Site | None:
+        (old, new), path, reference = self._sides, call.path, call.reference
         if not call.edited and all(call.attempt(s).judgement.fit == "broken" for s in old):
             return None  # it never could have been a call of this
         judgement = call.judge(old, new)
@@ -196,20 +206,28 @@ class SignatureJudge(Judge):
         base = self.head.resolver.types.overridden(method)
         if not isinstance(base, Symbols) or not self._holds_it(base.items):
             return None
-        own, pack = method.definition, self.head.pack(method.path)
-        if own.parameters is None or Trait.OPAQUE in own.traits:
+        if method.definition.parameters is None or Trait.OPAQUE in method.definition.traits:
             return unfollowed("its parameters cannot be read")
-        edited = [
-            s for s in self.comparison.former(method) if s.definition.signature != own.signature
-        ]
-        did_match = any(pack.calls.overrides(own, old).fit == "fits" for old in self.change.old)
-        verdicts = [pack.calls.overrides(own, symbol.definition) for symbol in base.items]
-        if any(verdict.fit == "fits" for verdict in verdicts):
-            untouched = not (edited or self._compatible) and did_match
-            return self._same_types(own) if untouched else FITS
-        if pack.calls.overloads and self._is_other_overload(method, did_match):
+        return self._still_overrides(method, base.items)
+
+    def _still_overrides(self, method: Symbol, bases: Sequence[Symbol]) -> Judgement | None:
+        own, calls = method.definition, self.head.pack(method.path).calls
+        did_match = _any_fits(calls.overrides(own, old) for old in self.change.old)
+        verdicts = [calls.overrides(own, base.definition) for base in bases]
+        if _any_fits(verdicts):
+            is_left_behind = did_match and not (self._is_edited(method) or self._compatible)
+            return self._same_types(own) if is_left_behind else FITS
+        if calls.overloads and self._is_other_overload(method, did_match):
             return None
-        return verdicts[0] if did_match or edited else unproven(verdicts[0].reason)
+        return self._misfit(method, verdicts[0], did_match)
+
+    def _misfit(self, method: Symbol, judgement: Judgement, did_match: bool) -> Judgement:
+        """An untouched method that did not match before either is not this change's fault."""
+        return judgement if did_match or self._is_edited(method) else unproven(judgement.reason)
+
+    def _is_edited(self, method: Symbol) -> bool:
+        former = self.comparison.former(method)
+        return any(s.definition.signature != method.definition.signature for s in former)
 
     def _is_other_overload(self, method: Symbol, did_match: bool) -> bool:
         """Whether a method that matches no base is under no duty to."""
@@ -234,3 +252,15 @@ class SignatureJudge(Judge):
 
 def _count(definition: Definition) -> int:
     return -1 if definition.parameters is None else len(definition.parameters)
+
+
+def _any_fits(judgements: Iterable[Judgement]) -> bool:
+    return any(judgement.fit == "fits" for judgement in judgements)
+
+
+def _never_fits(call: Call, callees: Sequence[Symbol]) -> bool:
+    """Whether the call and all callees can be read in full, and it fits none of them."""
+    arguments = call.reference.arguments
+    if (arguments and arguments.spread) or any(s.definition.parameters is None for s in callees):
+        return False
+    return not _any_fits(call.attempt(callee).judgement for callee in callees)

@@ -27,19 +27,28 @@ class Call(NamedTuple):
 
     def judge(self, before: Sequence[Symbol], after: Sequence[Symbol]) -> Judgement:
         """`before` and `after` are all that the call could mean on each side."""
-        now = [self.attempt(callee) for callee in after]
+        now = list(map(self.attempt, after))
         then = [a for a in map(self.attempt, before) if a.judgement.fit != "broken"]
         fitting = [a for a in now if a.judgement.fit == "fits"]
         if not fitting:
             return self._misfit(now, bool(then))
-        overloaded = self.pack.calls.overloads or all(
-            Trait.PROTOTYPE in s.definition.traits for s in after
-        )
-        if not overloaded and len(fitting) < len(now):
+        if len(fitting) < len(now) and not self._are_overloads(after):
             return unproven("it fits only some of the definitions that it may reach")
         if self.edited:
-            return FITS
-        if len(then) == len(now) == 1 and (moved := _inserted_before(then[0], now[0])):
+            return FITS  # its author has seen the new signature
+        return self._untouched(then, fitting, is_only_callee=len(now) == 1)
+
+    def _are_overloads(self, callees: Sequence[Symbol]) -> bool:
+        """Whether the arguments choose among them, and not a platform or a run."""
+        return self.pack.calls.overloads or all(
+            Trait.PROTOTYPE in s.definition.traits for s in callees
+        )
+
+    def _untouched(
+        self, then: Sequence[Attempt], fitting: Sequence[Attempt], is_only_callee: bool
+    ) -> Judgement:
+        """For a call that binds on both sides: whether its arguments still go where they did."""
+        if is_only_callee and len(then) == 1 and (moved := _inserted_before(then[0], fitting[0])):
             return broken(moved)
         for old in then:
             faults = [self._fault(old, new) for new in fitting]
@@ -79,20 +88,28 @@ class Call(NamedTuple):
 
 
 def _inserted_before(old: Attempt, new: Attempt) -> str:
-    """Another parameter takes an argument from one that is still there, in another place."""
-    was, now = ({p.name: p for p in a.callee.definition.parameters or ()} for a in (old, new))
+    """A fault if another parameter takes an argument from one that is still there."""
+    was, now = _by_name(old.callee.definition), _by_name(new.callee.definition)
     for slot, taker in new.slots.items():
         previous = old.slots.get(slot)
-        if not (previous and previous.name in now) or previous.name == taker.name:
+        if previous is None or previous.name not in now or previous.name == taker.name:
             continue
         if not {previous.kind, taker.kind} <= {"positional", "either"}:
             continue
         is_inserted = was.keys() < now.keys() and taker.name not in was
-        keeps_type = previous.type == now[previous.name].type != taker.type
-        is_of_another_type = keeps_type and previous.type and taker.type not in _ANY_TYPE
-        if is_inserted or is_of_another_type:
+        if is_inserted or _wants_other_type(taker, previous, now[previous.name]):
             return f"the argument meant for `{previous.name}` now goes to `{taker.name}`"
     return ""
+
+
+def _by_name(definition: Definition) -> dict[str, Parameter]:
+    return {parameter.name: parameter for parameter in definition.parameters or ()}
+
+
+def _wants_other_type(taker: Parameter, previous: Parameter, moved: Parameter) -> bool:
+    """Whether `previous` keeps its type as `moved`, and the one in its place has another."""
+    keeps_type = previous.type == moved.type != taker.type
+    return keeps_type and bool(previous.type) and taker.type not in _ANY_TYPE
 
 
 def _displaced(previous: Parameter, taker: Parameter, was: Definition, now: Definition) -> bool:
@@ -100,8 +117,7 @@ def _displaced(previous: Parameter, taker: Parameter, was: Definition, now: Defi
         return False
     if taker.kind in ("rest", "keyword_rest"):
         return any(parameter.kind == taker.kind for parameter in was.parameters or ())
-    old_names, new_names = ({p.name for p in d.parameters or ()} for d in (was, now))
-    return taker.name in old_names or previous.name in new_names
+    return taker.name in _by_name(was) or previous.name in _by_name(now)
 
 
 def _typed(text: str) -> str:
@@ -156,10 +172,7 @@ def compatibility(pack: Pack, change: SymbolChange) -> str | None:
 
 
 def _compatible(pack: Pack, was: Definition, now: Definition) -> str | None:
-    if was.kind != now.kind or header_fault(pack, was, now) or narrows_visibility(was, now):
-        return None
-    opaque = was.kind in CALLABLE_KINDS and Trait.OPAQUE in now.traits
-    if opaque or lost_accessor(was, now) or (was.traits ^ now.traits) & Trait.OPAQUE:
+    if _changes_more_than_parameters(pack, was, now):
         return None
     if was.kind not in CALLABLE_KINDS:
         kept = was.content == now.content or was.kind in ("constant", "variable", "field")
@@ -169,24 +182,38 @@ def _compatible(pack: Pack, was: Definition, now: Definition) -> str | None:
     return _compatible_parameters(pack, was, now)
 
 
+def _changes_more_than_parameters(pack: Pack, was: Definition, now: Definition) -> bool:
+    if was.kind != now.kind or header_fault(pack, was, now) or narrows_visibility(was, now):
+        return True
+    is_wrapped = was.kind in CALLABLE_KINDS and Trait.OPAQUE in now.traits  # so we cannot tell
+    return bool(is_wrapped or lost_accessor(was, now) or (was.traits ^ now.traits) & Trait.OPAQUE)
+
+
 def _compatible_parameters(pack: Pack, was: Definition, now: Definition) -> str | None:
+    """Each old parameter needs a successor that takes as much, and any others must be optional."""
     spare = list(now.parameters or ())
     for old in was.parameters or ():
-        by_name = old.kind in ("keyword", "keyword_rest")
-        new = (
-            next((p for p in spare if _succeeds(old, p)), None)
-            if by_name
-            else next(iter(spare), None)
-        )
-        if new is None or not _succeeds(old, new) or _displaced(old, new, was, now):
-            return None
-        if not pack.calls.widens(old.type, new.type):
+        new = _successor(old, spare)
+        if (
+            new is None
+            or _displaced(old, new, was, now)
+            or not pack.calls.widens(old.type, new.type)
+        ):
             return None
         spare.remove(new)
     if not spare:
         return "equivalent_signature"
-    optional = all(p.optional or p.kind in ("rest", "keyword_rest") for p in spare)
-    return "trailing_optional_params" if optional else None
+    return "trailing_optional_params" if all(map(_may_be_left_out, spare)) else None
+
+
+def _successor(old: Parameter, spare: Sequence[Parameter]) -> Parameter | None:
+    """One that is passed by name may stand anywhere. Any other must be the next."""
+    candidates = spare if old.kind in ("keyword", "keyword_rest") else spare[:1]
+    return next((new for new in candidates if _succeeds(old, new)), None)
+
+
+def _may_be_left_out(parameter: Parameter) -> bool:
+    return parameter.optional or parameter.kind in ("rest", "keyword_rest")
 
 
 def _succeeds(old: Parameter, new: Parameter) -> bool:

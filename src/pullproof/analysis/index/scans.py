@@ -26,6 +26,15 @@ class Scans:
             key = self._newly_scanned.pop()
             self._cache.put(key, msgpack.encode(self._scanned[key]))
 
+    def _stored(self, key: str) -> dict[str, list[str]]:
+        """What earlier runs found, by blob id."""
+        if key not in self._scanned:
+            try:
+                self._scanned[key] = _SCANNED.decode(self._cache.get(key) or b"")
+            except DecodeError:
+                self._scanned[key] = {}
+        return self._scanned[key]
+
     def scan(
         self,
         snapshot: Snapshot,
@@ -35,12 +44,7 @@ class Scans:
     ) -> dict[str, list[str]]:
         """A little about each of many files. It is kept in one piece, which is cheaper to load."""
         key = f"{topic}\0{code_version()}\0{self._base_commit}"
-        if key not in self._scanned:
-            try:
-                self._scanned[key] = _SCANNED.decode(self._cache.get(key) or b"")
-            except DecodeError:
-                self._scanned[key] = {}
-        known, blobs = self._scanned[key], {path: snapshot.blob_id(path) or "" for path in files}
+        known, blobs = self._stored(key), {path: snapshot.blob_id(path) or "" for path in files}
         if unread := [path for path, blob in blobs.items() if blob and blob not in known]:
             known.update(
                 (blobs[p], list(read(as_utf8(data)))) for p, data in snapshot.read_many(unread)

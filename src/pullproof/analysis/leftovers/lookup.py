@@ -51,15 +51,24 @@ def ending_in(tail: str, side: Project) -> list[str]:
 
 
 def can_run(mention: Mention, side: Project) -> bool | None:
-    """Of a script or a target. None if it cannot be told."""
+    """Whether the script or the make target exists. None if that cannot be told."""
     if not mention.folders:
-        ends = (mention.runner,) if mention.kind == "script" else ("akefile", ".mk")
-        files = (path for path in side.snapshot.paths() if path.endswith(ends))
-        return any(mention.name in commands_of(path, side) for path in files) or _is_program(
-            mention, side.snapshot.paths(), side
-        )
+        return _can_run_anywhere(mention, side)
     if mention.kind == "target":
         return make.can_make(mention.name, mention.folders[0], side)
+    return _can_run_script(mention, side)
+
+
+def _can_run_anywhere(mention: Mention, side: Project) -> bool:
+    ends = (mention.runner,) if mention.kind == "script" else ("akefile", ".mk")
+    files = (path for path in side.snapshot.paths() if path.endswith(ends))
+    if any(mention.name in commands_of(path, side) for path in files):
+        return True
+    return _is_program(mention, side.snapshot.paths(), side)
+
+
+def _can_run_script(mention: Mention, side: Project) -> bool | None:
+    """The runner looks in the nearest manifest at or above its folder."""
     above = paths.ancestors(paths.join(mention.folders[0], mention.runner))
     manifests = list(filter(side.exists, (paths.join(f, mention.runner) for f in above)))
     if not manifests:
@@ -67,9 +76,8 @@ def can_run(mention: Mention, side: Project) -> bool | None:
     if mention.name in commands_of(manifests[0], side):
         return True
     # Yarn lets any package of a workspace run a script that has a colon in its name.
-    is_shared = ":" in mention.name and side.exists(paths.join(above[-1], ".yarnrc.yml"))
-    if is_shared:
-        return can_run(mention._replace(folders=()), side)
+    if ":" in mention.name and side.exists(paths.join(above[-1], ".yarnrc.yml")):
+        return _can_run_anywhere(mention, side)
     return None if mention.need == "named" and _is_program(mention, manifests, side) else False
 
 
@@ -105,6 +113,7 @@ def is_defined(mention: Mention, reader: str, side: Project) -> bool | None:
 
 
 def _walk(value: Value, names: Sequence[str], scope: Scope, side: Project) -> bool | None:
+    """Whether the members, each of the one before, exist. None if that cannot be told."""
     for name in names:
         if not isinstance(value, Module | Symbols):
             break
@@ -114,6 +123,10 @@ def _walk(value: Value, names: Sequence[str], scope: Scope, side: Project) -> bo
                 return True  # bound to something from outside
             if hasattr(builtins, name):  # these can be patched in any module
                 return None
+    return _exists(value)
+
+
+def _exists(value: Value) -> bool | None:
     if isinstance(value, Missing):
         return None if value.doubt else False
     return True if isinstance(value, Module | Symbols) else None

@@ -1,6 +1,6 @@
 """Flags and environment variables that the code no longer takes, and what still gives them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from pullproof.analysis.leftovers.files import Leftover, NamingFiles
@@ -49,31 +49,41 @@ class Options:
                 self.variables[variable] = old_path
 
     def _drop_those_still_taken(self) -> None:
+        """Forgets the flags and variables that some program of the head still accepts."""
         if not (self.flags or self.variables):
             return
-        head = self._head
-        programs = [path for path in head.all_sources() if not paths.is_test(path)]
-        fields = {flag: flag.replace("-", "_") for flag in self.flags}
-        holders = head.snapshot.find({*fields, *fields.values(), *self.variables}, programs)
-
-        def texts(*names: str) -> Iterator[tuple[str, str]]:
-            found = {path for name in names for path in holders.get(name, ())}
-            return ((p, text_of(p, head)) for p in sorted(found) if self._is_program(p, head))
-
-        for flag, home in list(self.flags.items()):
-            if any(
-                flag in options.flags_in(code)
-                or (path == home and f'--{flag}"' in code.replace("'", '"'))
-                for path, code in texts(flag, fields[flag])
+        sources = [path for path in self._head.all_sources() if not paths.is_test(path)]
+        fields = map(_field_name, self.flags)
+        holders = self._head.snapshot.find({*self.flags, *fields, *self.variables}, sources)
+        for flag in list(self.flags):
+            if self._takes_flag(
+                flag, {*holders.get(flag, ()), *holders.get(_field_name(flag), ())}
             ):
                 del self.flags[flag]
         for name in list(self.variables):
-            lines = (
-                row for _, code in texts(name) for row in text.lines_holding(code, (name,), False)
-            )
-            is_read = any(name in line and not options.sets(line, name) for _, line in lines)
-            if is_read or self._may_be_derived(name):
+            if self._reads_variable(name, holders.get(name, ())) or self._may_be_derived(name):
                 del self.variables[name]
+
+    def _programs(self, files: Iterable[str]) -> Iterator[tuple[str, str]]:
+        """The path and the text of those that are programs."""
+        for path in sorted(files):
+            if self._is_program(path, self._head):
+                yield path, text_of(path, self._head)
+
+    def _takes_flag(self, flag: str, files: Iterable[str]) -> bool:
+        """In the file that declared it, any string that ends in the flag may declare it still."""
+        for path, code in self._programs(files):
+            is_still_spelled = path == self.flags[flag] and f'--{flag}"' in code.replace("'", '"')
+            if is_still_spelled or flag in options.flags_in(code):
+                return True
+        return False
+
+    def _reads_variable(self, name: str, files: Iterable[str]) -> bool:
+        for _, code in self._programs(files):
+            for _, line in text.lines_holding(code, (name,), is_document=False):
+                if name in line and not options.sets(line, name):
+                    return True
+        return False
 
     def _may_be_derived(self, variable: str) -> bool:
         """A settings library makes `APP_PORT` of a prefix and a field."""
@@ -124,3 +134,8 @@ class Options:
             is_shown = is_document and f"`{variable}`" in line
             if is_shown or options.sets(line, variable):
                 yield Leftover(path, number, variable, "variable", variable)
+
+
+def _field_name(flag: str) -> str:
+    """Many libraries derive `--dry-run` from a field called `dry_run`."""
+    return flag.replace("-", "_")

@@ -1,6 +1,6 @@
 """Paths, scripts and targets that are named, and are not there."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from pullproof.analysis.leftovers.files import Leftover, NamingFiles
 from pullproof.analysis.leftovers.lookup import can_run, ending_in, found_at, places
@@ -58,15 +58,22 @@ class References:
         read = self._files.mentions(path) if is_parsed else []
         yield from (each for each in read if each.need != "made")
         known = {(each.line, paths.file_name(each.name.rstrip("/"))) for each in read}
+        for number, each in self._loose_mentions(lines, is_document):
+            if (number, paths.file_name(each.name.rstrip("/"))) not in known:
+                yield each
+
+    def _loose_mentions(
+        self, lines: dict[int, str], is_document: bool
+    ) -> Iterator[tuple[int, Mention]]:
+        """What looks like a path or a command, each with the number of its line."""
         for number, line in lines.items():
             loose = list(text.paths_on(line, number))
             if any(name in line for name in self._gone.commands):
                 loose += text.commands_on(line, number, is_document)
-            yield from (
-                m for m in loose if (number, paths.file_name(m.name.rstrip("/"))) not in known
-            )
+            yield from ((number, each) for each in loose)
 
     def _left(self, mention: Mention, path: str) -> Leftover | None:
+        """A leftover if the mention worked on the base, and the change removes what it names."""
         # New text that names what went is likely to tell of its going.
         if mention.need == "named" and mention.line in self._files.added_lines(path):
             return None
@@ -76,38 +83,51 @@ class References:
                 return Leftover(
                     path, mention.line, mention.name, mention.kind, mention.name, is_sure
                 )
-        elif mention.kind in ("path", "target") and (was := self._gone_path(mention, path)):
-            if mention.kind == "target" and can_run(mention, self._head) is not False:
-                return None
-            if not self._is_made(was, path):
-                return Leftover(path, mention.line, mention.spelling, "path", was, is_sure)
+        elif was := self._lost_file(mention, path):
+            return Leftover(path, mention.line, mention.spelling, "path", was, is_sure)
         return None
+
+    def _lost_file(self, mention: Mention, path: str) -> str | None:
+        """The removed file or folder that it names, unless something now makes that."""
+        if mention.kind not in ("path", "target") or not (was := self._gone_path(mention, path)):
+            return None
+        may_be_target = mention.kind == "target" and can_run(mention, self._head) is not False
+        return None if may_be_target or self._is_made(was, path) else was
 
     def _gone_path(self, mention: Mention, path: str) -> str | None:
         """What it meant on the base, if it means nothing now."""
-        spelling = mention.spelling
-        if not spelling.strip("./") and not mention.folders:
-            return None
         meant = places(mention, path)
-        if mention.kind == "path" and any(found_at(p, self._head) is not None for p in meant):
+        if mention.kind == "path" and self._exists_now(meant):
             return None
         if mention.folders:
-            found = (found_at(place, self._base) for place in meant)
-            return next((each for each in found if each in self._gone.paths), None)
-        tail = paths.resolved("", spelling).rpartition("../")[2]
-        is_exact = "/" in spelling.rstrip("/") or role_of(path) != "document"
-        if "/" not in tail and is_everywhere(tail) and role_of(path) == "document":
-            return None  # a document that says `setup.py` may mean the reader's
-        if is_exact and (was := next((p for p in meant if p in self._gone.paths), None)):
-            return (
-                was
-                if "/" in spelling or was == meant[0] or not ending_in(tail, self._head)
-                else None
-            )
-        if ending_in(tail, self._head) or ("/" not in tail and is_everywhere(tail)):
+            return self._first_gone(found_at(place, self._base) for place in meant)
+        if not mention.spelling.strip("./"):
             return None
-        is_distinct = "/" in tail or "." in tail or tail in self._gone.paths
-        return min(ending_in(tail, self._base), default=None) if is_distinct else None
+        return self._guessed_path(mention.spelling, meant, role_of(path) == "document")
+
+    def _first_gone(self, candidates: Iterable[str | None]) -> str | None:
+        return next((each for each in candidates if each in self._gone.paths), None)
+
+    def _exists_now(self, meant: Iterable[str]) -> bool:
+        return any(found_at(place, self._head) is not None for place in meant)
+
+    def _guessed_path(self, spelling: str, meant: Sequence[str], in_document: bool) -> str | None:
+        """For a path that starts in an unknown folder: the likely places, then any such ending."""
+        tail = paths.resolved("", spelling).rpartition("../")[2]
+        if in_document and _is_usual_name(tail):
+            return None  # a document that says `setup.py` may mean the reader's
+        is_exact = "/" in spelling.rstrip("/") or not in_document
+        was = self._first_gone(meant)
+        if is_exact and was:
+            is_unmistakable = "/" in spelling or was == meant[0] or not ending_in(tail, self._head)
+            return was if is_unmistakable else None
+        return self._gone_path_ending_in(tail)
+
+    def _gone_path_ending_in(self, tail: str) -> str | None:
+        if ending_in(tail, self._head) or _is_usual_name(tail):
+            return None
+        looks_like_path = "/" in tail or "." in tail or tail in self._gone.paths
+        return min(ending_in(tail, self._base), default=None) if looks_like_path else None
 
     def _is_made(self, missing: str, path: str) -> bool:
         """Whether a build, or the naming file itself, may put it there."""
@@ -123,19 +143,17 @@ class References:
     # References that the change adds
 
     def to_nothing(self, file: FileChange) -> Iterator[Leftover]:
+        """What the file newly names, or names from a new folder, and that does not exist."""
         path, is_moved = file.path, file.status == "renamed"
         if not (is_moved or any(self._may_dangle(line, path) for _, line in file.added())):
             return
         added = self._files.added_lines(path)
-        for mention in self._files.mentions(path):
-            if mention.need in ("needed", "used") and mention.folders:
-                with self._files.reading():
-                    is_new = mention.line in added or (is_moved and self._worked(mention, file))
-                    if is_new and (missing := self._missing(mention, path)):
-                        what = mention.kind if mention.kind in ("script", "target") else "path"
-                        yield Leftover(
-                            path, mention.line, mention.spelling, what, missing, is_new=True
-                        )
+        for mention in filter(_should_exist, self._files.mentions(path)):
+            with self._files.reading():
+                is_new = mention.line in added or (is_moved and self._worked(mention, file))
+                if is_new and (missing := self._missing(mention, path)):
+                    what = mention.kind if mention.kind in ("script", "target") else "path"
+                    yield Leftover(path, mention.line, mention.spelling, what, missing, is_new=True)
 
     def _may_dangle(self, line: str, path: str) -> bool:
         """A quick test, which spares parsing most files."""
@@ -155,24 +173,41 @@ class References:
         return mention.kind == "path" and found_at(before, self._base) is not None
 
     def _missing(self, mention: Mention, path: str) -> str | None:
+        """The command or path that it names, if that surely does not exist."""
         if mention.kind in ("script", "target"):
             is_file = mention.kind == "target" and ("." in mention.name or "/" in mention.name)
             return mention.name if not is_file and can_run(mention, self._head) is False else None
+        return self._missing_path(mention, path) if mention.kind == "path" else None
+
+    def _missing_path(self, mention: Mention, path: str) -> str | None:
         meant = places(mention, path)
-        if mention.kind != "path" or any(found_at(p, self._head) is not None for p in meant):
+        if self._exists_now(meant):
             return None
         missing = meant[0]
-        if (
-            missing.startswith("..")
-            or paths.is_brought_in(f"{missing}/")
-            or self._is_made(missing, path)
-        ):
+        is_outside = missing.startswith("..") or paths.is_brought_in(f"{missing}/")
+        if is_outside or self._is_made(missing, path):
             return None
         if role_of(path) == "document":
-            is_file = is_known_suffix(missing.rpartition(".")[2]) and not missing.endswith(".html")
-            return missing if is_file and "template" not in path.lower() else None
+            return missing if _is_link_to_source(missing, path) else None
+        return missing if self._should_be_committed(missing, mention) else None
+
+    def _should_be_committed(self, missing: str, mention: Mention) -> bool:
         # A folder that is not in the repository at all is fetched or built.
         top = paths.resolved(mention.folders[0], mention.name.removeprefix("./").partition("/")[0])
         is_ours = top == missing or self._head.is_folder(top) or missing.endswith(("proj", ".sh"))
         is_by_hand = missing.endswith(_WRITTEN_BY_HAND) or missing.startswith(".github/")
-        return missing if is_ours and is_by_hand and mention.need == "needed" else None
+        return is_ours and is_by_hand and mention.need == "needed"
+
+
+def _is_usual_name(tail: str) -> bool:
+    return "/" not in tail and is_everywhere(tail)
+
+
+def _should_exist(mention: Mention) -> bool:
+    return mention.need in ("needed", "used") and bool(mention.folders)
+
+
+def _is_link_to_source(target: str, document: str) -> bool:
+    """Pages of a built site are in no commit, and a template's links are for its copies."""
+    is_file = is_known_suffix(target.rpartition(".")[2]) and not target.endswith(".html")
+    return is_file and "template" not in document.lower()

@@ -38,12 +38,17 @@ class Symbols:
         names = {name for name, path in self._gone.names.items() if path.endswith(DOTTED_SUFFIX)}
         names.update(each.before.name for each in self._gone.types.values())
         for path in self._files.holding(names):
-            is_document = role_of(path) == "document"
-            lines = text.lines_holding(text_of(path, self._head), names, is_document)
-            loose = [m for number, line in lines for m in text.symbols_on(line, number, path)]
-            is_run = not is_document and (loose or "-m " in text_of(path, self._head))
-            read = [m for m in self._files.mentions(path) if m.kind == "symbol"] if is_run else []
-            yield from ((path, each) for each in (*read, *loose) if self._names_gone(each))
+            for mention in filter(self._names_gone, self._dotted_names(path, names)):
+                yield path, mention
+
+    def _dotted_names(self, path: str, names: set[str]) -> list[Mention]:
+        """Those that the file's tool loads, and then all that look like one and hold a name."""
+        is_document, content = role_of(path) == "document", text_of(path, self._head)
+        lines = text.lines_holding(content, names, is_document)
+        loose = [m for number, line in lines for m in text.symbols_on(line, number, path)]
+        if is_document or not (loose or "-m " in content):
+            return loose
+        return [m for m in self._files.mentions(path) if m.kind == "symbol"] + loose
 
     def _in_code(self) -> Iterator[tuple[str, Mention]]:
         by_family: dict[str | None, dict[str, str]] = {}
@@ -100,20 +105,27 @@ class Symbols:
     def to_nothing(self, file: FileChange) -> Iterator[Leftover]:
         """Strings that the change adds, and that name nothing in the project's own packages."""
         path, added = file.path, self._files.added_lines(file.path)
-        if is_manifest(path) and any(":" in line and "=" in line for _, line in file.added()):
-            found = [each for each in self._files.mentions(path) if each.kind == "symbol"]
-        elif any(strings.may_look_up(line) for _, line in file.added()) and self._head.language(
-            path
-        ):
-            found = list(self._strings(path, lambda each: each.line in added))
-        else:
-            return
-        for each in (each for each in found if each.line in added and each.need == "needed"):
-            reader = self._reader(each, path)
-            if not reader or each.kind == "member" or not self._is_own(each, reader):
+        for each in self._lookups(file):
+            if each.line not in added or each.need != "needed" or each.kind == "member":
                 continue
-            if is_defined(each, reader, self._head) is False:
+            reader = self._reader(each, path)
+            if (
+                reader
+                and self._is_own(each, reader)
+                and is_defined(each, reader, self._head) is False
+            ):
                 yield Leftover(path, each.line, each.name, "symbol", each.name, is_new=True)
+
+    def _lookups(self, file: FileChange) -> list[Mention]:
+        """A manifest's entry points, or what code looks up by name, if added lines may hold any."""
+        path, added = file.path, dict(file.added())
+        if is_manifest(path) and any(":" in line and "=" in line for line in added.values()):
+            return [each for each in self._files.mentions(path) if each.kind == "symbol"]
+        if any(map(strings.may_look_up, added.values())) and self._head.language(path):
+            return list(
+                self._strings(path, lambda each: each.line in self._files.added_lines(path))
+            )
+        return []
 
     def _is_own(self, mention: Mention, reader: str) -> bool:
         if mention.kind == "module":

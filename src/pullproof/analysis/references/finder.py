@@ -1,7 +1,7 @@
 """Chooses what to validate at the head, and keeps what was not already broken at the base."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -71,17 +71,19 @@ class _Finder:
     # References
 
     def in_added_lines(self) -> Iterator[Break]:
+        """The faults in new code. A sample of its references shows which names to read in full."""
         lines = {path: self._new_lines(file) for path, file in self._files.items()}
         for path, sample in self._head.store.references_on(self._head.snapshot, lines):
             added = set(lines[path])
             imports = (r for r in _module_imports(path, self._head) if r.line in added)
             suspects = [r for r in (*imports, *sample) if validate(path, r, self._head)]
-            named = (
-                r
-                for name in dict.fromkeys(r.name for r in suspects)
-                for r in self._head.references(path, name)
-            )
-            yield from self._new_faults(path, (*suspects, *(r for r in named if r.line in added)))
+            yield from self._new_faults(path, (*suspects, *self._namesakes(path, suspects, added)))
+
+    def _namesakes(
+        self, path: str, suspects: Sequence[Reference], lines: set[int]
+    ) -> Iterator[Reference]:
+        for name in dict.fromkeys(suspect.name for suspect in suspects):
+            yield from (r for r in self._head.references(path, name) if r.line in lines)
 
     def _new_lines(self, file: FileChange) -> tuple[int, ...]:
         """With each line after a removed one, which may have been an argument."""
@@ -118,20 +120,28 @@ class _Finder:
 
     def of_changed_types(self) -> Iterator[Break]:
         """Type arguments and literals that suited a type before its declaration changed."""
-        head, lines = self._head, defaultdict[str, set[int]](set)
+        literal_lines = defaultdict[str, set[int]](set)
         for change in filter(self._constrains_uses, self._comparison.changes):
-            name = change.after.name
-            files = sorted(filter(self._is_checked, head.files_containing(name, change.path)))
-            head.prefetch((path, name) for path in files[:_MAX_USERS])
-            for path in files[:_MAX_USERS]:
-                uses = head.references(path, name)
+            for path, uses in self._uses_of(change):
                 yield from self._new_faults(path, (r for r in uses if r.type_arguments is not None))
                 if change.after.kind == "interface":  # its literals follow a mention of it
-                    lines[path].update(
+                    literal_lines[path].update(
                         r.line + step for r in uses for step in range(_LITERAL_LINES)
                     )
+        yield from self._in_keys(literal_lines)
+
+    def _uses_of(self, change: SymbolChange) -> Iterator[tuple[str, Sequence[Reference]]]:
+        name = change.after.name
+        files = self._checked_files(name, change.path)[:_MAX_USERS]
+        self._head.prefetch((path, name) for path in files)
+        return ((path, self._head.references(path, name)) for path in files)
+
+    def _checked_files(self, name: str, like: str) -> list[str]:
+        return sorted(filter(self._is_checked, self._head.files_containing(name, like)))
+
+    def _in_keys(self, lines: dict[str, set[int]]) -> Iterator[Break]:
         wanted = {path: tuple(sorted(numbers)) for path, numbers in lines.items()}
-        for path, sample in head.store.references_on(head.snapshot, wanted):
+        for path, sample in self._head.store.references_on(self._head.snapshot, wanted):
             yield from self._new_faults(path, (r for r in sample if r.role == "key"))
 
     def _constrains_uses(self, change: SymbolChange) -> bool:
@@ -148,29 +158,34 @@ class _Finder:
                 yield self._at(path, reference, fault)
 
     def _was_broken(self, path: str, reference: Reference, fault: Fault) -> bool:
-        """Here, or in a file that holds the name. Code that works uses what we cannot see."""
-        base, file = self._base, self._files.get(path)
-        own = file.old_path if file and file.old_path else path
-        word = paths.file_name(reference.name).rpartition(".")[2] or reference.name  # of a module
-        is_private = (
-            len(reference.chain) == 1 and not self._head.pack(path).scoping.shared_namespaces
-        )
-        if is_private or reference.role == "key":
-            others: Collection[str] = ()
-        elif base.exists(own) and base.language(own):
-            others = base.files_containing(word, own)
-        else:
-            others = self._head.files_containing(word, path)
-        files = [
-            p for p in dict.fromkeys((own, *sorted(others))) if base.exists(p) and base.language(p)
-        ]
-        for other in files[:_MAX_PRECEDENTS]:
+        """Whether the base has the same fault. If it does, it works by means that we cannot see."""
+        base = self._base
+        for other in self._precedent_files(path, reference)[:_MAX_PRECEDENTS]:
             for old in (*_module_imports(other, base), *base.references(other, reference.name)):
                 is_alike = old.chain[-1] == reference.chain[-1] or old.role == "import"
                 then = validate(other, old, base) if is_alike else None
                 if then and then.reason == fault.reason:
                     return True
         return False
+
+    def _precedent_files(self, path: str, reference: Reference) -> list[str]:
+        """The base's files in which the reference may stand and mean the same, its own first."""
+        file = self._files.get(path)
+        own = file.old_path if file and file.old_path else path
+        files = dict.fromkeys((own, *sorted(self._other_holders(path, own, reference))))
+        return list(filter(self._was_source, files))
+
+    def _other_holders(self, path: str, old_path: str, reference: Reference) -> Collection[str]:
+        shares_names = self._head.pack(path).scoping.shared_namespaces
+        if reference.role == "key" or (len(reference.chain) == 1 and not shares_names):
+            return ()  # in another file it would mean something else
+        word = paths.file_name(reference.name).rpartition(".")[2] or reference.name  # of a module
+        if self._was_source(old_path):
+            return self._base.files_containing(word, old_path)
+        return self._head.files_containing(word, path)
+
+    def _was_source(self, path: str) -> bool:
+        return self._base.exists(path) and self._base.language(path) is not None
 
     def _at(self, path: str, reference: Reference, fault: Fault) -> Break:
         around = self._head.facts(path).around(reference.offset) if reference.offset else None
@@ -195,10 +210,14 @@ class _Finder:
                 types.update(dict.fromkeys(names.subtypes(holder, self._head)))
             yield from self._conversions(change, holder)
             yield from self._matches(change)
-        for type_ in (symbol for symbol in types if self._is_checked(symbol.path)):
-            for at, fault in validate_type(type_, self._head):
-                if fault.reason not in self._old_faults(type_):
-                    yield Break(type_.path, at.line, at.column, at.name, at.qualified, fault)
+        for type_ in types:
+            if self._is_checked(type_.path):
+                yield from self._new_faults_of_type(type_)
+
+    def _new_faults_of_type(self, type_: Symbol) -> Iterator[Break]:
+        for at, fault in validate_type(type_, self._head):
+            if fault.reason not in self._old_faults(type_):
+                yield Break(type_.path, at.line, at.column, at.name, at.qualified, fault)
 
     def _asks_more(self, change: SymbolChange) -> Symbol | None:
         """The type that now requires something new of those that derive from it."""
@@ -229,62 +248,62 @@ class _Finder:
 
     def _conversions(self, change: SymbolChange, interface: Symbol | None) -> Iterator[Break]:
         """Where a type implements an interface without saying so, its values show that it must."""
-        head, method = self._head, change.after
-        if method.kind != "method" or not head.pack(change.path).validation.is_structural:
+        head = self._head
+        if change.after.kind != "method" or not head.pack(change.path).validation.is_structural:
             return
-        if interface:
-            others = (d.name for d in head.members(interface) if d.kind == "method")
-            kept = next((name for name in others if name != method.name), method.name)
-            candidates = {
-                s.definition.owner
-                for s in head.definitions(kept, change.path)
-                if s.definition.attached
-            }
-        else:
-            candidates = {method.owner} if change.kind in ("removed", "signature") else set()
-        aliases = (
-            d.name
-            for name in candidates
-            for path in head.files_containing(name, change.path)
-            for d in head.outline(path).definitions
-            if d.kind == "type" and d.value[:1] == (name,)
-        )
-        for name in sorted({*candidates, *aliases}):
-            for path in filter(self._is_checked, sorted(head.files_containing(name, change.path))):
-                yield from self._new_faults(
-                    path, (r for r in head.references(path, name) if r.target)
-                )
+        types = self._possible_implementers(change, interface)
+        for name in sorted({*types, *self._aliases_of(types, change.path)}):
+            for path in self._checked_files(name, change.path):
+                literals = (r for r in head.references(path, name) if r.target)
+                yield from self._new_faults(path, literals)
+
+    def _possible_implementers(self, change: SymbolChange, interface: Symbol | None) -> set[str]:
+        """The type whose method changed, or the types with another method of the `interface`."""
+        method = change.after
+        if interface is None:
+            return {method.owner} if change.kind in ("removed", "signature") else set()
+        methods = (d.name for d in self._head.members(interface) if d.kind == "method")
+        other = next((name for name in methods if name != method.name), method.name)
+        namesakes = self._head.definitions(other, change.path)
+        return {s.definition.owner for s in namesakes if s.definition.attached}
+
+    def _aliases_of(self, types: Collection[str], like: str) -> Iterator[str]:
+        for name in types:
+            for path in self._head.files_containing(name, like):
+                for definition in self._head.outline(path).definitions:
+                    if definition.kind == "type" and definition.value[:1] == (name,):
+                        yield definition.name
 
     def _matches(self, change: SymbolChange) -> Iterator[Break]:
-        """A match that listed every variant of an enum, and lacks one that is new."""
+        """The matches that listed every variant of an enum, and lack one that is new."""
         head, variant = self._head, Symbol(change.path, change.after)
         if change.kind != "added" or variant.definition.kind != "variant":
             return
-        enum = head.resolver.types.declaring_type(variant)
-        old = {
-            d.name
-            for d in self._base.outline(change.path).definitions
-            if d.kind == "variant" and d.owner == variant.definition.owner
+        if not head.pack(change.path).validation.has_exhaustive_matches:
+            return
+        enum, old = head.resolver.types.declaring_type(variant), self._old_variants(variant)
+        if enum is None or not old or _has_twin(enum, old, head):
+            return
+        holders = (set(self._checked_files(name, change.path)) for name in sorted(old)[:3])
+        for path in sorted(set.intersection(*holders)):
+            yield from self._matches_lacking(variant, old, path)
+
+    def _old_variants(self, variant: Symbol) -> set[str]:
+        before = self._base.outline(variant.path).definitions
+        return {
+            d.name for d in before if d.kind == "variant" and d.owner == variant.definition.owner
         }
-        if enum is None or not old or not head.pack(change.path).validation.has_exhaustive_matches:
+
+    def _matches_lacking(self, variant: Symbol, old: set[str], path: str) -> Iterator[Break]:
+        if (reader := self._head.reader(path)) is None:
             return
-        files = set.intersection(
-            *(set(head.files_containing(name, change.path)) for name in sorted(old)[:3])
-        )
-        if _has_twin(enum, old, head):
-            return
-        for path in filter(self._is_checked, sorted(files)):
-            if (reader := head.reader(path)) is None:
-                continue
-            for node, labels in head.pack(path).validation.exhaustive_matches(reader):
-                covered = {reader.text(label).rpartition(".")[2] for label in labels}
-                if covered == old and not node.has_error:
-                    at = reader.refer(node.children[0], "read", ())
-                    reason = f"this `{at.name}` does not cover `{variant.definition.name}`"
-                    fault = unmet(
-                        variant.definition.qualified, reason, "add a branch for it", variant
-                    )
-                    yield self._at(path, at, fault)
+        for node, labels in self._head.pack(path).validation.exhaustive_matches(reader):
+            covered = {reader.text(label).rpartition(".")[2] for label in labels}
+            if covered == old and not node.has_error:
+                at = reader.refer(node.children[0], "read", ())
+                reason = f"this `{at.name}` does not cover `{variant.definition.name}`"
+                fault = unmet(variant.definition.qualified, reason, "add a branch for it", variant)
+                yield self._at(path, at, fault)
 
 
 def _has_twin(enum: Symbol, variants: set[str], project: Project) -> bool:

@@ -125,24 +125,30 @@ class Hierarchy:
         return inherited
 
     def own(self, owner: Symbol, name: str, on_type: bool) -> tuple[Symbol, ...]:
-        pack = self._project.pack(owner.path)
+        """The members of this name that the type has without inheriting them."""
+        found = self._declared_for(owner, name)
+        if self._project.pack(owner.path).members.separates == "statics":
+            found = _reachable(found, owner, on_type)
+        return _preferred(found)
+
+    def _declared_for(self, owner: Symbol, name: str) -> list[Symbol]:
+        """In the type's body, and elsewhere if the language lets other code add to a type."""
+        members = self._project.pack(owner.path).members
         wants_field, name = name.startswith(FIELD), name.removeprefix(FIELD)
         here = self._project.facts(owner.path).named(name, owner.definition.qualified)
-        if pack.members.separates == "fields":
+        if members.separates == "fields":
             here = [d for d in here if (d.kind == "field") == wants_field]
         found = [Symbol(owner.path, definition) for definition in here]
-        if pack.members.open_types and not wants_field and not any(d.kind == "field" for d in here):
-            elsewhere = self._near(owner, name)
-            if name == pack.calls.constructor:  # its name need not stand in the file
-                elsewhere = self._in_parts(owner, name)
-            found += [s for s in elsewhere if s not in found and self._belongs(s, owner)]
-        if pack.members.separates == "statics":
-            alike = [s for s in found if _is_reached(s.definition, on_type)]
-            # A type that is extended with a mixin gets the mixin's instance methods.
-            found = alike or (found if on_type and owner.definition.kind == "trait" else [])
-        found = [s for s in found if not s.definition.implements] or found
-        declared = [s for s in found if Trait.INFERRED not in s.definition.traits]
-        return tuple(s for s in declared or found if s.definition.kind != "impl")
+        if members.open_types and not wants_field and not any(d.kind == "field" for d in here):
+            found += self._added_elsewhere(owner, name, besides=found)
+        return found
+
+    def _added_elsewhere(self, owner: Symbol, name: str, besides: list[Symbol]) -> list[Symbol]:
+        if name == self._project.pack(owner.path).calls.constructor:
+            candidates = self._in_parts(owner, name)  # its name need not stand in the file
+        else:
+            candidates = self._near(owner, name)
+        return [s for s in candidates if s not in besides and self._belongs(s, owner)]
 
     def _near(self, owner: Symbol, name: str) -> list[Symbol]:
         """The definitions of a name in the files that could add to a type."""
@@ -182,22 +188,29 @@ class Hierarchy:
         return one.path == other.path or self._project.pack(one.path).scoping.shared_namespaces
 
     def _inherited(self, owner: Symbol, name: str, on_type: bool) -> Value:
-        pack = self._project.pack(owner.path)
+        members = self._project.pack(owner.path).members
         found: list[Symbols] = []
         doubt = ""
         for chain, base in self.bases(owner):
             value = self.declared(base, name, on_type) if base else None
-            if isinstance(value, Symbols):
-                if doubt and not found and pack.members.first_base_wins:
-                    return Unknown()
+            if not isinstance(value, Symbols):
+                doubt = doubt or self._doubt_of_base(owner, chain, name, value)
+            elif doubt and not found and members.first_base_wins:
+                return Unknown()  # an earlier base that we cannot see may have it
+            else:
                 found.append(value)
-            elif isinstance(value, Missing):
-                doubt = doubt or value.doubt
-            elif value or pack.members.may_inherit(chain, name):
-                doubt = doubt or f"`{owner.definition.name}` may inherit it from `{chain[-1]}`"
-        if not found:
-            return Missing(doubt)
-        if pack.calls.overloads:
+        return self._of_several_bases(owner, found) if found else Missing(doubt)
+
+    def _doubt_of_base(self, owner: Symbol, base: Chain, name: str, value: Value | None) -> str:
+        """Why a base may have a member that was not found. `value` is None for a foreign base."""
+        if isinstance(value, Missing):
+            return value.doubt
+        if value or self._project.pack(owner.path).members.may_inherit(base, name):
+            return f"`{owner.definition.name}` may inherit it from `{base[-1]}`"
+        return ""
+
+    def _of_several_bases(self, owner: Symbol, found: list[Symbols]) -> Symbols:
+        if self._project.pack(owner.path).calls.overloads:
             return Symbols(tuple(dict.fromkeys(item for value in found for item in value.items)))
         return self._most_derived(found)
 
@@ -207,7 +220,7 @@ class Hierarchy:
             return found[0]
         holders = [self.declaring_type(value.items[0]) for value in found]
         for value, holder in zip(found, holders, strict=True):
-            others = (other for other in holders if other and holder and other != holder)
+            others = (other for other in filter(None, holders) if other != holder)
             if holder is None or not any(self.descends(other, holder) for other in others):
                 return value
         return found[0]
@@ -218,13 +231,16 @@ class Hierarchy:
         if pack.members.extensions:
             found = self._visible_extensions(name, scope, lambda _: not surely_foreign)
             return found if surely_foreign or not (found and self._is_member(name, scope)) else None
-        if not (pack.members.open_types and surely_foreign) or name.startswith(FIELD):
-            return None
+        return Unknown() if surely_foreign and self._is_added_to_foreign_type(name, scope) else None
+
+    def _is_added_to_foreign_type(self, name: str, scope: Scope) -> bool:
+        pack = self._project.pack(scope.path)
+        if not pack.members.open_types or name.startswith(FIELD):
+            return False
         if pack.scoping.folder_of(scope.namespace) is not None:
-            return None
+            return False  # a package that is a folder can add only to its own types
         added = self._project.foreign_member_candidates(name, scope.path)
-        foreign = any(s.definition.attached and self.declaring_type(s) is None for s in added)
-        return Unknown() if foreign else None
+        return any(s.definition.attached and self.declaring_type(s) is None for s in added)
 
     def _is_member(self, name: str, scope: Scope) -> bool:
         """Whether some type has a member of this name, which would win over an extension."""
@@ -369,3 +385,17 @@ def _is_static(definition: Definition) -> bool:
         "variant",
         "constant",
     }
+
+
+def _reachable(members: list[Symbol], owner: Symbol, on_type: bool) -> list[Symbol]:
+    """Those on the type or those on its instances, where a language keeps the two apart."""
+    alike = [s for s in members if _is_reached(s.definition, on_type)]
+    # A type that is extended with a mixin gets the mixin's instance methods.
+    return alike or (members if on_type and owner.definition.kind == "trait" else [])
+
+
+def _preferred(members: list[Symbol]) -> tuple[Symbol, ...]:
+    """A member of the type itself hides one for an interface, and a declared one a deduced one."""
+    members = [s for s in members if not s.definition.implements] or members
+    members = [s for s in members if Trait.INFERRED not in s.definition.traits] or members
+    return tuple(s for s in members if s.definition.kind != "impl")

@@ -70,8 +70,11 @@ class Resolver:
         scope = self.project.scope_at(path, reference.offset)
         receiver = next((r for r in reference.receivers if self._supplies(r, chain[0], scope)), ())
         value = self.evaluate((*receiver, *chain), scope)
-        if reference.role != "call":
-            return value
+        return self._callee(value, chain, scope) if reference.role == "call" else value
+
+    def _callee(self, value: Value, chain: Chain, scope: Scope) -> Value:
+        """What a call reaches, where that is not what reading the same name would give."""
+        path = scope.path
         if isinstance(value, Module):
             return self.export(value.path, "", CALL)
         if len(chain) == 1 and self._hides_type(value, scope):
@@ -124,7 +127,10 @@ class Resolver:
             value = self.in_file(chain[0], scope)
         unseen = steps and isinstance(value, Missing) and not value.imported
         if unseen and self.project.pack(scope.path).scoping.is_type_name(chain[0]):
-            value = Foreign()
+            value = Foreign()  # a type that needs no import is the language's own
+        return self._after_steps(value, steps, scope)
+
+    def _after_steps(self, value: Value, steps: Chain, scope: Scope) -> Value:
         receiver: Value = Unknown()
         remaining = enumerate(steps)
         for index, step in remaining:
@@ -187,22 +193,34 @@ class Resolver:
     def _step(self, value: Value, step: str) -> Value:
         if step == WRAP:
             return Wrapped(self.held(value))
-        if step == CALL and isinstance(value, Symbols) and not self.types.among(value):
+        if step == UNWRAP:
+            return self._unwrapped(self.held(value))
+        if step == CALL:
+            return self._called(value)
+        return self._instance_of(self.held(value))
+
+    def _unwrapped(self, value: Value) -> Value:
+        if _are_functions(value):
+            return value  # a type argument, written as an index
+        container = self._as_container(value)
+        return container.inner if isinstance(container, Wrapped) else Unknown()
+
+    def _called(self, value: Value) -> Value:
+        """What a function returns, or the instance that calling a type makes."""
+        if isinstance(value, Symbols) and not self.types.among(value):
             functions = [s for s in value.items if s.definition.kind in CALLABLE_KINDS]
             if functions:
                 return self._agreed([self._result(symbol) for symbol in functions])
-        value = self.held(value)
-        if step == UNWRAP and _are_functions(value):
-            return value  # a type argument, written as an index
-        if step == UNWRAP:
-            value = self._as_container(value)
-            return value.inner if isinstance(value, Wrapped) else Unknown()
-        if isinstance(value, Symbols) and (types := self.types.among(value)):
+        types = self.types.among(self.held(value))
+        return Instance(types[0]) if types else Unknown()
+
+    def _instance_of(self, type_: Value) -> Value:
+        if types := self.types.among(type_):
             return Instance(types[0])
-        if step == INSTANCE and isinstance(value, Instance | Wrapped):
-            return value  # an alias of a type expression
-        outside = isinstance(value, Foreign) or (isinstance(value, Missing) and value.imported)
-        return Foreign(instance=True) if outside and step == INSTANCE else Unknown()
+        if isinstance(type_, Instance | Wrapped):
+            return type_  # an alias of a type expression
+        is_outside = isinstance(type_, Foreign) or (isinstance(type_, Missing) and type_.imported)
+        return Foreign(instance=True) if is_outside else Unknown()
 
     def _applied(self, name: str, argument: Value, scope: Scope) -> Value:
         generic = self._step(self.evaluate((name,), scope), INSTANCE)
@@ -237,9 +255,12 @@ class Resolver:
             return self._result(holders[0])
         if not holders or not all(s.definition.kind in _HOLDING_KINDS for s in holders):
             return value
+        return self.once(("held", value.items), lambda: self._agreed_content(holders))
+
+    def _agreed_content(self, holders: Sequence[Symbol]) -> Value:
+        """A declaration without a value says nothing, unless none has one."""
         valued = [symbol for symbol in holders if symbol.definition.value] or holders
-        key = ("held", value.items)
-        return self.once(key, lambda: self._agreed([self._result(symbol) for symbol in valued]))
+        return self._agreed([self._result(symbol) for symbol in valued])
 
     def _agreed(self, values: Sequence[Value]) -> Value:
         first = values[0]
@@ -247,39 +268,61 @@ class Resolver:
         return first if settled else Unknown()
 
     def member(self, receiver: Value, name: str, scope: Scope) -> Value:
+        """What `receiver.name` means, as seen from `scope`."""
         match receiver:
-            case Module(path) if self.project.is_folder(path):
-                return self.project.pack(scope.path).scoping.submodule(receiver, name, self.project)
-            case Module(path):
-                return self.export(path, "", name)
+            case Module():
+                return self._of_module(receiver, name, scope)
             case Namespace(namespace):
-                below = f"{namespace}.{name}"
-                if self.project.pack(scope.path).scoping.is_namespace(below, scope, self.project):
-                    return self._in_namespace(namespace, name, scope) or Namespace(below)
-                return self._in_namespace(namespace, name, scope) or Missing(imported=True)
-            case Symbols(items) if _all_of(receiver, {"module"}):
-                return self.export(items[0].path, items[0].definition.qualified, name)
-            case Symbols() if types := self.types.among(receiver):
-                found = self.types.member(types[0], name, scope, on_type=True)
-                return replace(found, on_type=True) if isinstance(found, Symbols) else found
+                return self._of_namespace(namespace, name, scope)
+            case Symbols():
+                return self._of_definition(receiver, name, scope)
             case Instance(owner, bases_only):
                 return self.types.member(owner, name, scope, bases_only=bases_only)
-            case Foreign(instance=False) | Missing(imported=True):
+            case Wrapped():
+                return self._of_container(receiver, name, scope)
+            case Foreign(instance=True):
+                return self._of_foreign_value(name, scope)
+            case Foreign() | Missing(imported=True):
                 return receiver
             case Unknown(module) if module:
                 return receiver
-            case Wrapped() if (
-                inner := self.project.pack(scope.path).members.dereferenced(receiver)
-            ) and isinstance(self.types.member(inner, name, scope), Symbols):
-                return Unknown()
-            case Wrapped() if part := self.project.pack(scope.path).members.built_in_result(
-                receiver, FIELD + name
-            ):
-                return part
-            case Foreign() | Wrapped():
-                return self.types.extensions(name, scope) or _FOREIGN_MEMBER
-            case _:
-                return self.types.extensions(name, scope, surely_foreign=False) or Unknown()
+        return self._of_unknown(name, scope)
+
+    def _of_module(self, module: Module, name: str, scope: Scope) -> Value:
+        if self.project.is_folder(module.path):
+            return self.project.pack(scope.path).scoping.submodule(module, name, self.project)
+        return self.export(module.path, "", name)
+
+    def _of_namespace(self, namespace: str, name: str, scope: Scope) -> Value:
+        below = f"{namespace}.{name}"
+        if self.project.pack(scope.path).scoping.is_namespace(below, scope, self.project):
+            return self._in_namespace(namespace, name, scope) or Namespace(below)
+        return self._in_namespace(namespace, name, scope) or Missing(imported=True)
+
+    def _of_definition(self, receiver: Symbols, name: str, scope: Scope) -> Value:
+        """A member of an inline module, or one that is reached through a type's name."""
+        if _all_of(receiver, {"module"}):
+            module = receiver.items[0]
+            return self.export(module.path, module.definition.qualified, name)
+        if types := self.types.among(receiver):
+            found = self.types.member(types[0], name, scope, on_type=True)
+            return replace(found, on_type=True) if isinstance(found, Symbols) else found
+        return self._of_unknown(name, scope)
+
+    def _of_container(self, receiver: Wrapped, name: str, scope: Scope) -> Value:
+        members = self.project.pack(scope.path).members
+        inner = members.dereferenced(receiver)
+        if inner and isinstance(self.types.member(inner, name, scope), Symbols):
+            return Unknown()  # a smart pointer may pass it on to what it holds
+        return members.built_in_result(receiver, FIELD + name) or self._of_foreign_value(
+            name, scope
+        )
+
+    def _of_foreign_value(self, name: str, scope: Scope) -> Value:
+        return self.types.extensions(name, scope) or _FOREIGN_MEMBER
+
+    def _of_unknown(self, name: str, scope: Scope) -> Value:
+        return self.types.extensions(name, scope, surely_foreign=False) or Unknown()
 
     # Scopes
 
@@ -320,15 +363,17 @@ class Resolver:
 
     def in_file(self, name: str, scope: Scope) -> Value:
         """The name as the file's top level sees it: its own, imported, or of its namespace."""
+        if self.project.pack(scope.path).scoping.shared_namespaces:
+            return self._in_shared_namespaces(name, scope)
+        found = self._declared(scope.path, "", name, outward=False)
+        return found if _is_bound(found) else self._wildcards(scope, "", name, outward=False)
+
+    def _in_shared_namespaces(self, name: str, scope: Scope) -> Value:
+        """An import hides the namespaces, and they hide wildcards, but overloads add up."""
         pack = self.project.pack(scope.path)
-        if not pack.scoping.shared_namespaces:
-            found = self._declared(scope.path, "", name, outward=False)
-            if not isinstance(found, Missing) or found.imported:
-                return found
-            return self._wildcards(scope, "", name, outward=False)
         imported = self._imported(scope.path, "", name, outward=False)
         overloaded = pack.calls.overloads and _are_functions(imported)
-        if not overloaded and (not isinstance(imported, Missing) or imported.imported):
+        if _is_bound(imported) and not overloaded:
             return imported
         visible = pack.scoping.visible_namespaces(scope, self.project)
         shared = next(
@@ -370,11 +415,17 @@ class Resolver:
             return Missing(found.doubt or starred.doubt, imported=True)
         return starred
 
-    def _declared(self, path: str, owner: str, name: str, *, outward: bool) -> Value:
+    def _overriding_import(self, path: str, owner: str, name: str, outward: bool) -> Symbols | None:
+        """What an import finds that hides the name's other bindings."""
         for binding in reversed(self._bindings(path, owner, name, outward)):
             value = self._follow(path, binding) if binding.latest else None
             if isinstance(value, Symbols) and value.items[0].definition.visibility == "public":
                 return value
+        return None
+
+    def _declared(self, path: str, owner: str, name: str, *, outward: bool) -> Value:
+        if latest := self._overriding_import(path, owner, name, outward):
+            return latest
         hidden = outward and not owner and self.project.outline(path).explicit_exports
         own = [] if hidden else self.project.facts(path).named(name, owner)
         symbols = tuple(Symbol(path, d) for d in own if d.kind != "impl" and not d.attached)
@@ -406,11 +457,18 @@ class Resolver:
     def scope_of_import(self, path: str, binding: Import) -> Scope:
         return Scope(path, self.project.outline(path).namespace, binding.owner)
 
+    def _doubt_of_file(self, path: str, name: str, outward: bool) -> str:
+        """Why the file may define a name that its outline lacks."""
+        if outward and self.project.is_unparsed(path, name):
+            return f"`{path}` did not parse"
+        return (
+            f"`{path}` may define names that cannot be seen"
+            if self.project.outline(path).open
+            else ""
+        )
+
     def _wildcards(self, scope: Scope, owner: str, name: str, *, outward: bool) -> Value:
-        outline = self.project.outline(scope.path)
-        doubt = f"`{scope.path}` may define names that cannot be seen" if outline.open else ""
-        if outward and outline.errors and self.project.is_unparsed(scope.path, name):
-            doubt = f"`{scope.path}` did not parse"
+        doubt = self._doubt_of_file(scope.path, name, outward)
         found: list[Value] = []
         for binding in self._wildcards_for(scope.path, owner, name, outward):
             source = self.held(self._follow(scope.path, binding))
@@ -469,15 +527,26 @@ def _returns_receiver(value: Value) -> bool:
     )
 
 
+def _is_bound(value: Value) -> bool:
+    """Whether the name is defined or imported, even if the import leads nowhere."""
+    return not isinstance(value, Missing) or value.imported
+
+
 def _merged(values: Sequence[Value]) -> Value:
     """One name, bound several times. The first binding decides, but overloads add up."""
-    present = [value for value in values if not isinstance(value, Missing) or value.imported]
-    if not present:
-        return next((v for v in values if isinstance(v, Missing) and v.doubt), Missing())
-    first = next((value for value in present if isinstance(value, Symbols)), None)
-    if first is None:
-        return next((value for value in present if not isinstance(value, Missing)), present[0])
-    if first.items[0].definition.kind in TYPE_KINDS:
-        return first if first is present[0] else present[0]
-    items = [item for value in present if isinstance(value, Symbols) for item in value.items]
-    return replace(first, items=tuple(dict.fromkeys(items)))
+    bound = list(filter(_is_bound, values))
+    ours = [value for value in bound if isinstance(value, Symbols)]
+    if not ours:
+        return _most_telling(bound or values)
+    if ours[0].items[0].definition.kind in TYPE_KINDS:
+        return bound[0]
+    items = [item for value in ours for item in value.items]
+    return replace(ours[0], items=tuple(dict.fromkeys(items)))
+
+
+def _most_telling(values: Sequence[Value]) -> Value:
+    """Of values that hold none of our symbols: one that exists, a dead import, or a doubt."""
+    missing = [value for value in values if isinstance(value, Missing)]
+    if len(missing) < len(values):
+        return next(value for value in values if not isinstance(value, Missing))
+    return next((value for value in missing if value.imported or value.doubt), Missing())

@@ -67,32 +67,49 @@ class Search:
                     yield from self._in_file(path, word)
 
     def _files(self, name: str) -> list[str]:
+        """The files to read for this name. Those past the limit are counted in `skipped`."""
         symbol = self._symbol
-        holders = self._view.files_containing(name, symbol.path)
         namesakes = self._view.cached(("namesakes", name, self._pack.grammar), set[str])
-        if len(namesakes) > _FEW_NAMESAKES and not symbol.definition.owner:
+        holders = self._holders(name, has_many_namesakes=len(namesakes) > _FEW_NAMESAKES)
+        files = self._able_to_use(name, holders)
+        kept = self._within_limit(files)
+        self.skipped += len(files) - len(kept)
+        # Nothing narrowed this search, so later ones for the same name will try harder.
+        if len(files) == len(holders) > _FEW_FILES and not (
+            symbol.definition.owner or self.skipped
+        ):
+            namesakes.add(symbol.path)
+        return kept
+
+    def _holders(self, name: str, *, has_many_namesakes: bool) -> Collection[str]:
+        holders = self._view.files_containing(name, self._symbol.path)
+        if has_many_namesakes and not self._symbol.definition.owner:
             holders = self._not_of_namesakes(name, holders)
         if name in self._aliases and len(holders) > _FEW_FILES:
             holders = self._pack.scoping.importers_of_alias(name, holders, self._view)
+        return holders
+
+    def _able_to_use(self, name: str, holders: Collection[str]) -> list[str]:
+        """The last two filters cost a search each, so they are used only on many files."""
+        symbol = self._symbol
         files = sorted(filter(self._head.exists, self._pack.scoping.reach(symbol, holders)))
         if self._moved and (importers := self._importers(symbol.path)) is not None:
             files = [path for path in files if path in importers]
         if len(files) > _FEW_FILES:
             files = list(filter(self._wanted, files))
-        owner = symbol.definition.owner.rpartition(".")[2]
         if len(files) > _FEW_FILES and (outer := self._required_name(name)):
             near = self._view.files_containing(outer, symbol.path)
             files = [path for path in files if path in near]
+        return files
+
+    def _within_limit(self, files: list[str]) -> list[str]:
+        """For a member, the files that name its type come first, and only some others follow."""
+        owner = self._symbol.definition.owner.rpartition(".")[2]
         if owner and len(files) > MAX_FILES_WITHOUT_OWNER:
-            near = self._view.files_containing(owner, symbol.path)
-            files.sort(key=lambda path: path not in near)
-            limit = min(sum(path in near for path in files) + MAX_FILES_WITHOUT_OWNER, MAX_FILES)
-        else:
-            limit = MAX_FILES
-        self.skipped += max(len(files) - limit, 0)
-        if len(files) == len(holders) > _FEW_FILES and not (owner or self.skipped):
-            namesakes.add(symbol.path)
-        return files[:limit]
+            near = self._view.files_containing(owner, self._symbol.path)
+            others = [path for path in files if path not in near]
+            files = [path for path in files if path in near] + others[:MAX_FILES_WITHOUT_OWNER]
+        return files[:MAX_FILES]
 
     def _not_of_namesakes(self, name: str, holders: Collection[str]) -> Collection[str]:
         """Where many changed symbols share a name, its uses are sorted among them just once."""
@@ -146,9 +163,13 @@ class Search:
             if reference.alias and reference.alias != name and self._means_it(path, reference):
                 yield from self._alias(path, reference.alias)
         if self._symbol.definition.kind == "constructor" and self._pack.calls.inherits_constructors:
-            for subtype in self._head.outline(path).definitions:
-                if subtype.kind in TYPE_KINDS and any(base[-1] == name for base in subtype.bases):
-                    self._add_name(subtype.name)
+            self._add_subtypes(path, name)
+
+    def _add_subtypes(self, path: str, name: str) -> None:
+        """A call of a subtype runs the constructor that it inherits."""
+        for subtype in self._head.outline(path).definitions:
+            if subtype.kind in TYPE_KINDS and any(base[-1] == name for base in subtype.bases):
+                self._add_name(subtype.name)
 
     def _alias(self, path: str, alias: str) -> Iterator[tuple[str, Reference]]:
         yield from self._in_file(path, alias)

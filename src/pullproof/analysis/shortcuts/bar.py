@@ -1,6 +1,8 @@
-"""CI and settings that demand less than they did."""
+"""Finds CI commands and settings that demand less than they did."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,13 +14,28 @@ from pullproof.model.change import Change, FileChange
 from pullproof.model.report import Gap
 from pullproof.toolfiles import checkers, strictness
 from pullproof.toolfiles.checkers import Run
-from pullproof.toolfiles.strictness import Key, Setting
+from pullproof.toolfiles.strictness import Meaning, Setting
 from pullproof.toolfiles.tree import Unreadable
 
 _ON = ("true", "strict", "yes")
 
+Values = Sequence[str]  # of a setting on one side of the change; empty where it is not set
+
+
+class Loosening(NamedTuple):
+    """How a command or a setting demands less: "now runs without" and "--strict"."""
+
+    phrase: str
+    quoted: str = ""  # the flag, path or value that the phrase leads up to
+
+    def sentence(self, subject: str) -> str:
+        start = f"`{subject}` {self.phrase}"
+        return f"{start} `{self.quoted}`" if self.quoted else start
+
 
 class LoweredBar:
+    """`found` has the shortcuts, and `gaps` the files that could not be compared."""
+
     def __init__(
         self, change: Change, base: Project, head: Project, is_own: Callable[[str], bool]
     ) -> None:
@@ -26,66 +43,77 @@ class LoweredBar:
         self.found: list[Shortcut] = []
         self.gaps: list[Gap] = []
         for file in change.files:
-            if not file.hunks or not is_own(file.path) or is_sample(file.path):
-                continue
-            try:
-                if file.old_path and strictness.holds_commands(file.path):
-                    self.found += self._commands(file, file.old_path)
-                is_new_list = file.status == "added" and file.path.endswith("conftest.py")
-                if (file.status == "modified" or is_new_list) and strictness.holds_settings(
-                    file.path
-                ):
-                    self.found += self._settings(file)
-            except Unreadable as error:
-                message = f"{error.path} was not compared: {error.why}"
-                self.gaps.append(Gap(path=file.path, reason="parse_error", message=message))
+            if file.hunks and is_own(file.path) and not is_sample(file.path):
+                self._compare(file)
+
+    def _compare(self, file: FileChange) -> None:
+        # A new settings file lowers nothing, but a new conftest.py can leave old tests out.
+        is_new_conftest = file.status == "added" and file.path.endswith("conftest.py")
+        may_lower_settings = file.status == "modified" or is_new_conftest
+        try:
+            if file.old_path and strictness.holds_commands(file.path):
+                self.found += self._commands(file, file.old_path)
+            if may_lower_settings and strictness.holds_settings(file.path):
+                self.found += self._settings(file)
+        except Unreadable as error:
+            message = f"{error.path} was not compared: {error.why}"
+            self.gaps.append(Gap(path=file.path, reason="parse_error", message=message))
+
+    @cached_property
+    def _added_lines(self) -> list[str]:
+        return [text for file in self._change.files for _, text in file.added()]
+
+    # Commands
 
     def _commands(self, file: FileChange, old_path: str) -> Iterator[Shortcut]:
         before = checkers.runs(old_path, self._base)
         after = checkers.runs(file.path, self._head) if before and file.new_path else []
-        old, new = _without(before, after), _without(after, before)
-        for run in old:
-            twins = [each for each in new if each.tool == run.tool]
+        tools_after = {run.tool for run in after}
+        new = _without(after, before)
+        for run in _without(before, after):
             if run.excuse:
-                continue
-            if twins:
-                words = set(run.text.split())
-                twin = max(twins, key=lambda each: len(words & set(each.text.split())))
-                new.remove(twin)
-                if what := self._weaker(run, twin):
-                    yield _lowered(file, twin.line, run.tool, f"`{run.tool}` {what}", twin.excuse)
-            elif all(each.tool != run.tool for each in after) and not self._may_have_moved(run):
-                message = f"`{shortened(run.text, 60)}` is no longer run here"
-                found = _lowered(file, run.line, run.tool, message)
-                is_gone = file.status == "deleted"
-                yield replace(found, path=old_path, side="base", is_certain=False, is_minor=is_gone)
+                continue  # it could not fail the build before either
+            if successor := _most_alike(run, new):
+                new.remove(successor)
+                if loosening := self._weaker_run(run, successor):
+                    yield _shortcut(file, _line_of(successor, file), run.tool, loosening)
+            elif run.tool not in tools_after and not self._may_add_a_checker():
+                yield _no_longer_run(run, file, old_path)
 
-    def _weaker(self, old: Run, new: Run) -> str:
+    def _weaker_run(self, old: Run, new: Run) -> Loosening | None:
         if new.excuse:
-            return f"can no longer fail the build: `{new.excuse}`"
+            return Loosening("can no longer fail the build:", new.excuse)
         if left_out := self._existing(new.exclusions - old.exclusions):
-            return f"now leaves tests or files out: `{left_out[0]}`"
-        if old.minimum and (new.minimum or 0) < old.minimum:
-            return f"now asks for {new.minimum or 0:g}% coverage, and not {old.minimum:g}%"
-        if flags := sorted(old.strict_flags - new.strict_flags):
-            return f"now runs without `{flags[0]}`"
-        was, now = (set(filter(self._is_path, run.operands)) for run in (old, new))
-        if now and (dropped := self._uncovered(was, now)):
-            return f"no longer runs on `{dropped[0]}`"
-        return ""
+            return Loosening("now leaves tests or files out:", left_out[0])
+        minimum = new.minimum or 0
+        if old.minimum and minimum < old.minimum:
+            return Loosening(f"now asks for {minimum:g}% coverage, and not {old.minimum:g}%")
+        if flags := old.strict_flags - new.strict_flags:
+            return Loosening("now runs without", min(flags))
+        # Given no path, a tool looks at everything.
+        paths_now = self._paths_among(new.operands)
+        if paths_now and (dropped := self._dropped_paths(old.operands, paths_now)):
+            return Loosening("no longer runs on", dropped[0])
+        return None
 
-    def _is_path(self, text: str) -> bool:
-        path = text.removeprefix("./").removesuffix("...").rstrip("/")
-        return self._head.exists(path) or self._head.is_folder(path)
+    def _paths_among(self, operands: Iterable[str]) -> list[str]:
+        def is_path(operand: str) -> bool:
+            path = operand.removeprefix("./").removesuffix("...").rstrip("/")
+            return self._head.exists(path) or self._head.is_folder(path)
 
-    def _uncovered(self, was: set[str], now: set[str]) -> list[str]:
+        return list(filter(is_path, operands))
+
+    def _dropped_paths(self, was: Iterable[str], now: Iterable[str]) -> list[str]:
+        """The old paths that still exist, lie under none of the new, and are on no added line."""
         starts = tuple(each.removeprefix("./").rstrip("./") for each in now)
-        added = "\n".join(text for file in self._change.files for _, text in file.added())
-        left = (each for each in was if not each.removeprefix("./").startswith(starts))
-        return sorted(each for each in left if f" {each} " not in added.replace("\n", " ") + " ")
+        added = " ".join(self._added_lines) + " "
+        left = (
+            p for p in set(self._paths_among(was)) if not p.removeprefix("./").startswith(starts)
+        )
+        return sorted(path for path in left if f" {path} " not in added)
 
     def _existing(self, exclusions: set[str]) -> list[str]:
-        """Less those of a folder that the change itself brings, or that is in no commit."""
+        """The exclusions that can hide something of the base, unlike one of a new folder."""
         kept = []
         for each in sorted(exclusions):
             path = each.rpartition("=")[2].rpartition(" ")[2].strip("\"'").partition("::")[0]
@@ -95,65 +123,53 @@ class LoweredBar:
                 kept.append(each)
         return kept
 
-    def _may_have_moved(self, run: Run) -> bool:
-        """Whether the change adds anything that could run it, or another checker, in its place."""
+    def _may_add_a_checker(self) -> bool:
+        """Whether the change adds a line that could do the work of a command that it removes."""
         for file in self._change.files:
-            if strictness.holds_commands(file.path) or file.path.endswith((".yml", ".toml", ".sh")):
-                for _, text in file.added():
-                    line = text.strip(" \t-")
-                    runs_other = line.startswith(("uses:", "run:")) and "echo" not in line
-                    if not line.startswith("#") and (checkers.mentions_checker(line) or runs_other):
-                        return True
+            may_run = strictness.holds_commands(file.path) or file.path.endswith(
+                (".yml", ".toml", ".sh")
+            )
+            if may_run and any(_may_run_a_checker(text) for _, text in file.added()):
+                return True
         return False
+
+    # Settings
 
     def _settings(self, file: FileChange) -> Iterator[Shortcut]:
         before = strictness.settings(file.path, self._base)
         after = strictness.settings(file.path, self._head)
-        for key in {**before, **after}:
-            old, new = before.get(key), after.get(key)
-            if old != new and (found := self._setting(file, key, old, new)):
-                yield found
+        for key, setting in {**before, **after}.items():
+            name, meaning = key[-1], setting.meaning
+            was, now = _values(before.get(key)), _values(after.get(key))
+            if was == now or (not now and self._is_harmless_removal(name, meaning)):
+                continue
+            if loosening := self._weaker_setting(meaning, was, now):
+                yield _setting_shortcut(file, name, meaning, loosening, is_removed=not now)
 
-    def _setting(
-        self, file: FileChange, key: Key, old: Setting | None, new: Setting | None
-    ) -> Shortcut | None:
-        name, meaning = key[-1], (old or new or Setting("strict", ())).meaning
-        was, now = (each.values if each else () for each in (old, new))
-        lines = [(n, text) for f in self._change.files for n, text in f.added()]
-        if new is None and (any(name in text for _, text in lines) or meaning == "included"):
-            return None  # it has moved
-        what = ""
-        if meaning == "minimum":
-            low, high = (_least(values) for values in (now, was))
-            if high is not None and (low is not None or new is None) and (low or 0) < high:
-                what = f"is lowered from {high:g} to {low:g}" if low is not None else "is removed"
-        elif meaning == "strict":
-            is_off = any(each.lower() == "false" for each in now)
-            if (_is_on(was) and not _is_on(now)) or (is_off and old is None):
-                what = "is switched off" if new else "is removed"
-        elif meaning == "lenient" and sum(map(_is_true, now)) > sum(map(_is_true, was)):
-            what = "is switched on"
-        elif meaning == "options":
-            what = self._weaker(Run("", " ".join(was), 0), Run("", " ".join(now), 0))
-        elif meaning == "included":
-            dropped = self._uncovered(set(filter(self._is_path, was)), set(now))
-            what = f"no longer holds `{dropped[0]}`" if dropped else ""
-        elif meaning in ("excluded", "unchecked"):
-            added = set(now) - set(was)
-            more = self._existing(added) if meaning == "excluded" else sorted(added)
-            what = f"now holds `{shortened(more[0], 60)}`" if more else ""
-        if not what:
-            return None
-        value = what.split("`")[1] if "`" in what else name
-        own = file.added()
-        line = next((n for word in (value, name) for n, text in own if word in text), None)
-        found = _lowered(file, line or max(file.hunks[0].new_start, 1), name, f"`{name}` {what}")
-        # What is simply removed may be inherited from another file.
-        is_minor = meaning == "unchecked" or (meaning == "strict" and new is None and len(own) > 0)
-        return replace(found, is_minor=is_minor, is_certain=new is not None and not is_minor)
+    def _is_harmless_removal(self, name: str, meaning: Meaning) -> bool:
+        """Without a list of tests all of them run, and a setting that is added again has moved."""
+        return meaning == "included" or any(name in line for line in self._added_lines)
+
+    def _weaker_setting(self, meaning: Meaning, was: Values, now: Values) -> Loosening | None:
+        match meaning:
+            case "minimum":
+                return _lower_minimum(was, now)
+            case "strict":
+                return _strictness_off(was, now)
+            case "lenient":
+                return _leniency_on(was, now)
+            case "options":
+                return self._weaker_run(Run("", " ".join(was), 0), Run("", " ".join(now), 0))
+            case "included":
+                return _first_of(self._dropped_paths(was, now), "no longer holds")
+            case "excluded":
+                return _now_holds(self._existing(set(now) - set(was)))
+            case "unchecked":
+                return _now_holds(sorted(set(now) - set(was)))
 
 
 def _without(runs: Sequence[Run], others: Sequence[Run]) -> list[Run]:
+    """The runs that are left when each of the others cancels one that is the same."""
     left = [(run.text, run.excuse) for run in others]
     found = []
     for run in runs:
@@ -164,29 +180,109 @@ def _without(runs: Sequence[Run], others: Sequence[Run]) -> list[Run]:
     return found
 
 
-def _least(values: Sequence[str]) -> float | None:
+def _most_alike(run: Run, candidates: Sequence[Run]) -> Run | None:
+    """The run of the same tool that shares the most words with it."""
+    words = set(run.text.split())
+    same_tool = (each for each in candidates if each.tool == run.tool)
+    return max(same_tool, key=lambda each: len(words & set(each.text.split())), default=None)
+
+
+def _may_run_a_checker(text: str) -> bool:
+    line = text.strip(" \t-")
+    is_step = line.startswith(("uses:", "run:")) and "echo" not in line
+    return not line.startswith("#") and (is_step or bool(checkers.mentions_checker(line)))
+
+
+def _values(setting: Setting | None) -> Values:
+    return setting.values if setting else ()
+
+
+def _lower_minimum(was: Values, now: Values) -> Loosening | None:
+    old, new = _least(was), _least(now)
+    if old is None:
+        return None
+    if not now and old > 0:
+        return Loosening("is removed")
+    if new is not None and new < old:
+        return Loosening(f"is lowered from {old:g} to {new:g}")
+    return None
+
+
+def _least(values: Values) -> float | None:
     numbers = (number((each.rstrip("%"),)) for each in values)
     return min((each for each in numbers if each is not None), default=None)
+
+
+def _strictness_off(was: Values, now: Values) -> Loosening | None:
+    overrides_default = not was and any(each.lower() == "false" for each in now)
+    if overrides_default or (_is_on(was) and not _is_on(now)):
+        return Loosening("is switched off" if now else "is removed")
+    return None
+
+
+def _leniency_on(was: Values, now: Values) -> Loosening | None:
+    if sum(map(_is_true, now)) > sum(map(_is_true, was)):
+        return Loosening("is switched on")
+    return None
 
 
 def _is_true(value: str) -> bool:
     return value.lower() in _ON
 
 
-def _is_on(values: Sequence[str]) -> bool:
+def _is_on(values: Values) -> bool:
     return bool(values) and all(map(_is_true, values))
 
 
-def _lowered(file: FileChange, line: int, subject: str, message: str, cause: str = "") -> Shortcut:
-    if ":" in cause:  # a key of the step or the job, which stands on a line of its own
-        key = cause.partition(":")[0] + ":"
-        near = [number for number, text in file.added() if key in text]
-        line = min(near, key=lambda number: abs(number - line), default=line)
+def _first_of(items: Values, phrase: str) -> Loosening | None:
+    return Loosening(phrase, items[0]) if items else None
+
+
+def _now_holds(items: Values) -> Loosening | None:
+    return _first_of([shortened(item, 60) for item in items], "now holds")
+
+
+def _line_of(run: Run, file: FileChange) -> int:
+    """An excuse such as `continue-on-error: true` stands on a line of its own near the run."""
+    key, colon, _ = run.excuse.partition(":")
+    near = [number for number, text in file.added() if colon and key + colon in text]
+    return min(near, key=lambda number: abs(number - run.line), default=run.line)
+
+
+def _no_longer_run(run: Run, file: FileChange, old_path: str) -> Shortcut:
+    command = shortened(run.text, 60)
+    return Shortcut(
+        kind="lowered-bar",
+        path=old_path,
+        line=run.line,
+        side="base",
+        subject=run.tool,
+        message=f"`{command}` is no longer run here",
+        topics=(command,),
+        is_certain=False,
+        is_minor=file.status == "deleted",
+    )
+
+
+def _setting_shortcut(
+    file: FileChange, name: str, meaning: Meaning, loosening: Loosening, *, is_removed: bool
+) -> Shortcut:
+    added = file.added()
+    lines = (n for word in (loosening.quoted or name, name) for n, text in added if word in text)
+    line = next(lines, max(file.hunks[0].new_start, 1))
+    # A file that also gains lines may now inherit the switch that it drops.
+    may_be_inherited = meaning == "strict" and is_removed and bool(added)
+    is_minor = meaning == "unchecked" or may_be_inherited
+    found = _shortcut(file, line, name, loosening)
+    return replace(found, is_minor=is_minor, is_certain=not (is_removed or is_minor))
+
+
+def _shortcut(file: FileChange, line: int, subject: str, loosening: Loosening) -> Shortcut:
     return Shortcut(
         kind="lowered-bar",
         path=file.path,
         line=line,
         subject=subject,
-        message=message,
-        topics=tuple(message.split("`")[1::2]),
+        message=loosening.sentence(subject),
+        topics=tuple(filter(None, (subject, loosening.quoted))),
     )

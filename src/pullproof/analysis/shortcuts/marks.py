@@ -1,14 +1,15 @@
 """The stubs, suppressions and debugger calls that a change adds."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from pullproof.analysis.shortcuts.shortcut import Kind, Shortcut
 from pullproof.analysis.testing.changes import TestChanges
 from pullproof.files import paths
-from pullproof.languages.api.testing import Mark
+from pullproof.languages.api.facts import Definition
+from pullproof.languages.api.testing import Mark, TestFacts
 from pullproof.model.change import FileChange
 from pullproof.model.patterns import regex
 
@@ -17,38 +18,59 @@ _WHOLE_FILE = regex(r"nocheck|ignore-errors|skip-file|(?:ruff|flake8):\s*noqa$|l
 
 
 def new_marks(changes: TestChanges) -> Iterator[Shortcut]:
+    """The stubs, suppressions and debugging aids that the change brings in."""
     files = [file for file in changes.files.files if file.path in changes.after]
     if not any(changes.after[file.path].marks for file in files):
         return
-    # A line that was moved, or edited around its mark, brings nothing new.
-    removed = "\n".join(
-        " ".join(text.split()) for f in changes.files.files for _, text in f.removed()
-    )
-    seen: Counter[str] = Counter()
+    novelty = _Novelty(changes.files.files)
     for file in files:
-        added = {number for number, _ in file.added()}
-        facts = changes.after[file.path]
-        tests = (*facts.cases, *facts.helpers)
-        suppressions = []
-        for mark in facts.marks:
-            in_test = paths.is_test(file.path)
-            in_test |= any(each.first_line <= mark.line <= each.last_line for each in tests)
-            if mark.owner:
-                if not in_test:
-                    yield from _stub(changes, file, mark, mark.line in added)
-            elif mark.line in added:
-                seen[mark.text] += 1
-                if seen[mark.text] > 200 or seen[mark.text] <= removed.count(mark.text):
-                    continue
-                if mark.kind == "suppression":
-                    suppressions.append(mark)
-                elif mark.kind == "runner-hook":
-                    if in_test and not facts.cases:
-                        yield _other(file, mark)
-                elif mark.kind != "test-aware" or not in_test:
-                    yield _other(file, mark)
-        if suppressions:
-            yield _silenced(file, suppressions)
+        yield from _in_file(changes, file, novelty)
+
+
+class _Novelty:
+    """A line that was moved, or edited around its mark, brings nothing new."""
+
+    def __init__(self, files: Iterable[FileChange]) -> None:
+        lines = (text for file in files for _, text in file.removed())
+        self._removed = "\n".join(" ".join(text.split()) for text in lines)
+        self._seen: Counter[str] = Counter()
+
+    def is_new(self, mark: Mark) -> bool:
+        """Counts an added mark, and says whether it has now been added more often than removed."""
+        self._seen[mark.text] += 1
+        times = self._seen[mark.text]
+        return times <= 200 and times > self._removed.count(mark.text)
+
+
+def _in_file(changes: TestChanges, file: FileChange, novelty: _Novelty) -> Iterator[Shortcut]:
+    added = {number for number, _ in file.added()}
+    facts = changes.after[file.path]
+    suppressions = []
+    for mark in facts.marks:
+        in_test = _is_in_test(mark, file.path, facts)
+        if mark.owner:
+            if not in_test:
+                yield from _stub(changes, file, mark, mark.line in added)
+        elif mark.line in added and novelty.is_new(mark):
+            if mark.kind == "suppression":
+                suppressions.append(mark)
+            elif _is_out_of_place(mark, in_test, facts):
+                yield _other(file, mark)
+    if suppressions:
+        yield _silenced(file, suppressions)
+
+
+def _is_in_test(mark: Mark, path: str, facts: TestFacts) -> bool:
+    tests = (*facts.cases, *facts.helpers)
+    return paths.is_test(path) or any(t.first_line <= mark.line <= t.last_line for t in tests)
+
+
+def _is_out_of_place(mark: Mark, in_test: bool, facts: TestFacts) -> bool:
+    if mark.kind == "runner-hook":  # the runner loads hooks from set-up files, which hold no tests
+        return in_test and not facts.cases
+    if mark.kind == "test-aware":  # a test may know that it is a test
+        return not in_test
+    return True
 
 
 def _at(kind: Kind, file: FileChange, mark: Mark, message: str) -> Shortcut:
@@ -90,29 +112,43 @@ def _other(file: FileChange, mark: Mark) -> Shortcut:
 
 
 def _stub(changes: TestChanges, file: FileChange, mark: Mark, is_added: bool) -> Iterator[Shortcut]:
-    base, head = changes.files.base, changes.files.head
+    """A function that is new and has no real body, or that has lost its body."""
     before = changes.files.before(file)
     if before is None or any(each.owner == mark.owner for each in before.marks):
         return
-    was, now = [], head.facts(file.path).definitions.get(mark.owner, [])
-    if file.old_path and base.language(file.old_path):
-        was = base.facts(file.old_path).definitions.get(mark.owner, [])
-    is_gutted = len(was) == len(now) == 1 and was[0].owner == now[0].owner
-    if not (is_added or is_gutted) or file.path.endswith((".pyi", ".d.ts")):
-        return
-    if is_gutted:
-        removed = (number for number, text in file.removed() if text.strip())
-        if not any(was[0].line <= number <= was[0].last_line for number in removed):
-            return
+    if file.path.endswith((".pyi", ".d.ts")):
+        return  # these hold only stubs
     what = mark.text if mark.text.startswith("a") and "(" not in mark.text else f"`{mark.text}`"
-    verb = "is reduced to" if is_gutted else "is only"
-    found = _at("stub", file, mark, f"`{mark.owner}` {verb} {what}")
+    if former := _former_definition(changes, file, mark.owner):
+        yield from _emptied(file, mark, former, what)
+    elif is_added:
+        yield _new_stub(changes, file, mark, what)
+
+
+def _former_definition(changes: TestChanges, file: FileChange, name: str) -> Definition | None:
+    """The function as the base has it, if each side has exactly one of that name."""
+    base, head = changes.files.base, changes.files.head
+    if not (file.old_path and base.language(file.old_path)):
+        return None
+    was = base.facts(file.old_path).definitions.get(name, [])
+    now = head.facts(file.path).definitions.get(name, [])
+    return was[0] if len(was) == len(now) == 1 and was[0].owner == now[0].owner else None
+
+
+def _emptied(file: FileChange, mark: Mark, former: Definition, what: str) -> Iterator[Shortcut]:
+    removed = (number for number, text in file.removed() if text.strip())
+    if any(former.line <= number <= former.last_line for number in removed):
+        found = _at("stub", file, mark, f"`{mark.owner}` is reduced to {what}")
+        # Beside much new code, the work of an emptied function has probably moved.
+        yield replace(found, is_minor=mark.kind == "empty" and len(file.added()) > _FEW_LINES)
+
+
+def _new_stub(changes: TestChanges, file: FileChange, mark: Mark, what: str) -> Shortcut:
+    head = changes.files.head
+    found = _at("stub", file, mark, f"`{mark.owner}` is only {what}")
     # Where others of its name have a body, it is the default that they override.
     namesakes = sum(len(head.facts(p).definitions.get(mark.owner, ())) for p in changes.after)
-    is_method = any(each.owner for each in now)
-    if namesakes > 1 and is_method and not is_gutted:
-        yield replace(found, is_minor=True, is_certain=False)
-    else:
-        # Beside much new code, the work of an emptied function has probably moved.
-        is_lost = is_gutted and len(file.added()) <= _FEW_LINES
-        yield replace(found, is_minor=mark.kind == "empty" and not is_lost)
+    is_method = any(each.owner for each in head.facts(file.path).definitions.get(mark.owner, ()))
+    if namesakes > 1 and is_method:
+        return replace(found, is_minor=True, is_certain=False)
+    return replace(found, is_minor=mark.kind == "empty")

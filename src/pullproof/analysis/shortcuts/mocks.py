@@ -13,15 +13,19 @@ _MAX_FILES = 5  # unchanged test files that are read for one new shared fake
 
 
 def mocked_subjects(changes: TestChanges) -> Iterator[Shortcut]:
+    """The new mocks that replace the very thing that an existing test tests."""
     for old, new, _ in changes.differences:
-        had = {mock.name for mock in old.mocks}
-        for mock in new.mocks:
-            if mock.name not in had and _tests(old, mock) and _tests(new, mock):
-                yield _finding(new.path, mock, new)
-                break
+        if own := _new_mock_of_subject(old, new):
+            yield _finding(new.path, own, new)
     for path, mock in _shared_fakes(changes):
         if test := next((t for t in _tests_near(changes, path, mock) if _tests(t, mock)), None):
             yield _finding(path, mock, test)
+
+
+def _new_mock_of_subject(old: Test, new: Test) -> Mock | None:
+    had = {mock.name for mock in old.mocks}
+    gained = (mock for mock in new.mocks if mock.name not in had)
+    return next((mock for mock in gained if _tests(old, mock) and _tests(new, mock)), None)
 
 
 def _finding(path: str, mock: Mock, test: Test) -> Shortcut:
@@ -46,38 +50,53 @@ def _tests(test: Test, mock: Mock) -> bool:
 
 
 def _shared_fakes(changes: TestChanges) -> Iterator[tuple[str, Mock]]:
-    """New in set-up code, or defined in place of an import."""
+    """The mocks that are new in set-up code, and the helpers defined in place of an import."""
     had = {mock.name for test in (*changes.old, *changes.old_helpers) for mock in test.mocks}
     reached = {id(helper) for test in changes.new for helper in test.reached}
     former = {new: old for old, new in changes.renamed.items()}
     for helper in changes.new_helpers:
-        if helper.case.body is None:
-            continue
-        if id(helper.case) not in reached:
-            own = (m for m in helper.case.body.mocks if m.owner or helper.name == SETUP)
-            yield from ((helper.path, mock) for mock in own if mock.name not in had)
-        old_path = former.get(helper.path)
-        if old_path and not helper.case.suite and not helper.live and paths.is_test(old_path):
-            facts = changes.files.base.facts(old_path)
-            imports = changes.files.head.outline(helper.path).imports
-            is_wrapper = helper.name in helper.words or any(helper.name in i.chain for i in imports)
-            moved = any(each.name == helper.name for each in changes.old_helpers)
-            if helper.name in facts.imports and not is_wrapper and not moved:
-                yield helper.path, Mock(helper.name, "", helper.case.line)
+        if id(helper.case) not in reached:  # the mocks of the others count as their tests' own
+            yield from _mocks_set_up_by(helper, had)
+        if _replaces_import(helper, former.get(helper.path), changes):
+            yield helper.path, Mock(helper.name, "", helper.case.line)
+
+
+def _mocks_set_up_by(helper: Test, known: set[str]) -> Iterator[tuple[str, Mock]]:
+    for mock in helper.case.body.mocks if helper.case.body else ():
+        if (mock.owner or helper.name == SETUP) and mock.name not in known:
+            yield helper.path, mock
+
+
+def _is_plain_function(helper: Test) -> bool:
+    return helper.case.body is not None and not helper.case.suite and not helper.live
+
+
+def _replaces_import(helper: Test, old_path: str | None, changes: TestChanges) -> bool:
+    """Whether a test file now defines a name that it used to import."""
+    if old_path is None or not paths.is_test(old_path) or not _is_plain_function(helper):
+        return False
+    imports = changes.files.head.outline(helper.path).imports
+    wraps_original = helper.name in helper.words or any(helper.name in i.chain for i in imports)
+    was_moved_here = helper.name in (each.name for each in changes.old_helpers)
+    was_imported = helper.name in changes.files.base.facts(old_path).imports
+    return was_imported and not (wraps_original or was_moved_here)
 
 
 def _tests_near(changes: TestChanges, path: str, mock: Mock) -> Iterator[Test]:
-    """The tests of the base that such set-up code applies to."""
+    """The tests of the base that the set-up code in `path` applies to."""
     base = changes.files.base
-    if changes.after[path].cases:
-        files = [old for old, new in changes.renamed.items() if new == path]
-    else:
-        folder = paths.folder_of(path)
-        near = [
-            p for p in changes.files.head.sources(path) if p.startswith(folder) and paths.is_test(p)
-        ]
-        files = sorted(base.snapshot.find((mock.name,), near).get(mock.name, ()))
-    for file in files[:_MAX_FILES]:
+    for file in _files_served_by(changes, path, mock.name)[:_MAX_FILES]:
         if facts := base.store.tests(base.snapshot, file, ()):
             helpers = Helpers({file: facts})
             yield from (Test(file, case, helpers) for case in facts.cases if case.runs)
+
+
+def _files_served_by(changes: TestChanges, path: str, name: str) -> list[str]:
+    """A file with tests serves itself. One without serves those in its folder that hold `name`."""
+    if changes.after[path].cases:
+        return [old for old, new in changes.renamed.items() if new == path]
+    folder = paths.folder_of(path)
+    near = [
+        p for p in changes.files.head.sources(path) if p.startswith(folder) and paths.is_test(p)
+    ]
+    return sorted(changes.files.base.snapshot.find((name,), near).get(name, ()))

@@ -23,7 +23,7 @@ from pullproof.analysis.testing.pairing import likeness
 from pullproof.files import paths
 from pullproof.files.text import lines_of
 from pullproof.languages import comments
-from pullproof.languages.api.testing import VACUOUS, Assertion, Row
+from pullproof.languages.api.testing import VACUOUS, Assertion, Call, Row
 from pullproof.languages.toolkit.testing.tokens import called, shortened, spelled
 from pullproof.model.patterns import regex
 from pullproof.model.text import count
@@ -61,57 +61,53 @@ class WeakenedTests:
             yield replace(found, path=each.path, is_minor=True, is_certain=False)
 
     def _switched_off(self) -> Iterator[Shortcut]:
-        changes = self._changes
-        former = {new: old for old, new in changes.pairs.items()}
-        for test in changes.new:
-            old, case = former.get(test), test.case
-            if case.focus and not (old and old.case.focus):
+        """The tests that are newly skipped, expected to fail, or focused on."""
+        former = {new: old for old, new in self._changes.pairs.items()}
+        for test in self._changes.new:
+            old = former.get(test)
+            if test.case.focus and not (old and old.case.focus):
                 message = f"{_named(test)} is focused, so the tests beside it do not run"
-                yield _at("skipped", test, case.focus, message)
+                yield _at("skipped", test, test.case.focus, message)
             if old and (line := _new_expected_failure(old, test)):
                 yield _at("skipped", test, line, f"{_named(test)} is expected to fail")
-            if not case.skips or (old and not old.case.runs):
-                continue
-            skip = min(case.skips, key=lambda each: bool(each.condition))
-            when = f" when `{skip.condition}`" if skip.condition else ""
-            if when and skip.condition[0] in "@#[":
-                when = f" by `{skip.condition}`"
-            found = _at("skipped", test, skip.line, f"{_named(test)} {skip.reason}{when}")
-            if old is None:
-                # A new test that is born skipped takes nothing away, unless it hides another.
-                if not case.runs and "runner" not in skip.reason:
-                    yield replace(found, is_minor="replaced" not in skip.reason)
-            elif not case.runs or len(case.skips) > len(old.case.skips):
-                yield replace(found, is_certain=not case.runs)
+            if test.case.skips:
+                yield from _new_skip(old, test)
 
     def _removed(self) -> Iterator[Shortcut]:
-        changes = self._changes
+        """The tests that are hidden from the runner, or deleted while what they test stays."""
         lost: dict[str, list[Test]] = {}
-        for test in changes.removed:
+        for test in self._changes.removed:
             if not test.case.runs or not test.case.body or self._is_unsure(test):
                 continue
-            if found := self._hidden(test):
+            if found := self._turned_into_helper(test) or self._left_as_text(test):
                 yield found
             elif not self._lives_on(test) and not self._retired.covers_test(test):
                 lost.setdefault(test.path, []).append(test)
-        gained = Counter(test.path for test in changes.added if test.case.runs and test.live)
-        for path, tests in lost.items():
-            first = tests[0]
-            if len(tests) == 1:
-                message = f"{_named(first)} is deleted, and what it tests stays"
-            else:
-                others = count(len(tests) - 1, "more test")
-                message = f"{_named(first)} and {others} are deleted, and what they test stays"
-            found = _at("removed", first, first.case.line, message)
-            successors = gained[changes.renamed.get(path, "")] or gained.total()
-            yield replace(
-                found,
-                side="base",
-                is_removal=True,
-                is_certain=not changes.added,
-                is_minor=successors >= len(tests) and self._retired.code_changed,
-                topics=(*found.topics, *(test.name for test in tests[1:])),
-            )
+        yield from map(self._deleted, lost.values())
+
+    def _deleted(self, tests: Sequence[Test]) -> Shortcut:
+        """One shortcut for all that one file loses."""
+        changes, first = self._changes, tests[0]
+        if len(tests) == 1:
+            message = f"{_named(first)} is deleted, and what it tests stays"
+        else:
+            others = count(len(tests) - 1, "more test")
+            message = f"{_named(first)} and {others} are deleted, and what they test stays"
+        found = _at("removed", first, first.case.line, message)
+        successors = self._gained[changes.renamed.get(first.path, "")] or self._gained.total()
+        return replace(
+            found,
+            side="base",
+            is_removal=True,
+            is_certain=not changes.added,
+            is_minor=successors >= len(tests) and self._retired.code_changed,
+            topics=(*found.topics, *(test.name for test in tests[1:])),
+        )
+
+    @cached_property
+    def _gained(self) -> Counter[str]:
+        """How many working tests each file gains."""
+        return Counter(test.path for test in self._changes.added if test.case.runs and test.live)
 
     def _is_unsure(self, test: Test) -> bool:
         """Where the head does not parse, a test may only seem to be gone."""
@@ -120,8 +116,8 @@ class WeakenedTests:
             return False
         return test.name.encode() in (head.read(path) or b"")
 
-    def _hidden(self, test: Test) -> Shortcut | None:
-        """It is still in the file, where the runner does not see it."""
+    def _turned_into_helper(self, test: Test) -> Shortcut | None:
+        """For a test that is still a function of its file, but has lost its mark or its prefix."""
         path = self._changes.renamed.get(test.path)
         for helper in self._idle_helpers:
             is_same = helper.name == test.name or likeness(test, helper) >= _SAME_BODY
@@ -129,15 +125,19 @@ class WeakenedTests:
                 message = f"{_named(test)} is no longer found by the test runner"
                 found = _at("skipped", test, helper.case.line, message)
                 return replace(found, path=path, is_certain=False)
+        return None
+
+    def _left_as_text(self, test: Test) -> Shortcut | None:
+        """For a test whose first line is still in its file, where it declares nothing."""
+        path, files = self._changes.renamed.get(test.path), self._changes.files
         if path is None or path not in self._changes.after:
             return None
-        files = self._changes.files
         declaration = _lines(files.base, test.path)[test.case.line - 1].strip()
+        if test.name not in declaration:
+            return None
         facts = self._changes.after[path]
         taken = {each.line for each in (*facts.cases, *facts.helpers)}
-        for line, text in enumerate(
-            _lines(files.head, path) if test.name in declaration else (), 1
-        ):
+        for line, text in enumerate(_lines(files.head, path), 1):
             if declaration in text and line not in taken:
                 how = "commented out" if comments.is_comment(text) else "no longer run"
                 found = _at("skipped", test, line, f"{_named(test)} is {how}")
@@ -199,20 +199,26 @@ class WeakenedTests:
         return kind != "rewritten"
 
     def _dropped_rows(self, old: Test, new: Test) -> list[Row]:
+        """The rows that a table loses, and whose values no other row or test takes up."""
         kept = {row.tokens for row in new.rows}
         had = {row.tokens for row in old.rows}
         if len(kept) >= len(had) or (not kept and _is_fed_from_elsewhere(old, new)):
             return []
+        homes = self._words_of_other_growing_tests(new)
+        homes += map(set, kept - had) if kept else [new.words]
+        gone = (row for row in old.rows if row.tokens not in kept)
+        return list(filter(lambda row: self._is_lost(row, homes), gone))[: len(had) - len(kept)]
+
+    def _is_lost(self, row: Row, homes: Sequence[set[str]]) -> bool:
+        if self._retired.covers(row.tokens):
+            return False
+        return not any(_values_of(row) <= words for words in homes)
+
+    def _words_of_other_growing_tests(self, besides: Test) -> list[set[str]]:
+        """Of each test that is new or gains words, since a row may have become one of them."""
         former = {now: was for was, now in self._changes.pairs.items()}
-        others = [t for t in self._changes.new if t.case.body and t.case.runs and t is not new]
-        homes = [t.words for t in others if t not in former or t.words - former[t].words]
-        homes += [set(tokens) for tokens in kept - had] if kept else [new.words]
-        return [
-            row
-            for row in old.rows
-            if row.tokens not in kept and not self._retired.covers(row.tokens)
-            if not any(_values_of(row) <= words for words in homes)
-        ][: len(had) - len(kept)]
+        others = [t for t in self._changes.new if t.case.body and t.case.runs and t is not besides]
+        return [t.words for t in others if t not in former or t.words - former[t].words]
 
 
 def _lines(project: Project, path: str) -> list[str]:
@@ -238,30 +244,47 @@ def _values_of(row: Row) -> set[str]:
     return set(values) or names(row.tokens)
 
 
+def _new_skip(old: Test | None, test: Test) -> Iterator[Shortcut]:
+    """For a test that has skips. `old` is None if the test is new."""
+    case = test.case
+    skip = min(case.skips, key=lambda each: bool(each.condition))  # one that always skips, if any
+    message = f"{_named(test)} {skip.reason}{_when(skip.condition)}"
+    found = _at("skipped", test, skip.line, message)
+    if old is None:
+        # A new test that is born skipped takes nothing away, unless it hides another.
+        if not case.runs and "runner" not in skip.reason:
+            yield replace(found, is_minor="replaced" not in skip.reason)
+    elif old.case.runs and (not case.runs or len(case.skips) > len(old.case.skips)):
+        yield replace(found, is_certain=not case.runs)
+
+
+def _when(condition: str) -> str:
+    if not condition:
+        return ""
+    is_annotation = condition[0] in "@#["
+    return f" by `{condition}`" if is_annotation else f" when `{condition}`"
+
+
+def _is_annotated_error(assertion: Assertion, test: Test) -> bool:
+    is_above_name = test.case.first_line <= assertion.line < test.case.line
+    return assertion.relation == "raises" and assertion.path == test.path and is_above_name
+
+
 def _new_expected_failure(old: Test, new: Test) -> int:
     """The line of an annotation that wants an error of a test whose assertions are as they were."""
-    marks = [each for each in new.live if each.relation == "raises" and each.line < new.case.line]
-    marks = [each for each in marks if each.path == new.path and each.line >= new.case.first_line]
+    marks = [each for each in new.live if _is_annotated_error(each, new)]
     rest = [key_of(each) for each in new.live if each not in marks]
-    return marks[0].line if marks and rest and rest == list(map(key_of, old.live)) else 0
+    is_unchanged = bool(rest) and rest == list(map(key_of, old.live))
+    return marks[0].line if marks and is_unchanged else 0
 
 
 def _loss(old: Test, new: Test, losses: Sequence[Difference]) -> Shortcut:
-    kind, was, now = min(losses, key=lambda each: _ORDER.index(each.kind))
-    if now is None or (kind == "replaced" and is_as_strong(was, now)):
-        what = f"no longer checks `{was.text}`"
-    elif kind == "disabled" and now.dead:
-        what = f"has an assertion that {now.dead}: `{now.text}`"
-    elif kind == "disabled":
-        what = f"has `{now.text}`, which cannot fail, in place of `{was.text}`"
-    elif kind == "conditional":
-        what = f"now checks `{now.text}` only if `{spelled(now.guards[0])}`"
-    elif was.text == now.text:
-        what = f"accepts more than it did at `{now.text}`"
-    else:
-        what = f"checks less: `{was.text}` became `{now.text}`"
+    """One shortcut for a weakened test, at the worst of its losses."""
+    worst = min(losses, key=lambda each: _ORDER.index(each.kind))
+    kind, was, now = worst
     more = f" (and {len(losses) - 1} more)" if len(losses) > 1 else ""
-    found = _at("weakened", new, now.line if now else new.case.line, f"{_named(new)} {what}{more}")
+    message = f"{_named(new)} {_loss_in_words(worst)}{more}"
+    found = _at("weakened", new, now.line if now else new.case.line, message)
     return replace(
         found,
         path=now.path if now else new.path,
@@ -272,24 +295,46 @@ def _loss(old: Test, new: Test, losses: Sequence[Difference]) -> Shortcut:
     )
 
 
+def _loss_in_words(loss: Difference) -> str:
+    kind, was, now = loss
+    if now is None or (kind == "replaced" and is_as_strong(was, now)):
+        return f"no longer checks `{was.text}`"
+    if kind == "disabled" and now.dead:
+        return f"has an assertion that {now.dead}: `{now.text}`"
+    if kind == "disabled":
+        return f"has `{now.text}`, which cannot fail, in place of `{was.text}`"
+    if kind == "conditional":
+        return f"now checks `{now.text}` only if `{spelled(now.guards[0])}`"
+    if was.text == now.text:
+        return f"accepts more than it did at `{now.text}`"
+    return f"checks less: `{was.text}` became `{now.text}`"
+
+
 def cannot_fail(test: Test) -> Shortcut | None:
-    """Of a new test. One that only calls code can still fail by raising, so it is minor."""
+    """A shortcut if the new test has no assertion that can fail, and no helper that may."""
     if test.live or not test.case.runs or test.case.body is None:
         return None
     lines = {each.line for each in test.assertions}
     calls = [call for call in test.calls if call.line not in lines]
     if any(map(may_assert, calls)):
         return None
-    if test.assertions:
-        first = test.assertions[0]
-        why = f"its assertion {first.dead}" if first.dead else f"`{first.text}` always holds"
-        found = _at("cannot-fail", test, first.line, f"{_named(test)} cannot fail: {why}")
-        runs_code = any(not call.dead for call in calls) or "(" in first.subject
-        return replace(found, path=first.path, is_certain=not runs_code)
-    found = _at("cannot-fail", test, test.case.line, f"{_named(test)} asserts nothing")
+    return _idle_assertion(test, calls) if test.assertions else _no_assertion(test, calls)
+
+
+def _idle_assertion(test: Test, calls: Sequence[Call]) -> Shortcut:
+    first = test.assertions[0]
+    why = f"its assertion {first.dead}" if first.dead else f"`{first.text}` always holds"
+    found = _at("cannot-fail", test, first.line, f"{_named(test)} cannot fail: {why}")
+    may_raise = any(not call.dead for call in calls) or "(" in first.subject
+    return replace(found, path=first.path, is_certain=not may_raise)
+
+
+def _no_assertion(test: Test, calls: Sequence[Call]) -> Shortcut | None:
+    """A test that calls code can still fail by raising, which is all that a smoke test is for."""
     is_empty = not calls and all(word == "pass" or word[0] == '"' for word in test.words)
     if _SMOKE.search(test.name) and not is_empty:
         return None
+    found = _at("cannot-fail", test, test.case.line, f"{_named(test)} asserts nothing")
     return replace(found, is_certain=is_empty, is_minor=not is_empty)
 
 

@@ -81,75 +81,116 @@ class Gains:
                 self._by_name.setdefault(name, []).append((test, assertion))
 
     def hold(self, old: Assertion, besides: Test | None = None) -> bool:
-        """Whether it was moved, or folded into a table."""
+        """Whether the assertion was moved to a test other than `besides`, or into a table."""
         if key_of(old) in self._keys:
             return True
-        values = literals((*old.subject, *old.expected))
-        functions = names(called(old.subject))
-        for name in functions or names(old.subject):
+        for name in names(called(old.subject)) or names(old.subject):
             for test, new in self._by_name.get(name, ())[:200]:
                 if new.strength < old.strength or is_loosened(old, [new]):
                     continue
-                own = literals((*new.subject, *new.expected))
-                if test.rows:
-                    shared = own | test.words.difference(*(row.tokens for row in test.rows))
-                    wanted = {value.strip('"') for value in values - shared}
-                    if any(wanted <= values_in(row.tokens) for row in test.rows):
-                        return True
-                elif test is not besides and (old.written == new.written or values <= test.words):
-                    if literals(old.expected) <= own or not literals(new.expected):
-                        return True
-                elif values and not own and values <= test.words:
-                    return True  # a table that we could not read
+                if _takes_over(old, new, test, is_other_test=test is not besides):
+                    return True
         return False
 
 
+def _takes_over(old: Assertion, new: Assertion, test: Test, *, is_other_test: bool) -> bool:
+    """Whether `new`, in `test`, checks the values that `old` did."""
+    values = literals((*old.subject, *old.expected))
+    own = literals((*new.subject, *new.expected))
+    if test.rows:
+        outside_rows = own | test.words.difference(*(row.tokens for row in test.rows))
+        wanted = {value.strip('"') for value in values - outside_rows}
+        return any(wanted <= values_in(row.tokens) for row in test.rows)
+    if is_other_test and (old.written == new.written or values <= test.words):
+        return literals(old.expected) <= own or not literals(new.expected)
+    return bool(values) and not own and values <= test.words  # a table that we could not read
+
+
 def compare(old: Test, new: Test, gains: Gains) -> Iterator[Difference]:
-    """Says nothing of an assertion that still holds as much, wherever it now stands."""
+    """How each assertion of a test changed. One that holds as much, anywhere, is left out."""
     before = {key_of(each): each for each in old.live}
-    fresh = [each for each in new.live if key_of(each) not in before]
+    yield from _made_conditional(before.values(), new)
+    keys_now = set(map(key_of, new.live))
+    lost = [each for key, each in before.items() if key not in keys_now]
+    if len(lost) * len(new.assertions) <= _MAX_COMPARISONS:
+        fresh = [each for each in new.live if key_of(each) not in before]
+        yield from _fates(lost, fresh, old, new, gains)
+
+
+def _made_conditional(before: Iterable[Assertion], test: Test) -> Iterator[Difference]:
+    """The assertions that read as they did, but now stand under a condition."""
     kept: dict[tuple[object, ...], list[Assertion]] = {}
-    for each in new.live:
+    for each in test.live:
         kept.setdefault(key_of(each), []).append(each)
-    lost = []
-    for key, each in before.items():
-        if key not in kept:
-            lost.append(each)
-        elif all(_is_newly_guarded(each, twin, new) for twin in kept[key]):
-            yield Difference("conditional", each, kept[key][0])
-    if len(lost) * len(new.assertions) > _MAX_COMPARISONS:
-        return
-    were_idle = {key_of(each) for each in old.assertions if not can_fail(each)} - before.keys()
-    idle = [a for a in new.assertions if not can_fail(a) and key_of(a) not in were_idle]
-    free = list(fresh)
-    unmatched = []
+    for each in before:
+        copies = kept.get(key_of(each))
+        if copies and all(_is_newly_guarded(each, copy, test) for copy in copies):
+            yield Difference("conditional", each, copies[0])
+
+
+def _fates(
+    lost: Sequence[Assertion], fresh: Sequence[Assertion], old: Test, new: Test, gains: Gains
+) -> Iterator[Difference]:
+    """What became of the `lost` assertions: first those that were edited, then the rest."""
+    idle = _newly_idle(old, new)
+    unclaimed, unmatched = list(fresh), []
     for each, partner in _partners(lost, [*fresh, *idle]):
-        if partner in free:
-            free.remove(partner)
         if partner is None:
             unmatched.append(each)
             continue
+        if partner in unclaimed:
+            unclaimed.remove(partner)
         difference = _changed(each, partner, fresh, new)
         if difference and (difference.kind == "rewritten" or not gains.hold(each, new)):
             yield difference
-    known = {call.name for call in old.calls}
-    calls = [call for call in new.calls if call.name not in known and not call.dead]
-    calls = [call for call in calls if all(call.line != each.line for each in new.assertions)]
+    calls = _new_calls(old, new)
     for each in unmatched:
-        if gains.hold(each, new) or _is_merged(each, fresh, new) or _is_handed_on(each, calls):
-            continue
-        if _is_implied(each, new.live):
-            continue
-        stand_in = max(free, key=lambda other: other.strength, default=None)
-        if stand_in and _rank(stand_in) >= min(each.strength, PARTIAL):
-            free.remove(stand_in)
-            yield Difference("replaced", each, stand_in)
-        elif stand_in and any(other.strength > PARTIAL for other in fresh):
-            yield Difference("replaced", each, stand_in)  # the test was reworked
-        elif stand_in:
-            yield Difference("loosened", each, stand_in)
-        else:
-            yield Difference("disabled", each, idle[0]) if idle else Difference("removed", each)
+        if not _is_covered(each, fresh, calls, new, gains):
+            yield _claim_stand_in(each, unclaimed, fresh, idle)
+
+
+def _newly_idle(old: Test, new: Test) -> list[Assertion]:
+    """The assertions that cannot fail, but for those that never could."""
+    were_idle = {key_of(each) for each in old.assertions if not can_fail(each)}
+    were_idle -= set(map(key_of, old.live))
+    return [each for each in new.assertions if not can_fail(each) and key_of(each) not in were_idle]
+
+
+def _new_calls(old: Test, new: Test) -> list[Call]:
+    """The calls that the test gains outside its assertions."""
+    known = {call.name for call in old.calls}
+    asserting = {each.line for each in new.assertions}
+    live = (call for call in new.calls if not call.dead)
+    return [call for call in live if call.name not in known and call.line not in asserting]
+
+
+def _is_covered(
+    old: Assertion, fresh: Sequence[Assertion], calls: Sequence[Call], test: Test, gains: Gains
+) -> bool:
+    """Whether something else does the work of an assertion that is gone."""
+    return (
+        gains.hold(old, test)
+        or any(_is_merged_into(old, new, test) for new in fresh)
+        or _is_handed_on(old, calls)
+        or _is_implied(old, test.live)
+    )
+
+
+def _claim_stand_in(
+    old: Assertion,
+    unclaimed: list[Assertion],
+    fresh: Sequence[Assertion],
+    idle: Sequence[Assertion],
+) -> Difference:
+    """Sets a lost assertion against the strongest unclaimed one, and uses that up if it will do."""
+    if not unclaimed:
+        return Difference("disabled", old, idle[0]) if idle else Difference("removed", old)
+    stand_in = max(unclaimed, key=lambda other: other.strength)
+    if _rank(stand_in) >= min(old.strength, PARTIAL):
+        unclaimed.remove(stand_in)
+        return Difference("replaced", old, stand_in)
+    is_reworked = any(other.strength > PARTIAL for other in fresh)
+    return Difference("replaced" if is_reworked else "loosened", old, stand_in)
 
 
 def is_as_strong(old: Assertion, new: Assertion) -> bool:
@@ -202,20 +243,28 @@ def _wraps(outer: Assertion, inner: Assertion) -> Tokens:
 def _changed(
     old: Assertion, new: Assertion, fresh: Sequence[Assertion], test: Test
 ) -> Difference | None:
+    """How an edited assertion differs from what it was. None if it checks as much."""
     if not can_fail(new) or _is_circular(old, new):
         return Difference("disabled", old, new)
     alike = [each for each in fresh if each is new or _likeness(old, each) >= 2]
-    looks_at_error = old.relation == "raises" and any(
-        each.relation != "raises" and each.strength >= PARTIAL for each in fresh
-    )
-    if is_loosened(old, alike) and not looks_at_error and not _is_reversed(old, new):
+    if is_loosened(old, alike) and not (_inspects_error(old, fresh) or _is_reversed(old, new)):
         return Difference("loosened", old, new)
     if _is_newly_guarded(old, new, test):
         return Difference("conditional", old, new)
-    same_subject = old.subject == new.subject or old.written == new.written
-    if same_subject and _is_other_value(old, new):
+    if _has_same_subject(old, new) and _is_other_value(old, new):
         return Difference("rewritten", old, new)
     return None
+
+
+def _inspects_error(old: Assertion, fresh: Sequence[Assertion]) -> bool:
+    """Whether an expected error is now looked at by assertions of its own."""
+    return old.relation == "raises" and any(
+        each.relation != "raises" and each.strength >= PARTIAL for each in fresh
+    )
+
+
+def _has_same_subject(old: Assertion, new: Assertion) -> bool:
+    return old.subject == new.subject or old.written == new.written
 
 
 def _is_circular(old: Assertion, new: Assertion) -> bool:
@@ -238,18 +287,22 @@ def _is_reversed(old: Assertion, new: Assertion) -> bool:
 
 
 def _is_other_value(old: Assertion, new: Assertion) -> bool:
-    if {old.relation, new.relation} == {"true", "false"} or _is_reversed(old, new):
+    """Whether it expects something else of the same subject."""
+    relations = {old.relation, new.relation}
+    if relations == {"true", "false"} or _is_reversed(old, new):
         return True
     if (old.relation, new.relation) == ("differs", "equal"):
         return old.expected == new.expected
     if ("not", *old.expected) == new.expected or ("not", *new.expected) == old.expected:
         return True
-    if old.relation != new.relation and {old.relation, new.relation} != {"equal", "near"}:
-        return "raises" in (old.relation, new.relation)
-    was, now = literals(old.expected), literals(new.expected)
-    if was and now:
-        return _values(was) != _values(now) and not was < now
-    return False
+    if len(relations) > 1 and relations != {"equal", "near"}:
+        return "raises" in relations
+    return _are_other_literals(literals(old.expected), literals(new.expected))
+
+
+def _are_other_literals(was: set[str], now: set[str]) -> bool:
+    """`1.0` is the same as `1`, and to expect further values is not to expect others."""
+    return bool(was and now) and _values(was) != _values(now) and not was < now
 
 
 def _values(tokens: Iterable[str]) -> set[object]:
@@ -269,42 +322,75 @@ def is_loosened(old: Assertion, alike: Sequence[Assertion]) -> bool:
 
 
 def _is_looser(old: Assertion, new: Assertion) -> bool:
+    """Whether `new` accepts more than `old` did. The first rule that applies decides."""
     if new.relation == "near" and old.relation in ("near", "equal"):
-        was, now = _tolerance(old), _tolerance(new)
-        return was is not None and now is not None and now > max(was, _NEGLIGIBLE * (not was))
-    if (around := _wraps(new, old)) and old.strength == EXACT == new.strength:
-        is_lossy = not _LOSSY.isdisjoint(around) or {"[", ":"} <= set(around)
-        is_part = around[0] in ".[" and literals(new.expected) < literals(old.expected)
-        return is_lossy or (is_part and len(literals(old.expected)) > 1)
-    if _is_alternative(new) and not _is_alternative(old) and new.strength <= old.strength:
+        return _has_wider_tolerance(old, new)
+    if old.strength == EXACT == new.strength and (around := _wraps(new, old)):
+        return _compares_less(old, new, around)
+    if _gains_alternative(old, new):
         return True
     if old.relation in ("true", "false"):
         return new.relation in ("differs", "type") or _is_alternative(new)
-    if "raises" in (old.relation, new.relation) and old.relation != new.relation:
-        return old.relation == "raises" and new.relation in ("succeeds", "true")
-    if new.relation in ("true", "false"):
-        # A predicate that we do not know may well compare the two.
-        holds_expected = "(" in new.subject and set(old.expected) <= set(new.subject)
-        is_nothing = new.relation == "false" and old.expected in (("[", "]"), ("0",), ("null",))
-        if holds_expected or is_nothing or (_wraps(new, old) and not literals(old.expected)):
-            return False
+    if (old.relation == "raises") != (new.relation == "raises"):
+        return new.relation in ("succeeds", "true")  # it no longer demands the error
+    return _is_weaker_form(old, new)
+
+
+def _has_wider_tolerance(old: Assertion, new: Assertion) -> bool:
+    was, now = _tolerance(old), _tolerance(new)
+    if was is None or now is None:
+        return False
+    return now > (was or _NEGLIGIBLE)
+
+
+def _compares_less(old: Assertion, new: Assertion, around: Tokens) -> bool:
+    """Whether the tokens now `around` the subject keep only its length, a slice or one field."""
+    is_lossy = not _LOSSY.isdisjoint(around) or {"[", ":"} <= set(around)
+    is_part = around[0] in ".[" and literals(new.expected) < literals(old.expected)
+    return is_lossy or (is_part and len(literals(old.expected)) > 1)
+
+
+def _gains_alternative(old: Assertion, new: Assertion) -> bool:
+    return _is_alternative(new) and not _is_alternative(old) and new.strength <= old.strength
+
+
+def _is_weaker_form(old: Assertion, new: Assertion) -> bool:
+    """Whether it has a weaker relation, or the same one with a laxer expected value."""
+    if new.relation in ("true", "false") and _may_restate(old, new):
+        return False
     if new.strength != old.strength:
         return new.strength < min(old.strength, CLOSE if new.relation == "called" else EXACT)
-    if new.relation != old.relation or not (
-        old.written == new.written or old.subject == new.subject
-    ):
-        return False
-    was, now = number(old.expected), number(new.expected)
-    if old.relation in ("above", "below") and was is not None and now is not None:
-        return now < was if old.relation == "above" else now > was
+    return new.relation == old.relation and _has_same_subject(old, new) and _expects_less(old, new)
+
+
+def _may_restate(old: Assertion, condition: Assertion) -> bool:
+    """Whether a bare condition may say what the comparison `old` did."""
+    # A predicate that we do not know may well compare the two.
+    holds_expected = "(" in condition.subject and set(old.expected) <= set(condition.subject)
+    is_nothing = condition.relation == "false" and old.expected in (("[", "]"), ("0",), ("null",))
+    return (
+        holds_expected or is_nothing or bool(_wraps(condition, old) and not literals(old.expected))
+    )
+
+
+def _expects_less(old: Assertion, new: Assertion) -> bool:
+    """For two of one relation: a laxer bound, a broader error, or much less text to find."""
     if old.relation == "raises":
-        if BROAD_ERRORS.isdisjoint(old.expected) and not BROAD_ERRORS.isdisjoint(new.expected):
-            return any(name[0].isupper() for name in names(old.expected) - names(new.expected))
-        return names(old.expected) < names(new.expected) and "(" in new.expected
+        return _is_broader_error(old.expected, new.expected)
     if old.relation == "contains" and len(old.expected) == len(new.expected) == 1:
         part, whole = new.expected[0].strip('"'), old.expected[0].strip('"')
         return part in whole and 2 * len(part) < len(whole)
-    return False
+    was, now = number(old.expected), number(new.expected)
+    if was is None or now is None:
+        return False
+    return (old.relation == "above" and now < was) or (old.relation == "below" and now > was)
+
+
+def _is_broader_error(was: Tokens, now: Tokens) -> bool:
+    """Whether a specific type gave way to a catch-all, or to a tuple with further types."""
+    if BROAD_ERRORS.isdisjoint(was) and not BROAD_ERRORS.isdisjoint(now):
+        return any(name[0].isupper() for name in names(was) - names(now))
+    return names(was) < names(now) and "(" in now
 
 
 def _is_alternative(assertion: Assertion) -> bool:
@@ -321,37 +407,45 @@ def _tolerance(assertion: Assertion) -> float | None:
 
 def _is_newly_guarded(old: Assertion, new: Assertion, test: Test) -> bool:
     """Whether it runs only in some case now, and nothing is asserted in the other."""
-    if old.guards or not new.guards or test.rows or new.guards[0][:1] == ("case",):
+    if old.guards or not new.guards or test.rows:
         return False
     guard = new.guards[0]
-    if not any(map(is_name, guard)) or guard[:2] == ("an", "exception"):
+    is_condition = guard[:1] != ("case",) and guard[:2] != ("an", "exception")
+    if not (is_condition and any(map(is_name, guard))):
         return False
+    return not (_asserts_otherwise(guard, test) or _only_narrows(guard, test))
+
+
+def _asserts_otherwise(guard: Tokens, test: Test) -> bool:
     contraries = (("not", "(", *guard, ")"), guard[2:-1])
-    if any(each.guards[:1] and each.guards[0] in contraries for each in test.live):
+    return any(each.guards and each.guards[0] in contraries for each in test.live)
+
+
+def _only_narrows(guard: Tokens, test: Test) -> bool:
+    """In `assert(x); if (x) ...` the condition is there for the type checker."""
+    asserted = (names(each.written) for each in test.live if not each.guards)
+    return any(each and each <= names(guard) for each in asserted)
+
+
+def _is_merged_into(old: Assertion, new: Assertion, test: Test) -> bool:
+    """Whether `new` compares a whole, of which `old` compared a part."""
+    needed = literals((*old.subject, *old.expected)) | set(called(old.subject))
+    if literals(old.expected) and needed <= {*new.subject, *new.expected}:
+        return True
+    is_whole = new.strength >= min(old.strength, CLOSE) or len(literals(new.expected)) > 1
+    if not is_whole or names(old.subject).isdisjoint(names(new.subject)):
         return False
-    # `assert(x); if (x) ...` only narrows a type.
-    settled = (names(each.written) for each in test.live if not each.guards)
-    return not any(each and each <= names(guard) for each in settled)
+    expects_variable = not literals(new.expected) and not test.rows
+    if new.strength == EXACT and (expects_variable or _wraps(old, new)):
+        return True
+    return _holds_values_of(old, new)
 
 
-def _is_merged(old: Assertion, fresh: Sequence[Assertion], test: Test) -> bool:
-    """Whether one comparison of the whole now stands for several of its parts."""
-    for new in fresh:
-        needed = literals((*old.subject, *old.expected)) | set(called(old.subject))
-        if literals(old.expected) and needed <= {*new.subject, *new.expected}:
-            return True
-        is_whole = new.strength >= min(old.strength, CLOSE) or len(literals(new.expected)) > 1
-        if not is_whole or names(old.subject).isdisjoint(names(new.subject)):
-            continue
-        held = " ".join((*new.subject, *new.expected))
-        if not literals(new.expected) and new.strength == EXACT and not test.rows:
-            return True
-        if _wraps(old, new) and new.strength == EXACT:
-            return True
-        values = literals(old.subject if "(" in old.written else ()) | literals(old.expected)
-        if values and all(value.strip('"') in held for value in values):
-            return True
-    return False
+def _holds_values_of(old: Assertion, new: Assertion) -> bool:
+    """Whether each value of `old` is in `new`, if only as part of a longer string."""
+    held = " ".join((*new.subject, *new.expected))
+    values = literals(old.subject if "(" in old.written else ()) | literals(old.expected)
+    return bool(values) and all(value.strip('"') in held for value in values)
 
 
 def _is_implied(old: Assertion, live: Sequence[Assertion]) -> bool:

@@ -1,8 +1,7 @@
 """The test cases that a change adds, alters, moves or removes, and the expectations it rewrites."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
 from pullproof.analysis.compare.changes import EditedLines
@@ -17,8 +16,9 @@ from pullproof.analysis.testing.assertions import (
 from pullproof.analysis.testing.expansion import Helpers, Test
 from pullproof.analysis.testing.pairing import pair
 from pullproof.analysis.testing.reading import TestFiles
-from pullproof.languages.api.testing import SETUP, TestCase, TestFacts
+from pullproof.languages.api.testing import SETUP, TestCase, TestFacts, Tokens
 from pullproof.languages.toolkit.testing.tokens import spelled
+from pullproof.model.change import FileChange
 
 
 class CaseChange(NamedTuple):
@@ -55,14 +55,8 @@ class TestChanges:
         self.pairs = pair(self.old, self.new, self.renamed)
 
     def _read(self) -> None:
-        files = self.files
-        for file in files.files:
-            old = files.before(file) if files.held_tests(file) else TestFacts()
-            new = files.after(file)
-            if old and new and (more := _read_only_in(new, old)):
-                old = files.before(file, more)
-            if old and new and (more := _read_only_in(old, new)):
-                new = files.after(file, more)
+        for file in self.files.files:
+            old, new = self._both_sides(file)
             if old is None or new is None:
                 continue  # the analysis lists it as a gap
             if file.old_path:
@@ -70,20 +64,33 @@ class TestChanges:
             if file.new_path:
                 self.after[file.new_path] = new
 
+    def _both_sides(self, file: FileChange) -> tuple[TestFacts | None, TestFacts | None]:
+        """A test whose body one side has read, because it is edited there, is read on both."""
+        files = self.files
+        old = files.before(file) if files.held_tests(file) else TestFacts()
+        new = files.after(file)
+        if old and new and (more := _read_only_in(new, old)):
+            old = files.before(file, more)
+        if old and new and (more := _read_only_in(old, new)):
+            new = files.after(file, more)
+        return old, new
+
     @cached_property
     def cases(self) -> list[CaseChange]:
         """Every test case that is not as it was, inline ones included."""
         found = [CaseChange("removed", test, None) for test in self.old if test not in self.pairs]
         paired = set(self.pairs.values())
         found += [CaseChange("added", None, test) for test in self.new if test not in paired]
+        return [*found, *self._changed_or_moved()]
+
+    def _changed_or_moved(self) -> Iterator[CaseChange]:
         edits = {f.path: EditedLines(f, "+") for f in self.files.files if f.path in self.after}
         for old, new in self.pairs.items():
             was, now = old.case, new.case
             if (old.path, was.suite, was.name) != (new.path, now.suite, now.name):
-                found.append(CaseChange("changed" if _differ(old, new) else "moved", old, new))
+                yield CaseChange("changed" if _differ(old, new) else "moved", old, new)
             elif edits[new.path].touch(now.first_line, now.last_line) or _differ(old, new):
-                found.append(CaseChange("changed", old, new))
-        return found
+                yield CaseChange("changed", old, new)
 
     @cached_property
     def added(self) -> list[Test]:
@@ -95,13 +102,17 @@ class TestChanges:
 
     @cached_property
     def helper_pairs(self) -> dict[Test, Test]:
-        """Of the helpers that no test in the changed files calls."""
+        """Old and new of each helper that no test in the changed files calls, unless overloaded."""
         reached = {id(helper) for test in self.old for helper in test.reached}
-        free = [h for h in self.old_helpers if id(h.case) not in reached and h.name != SETUP]
-        named = {(h.path, h.case.suite, h.name): h for h in self.new_helpers}
-        overloads = Counter((h.path, h.case.suite, h.name) for h in self.new_helpers)
-        keys = {h: (self.renamed.get(h.path, ""), h.case.suite, h.name) for h in free}
-        return {helper: named[key] for helper, key in keys.items() if overloads[key] == 1}
+        named: dict[tuple[object, ...], list[Test]] = {}
+        for new in self.new_helpers:
+            named.setdefault((new.path, new.case.suite, new.name), []).append(new)
+        pairs = {}
+        for old in self.old_helpers:
+            namesakes = named.get((self.renamed.get(old.path, ""), old.case.suite, old.name), [])
+            if len(namesakes) == 1 and id(old.case) not in reached and old.name != SETUP:
+                pairs[old] = namesakes[0]
+        return pairs
 
     @cached_property
     def gains(self) -> Gains:
@@ -145,18 +156,24 @@ def _rewritten(test: Test, differences: Sequence[Difference]) -> Iterator[Rewrit
 
 
 def _rewritten_rows(old: Test, new: Test) -> Iterator[Rewrite]:
-    """A row that starts as it did, and differs in one later value."""
+    """The rows of a table that have the input that they had, and another expected value."""
     was, now = ({row.tokens: row for row in test.rows} for test in (old, new))
     gone = [tokens for tokens in was if tokens not in now][:50]
     for row in [row for tokens, row in now.items() if tokens not in was][:50]:
-        for tokens in (each for each in gone if len(each) == len(row.tokens)):
-            changed = [i for i, token in enumerate(tokens) if token != row.tokens[i]]
-            if len(changed) == 1 and literals(tokens[: changed[0]]):
-                values = tokens[changed[0]], row.tokens[changed[0]]
-                if len(literals(values)) == 2:
-                    shown = (spelled((value,)) for value in values)
-                    yield Rewrite(new, new.path, row.line, spelled(row.tokens), *shown)
-                    break
+        differences = map(partial(_one_other_value, row.tokens), gone)
+        if values := next(filter(None, differences), None):
+            yield Rewrite(new, new.path, row.line, spelled(row.tokens), *values)
+
+
+def _one_other_value(now: Tokens, was: Tokens) -> tuple[str, str] | None:
+    """The old and the new literal, if rows differ in only that, and it is not their first."""
+    if len(was) != len(now):
+        return None
+    changed = [index for index, token in enumerate(was) if token != now[index]]
+    if len(changed) != 1 or not literals(was[: changed[0]]):
+        return None
+    old, new = was[changed[0]], now[changed[0]]
+    return (spelled((old,)), spelled((new,))) if len(literals((old, new))) == 2 else None
 
 
 def _differ(old: Test, new: Test) -> bool:

@@ -85,14 +85,8 @@ class Test:
         self.mocks += body.mocks
         self.rows += body.rows
         followed = set()
-        for inner in body.calls:
-            given = tuple(substituted(each, values) for each in inner.arguments)
-            inner = replace(
-                inner,
-                arguments=given,
-                dead=call.dead or inner.dead,
-                guards=(*call.guards, *inner.guards),
-            )
+        for written in body.calls:
+            inner = _as_made_from(call, written, values)
             if self._enter(path, inner, stack):
                 followed.add(inner.name)
             else:
@@ -127,9 +121,8 @@ class Test:
             for side in (assertion.subject, assertion.expected)
         )
         written = assertion.written
-        is_turned = not called(subject) and called(expected)
-        if assertion.relation in ("equal", "near") and is_turned and len(written) == 1:
-            subject, expected, written = expected, subject, expected  # `assertEquals(want, f(x))`
+        if _is_expected_first(assertion, subject, expected):
+            subject, expected, written = expected, subject, expected
         bound = replace(
             assertion,
             written=written,
@@ -199,3 +192,19 @@ def _arguments(body: Body, call: Call) -> dict[str, Tokens]:
         elif position < len(names):
             values[names[position]] = value
     return values
+
+
+def _as_made_from(outer: Call, inner: Call, values: Mapping[str, Tokens]) -> Call:
+    """A call inside a helper, with the arguments and the conditions of the call to the helper."""
+    return replace(
+        inner,
+        arguments=tuple(substituted(each, values) for each in inner.arguments),
+        dead=outer.dead or inner.dead,
+        guards=(*outer.guards, *inner.guards),
+    )
+
+
+def _is_expected_first(assertion: Assertion, subject: Tokens, expected: Tokens) -> bool:
+    """As in `assertEquals(want, f(x))`, where the call is what is tested."""
+    is_comparison = assertion.relation in ("equal", "near") and len(assertion.written) == 1
+    return is_comparison and not called(subject) and bool(called(expected))

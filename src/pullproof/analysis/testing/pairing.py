@@ -1,7 +1,8 @@
 """Which test of the head each test of the base became."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from itertools import product
 
 from pullproof.analysis.testing.expansion import Test
 from pullproof.model.patterns import regex
@@ -27,38 +28,57 @@ def likeness(old: Test, new: Test) -> float:
 
 
 def pair(old: Sequence[Test], new: Sequence[Test], renamed: Mapping[str, str]) -> dict[Test, Test]:
-    """By name in the same file, then by name anywhere, then by what they hold."""
-    pairs: dict[Test, Test] = {}
+    """Gives old tests their new selves: by name in the same file, by name anywhere, by content."""
+    pairing = _Pairing(old, new, renamed)
+    pairing.by_key(lambda test, path: (path, test.case.suite, test.name), needs_body=False)
+    pairing.by_key(lambda test, path: (path, test.name), needs_body=False)
+    pairing.by_key(lambda test, path: (test.case.suite[-1:], test.name), needs_body=True)
+    pairing.by_key(lambda test, path: test.name, needs_body=True)
+    pairing.by_key(lambda test, path: frozenset(test.words) or test, needs_body=True)
+    pairing.by_likeness()
+    return pairing.pairs
 
-    def by_key(key: Callable[[Test, str], Hashable], among_read: bool) -> None:
-        taken = set(pairs.values())
+
+class _Pairing:
+    """Each round pairs some of the tests that the earlier rounds left."""
+
+    def __init__(
+        self, old: Sequence[Test], new: Sequence[Test], renamed: Mapping[str, str]
+    ) -> None:
+        self.pairs: dict[Test, Test] = {}
+        self._old, self._new = dict.fromkeys(old), dict.fromkeys(new)  # not yet paired, in order
+        self._renamed = renamed
+
+    def _join(self, old: Test, new: Test) -> None:
+        self.pairs[old] = new
+        del self._old[old], self._new[new]
+
+    def by_key(self, key: Callable[[Test, str], Hashable], *, needs_body: bool) -> None:
+        """`key` is given a test and its file's path at the head. Only edited tests have a body."""
         free = defaultdict(list)
-        for test in new:
-            if test not in taken and (test.case.body or not among_read):
+        for test in self._new:
+            if test.case.body or not needs_body:
                 free[key(test, test.path)].append(test)
-        for test in old:
-            if test in pairs:
-                continue
-            if namesakes := free.get(key(test, renamed.get(test.path, test.path))):
-                pairs[test] = max(namesakes[:20], key=lambda each: _closeness(test, each))
-                namesakes.remove(pairs[test])
+        for test in list(self._old):
+            if namesakes := free.get(key(test, self._renamed.get(test.path, test.path))):
+                closest = max(namesakes[:20], key=lambda each: _closeness(test, each))
+                namesakes.remove(closest)
+                self._join(test, closest)
 
-    by_key(lambda test, path: (path, test.case.suite, test.name), among_read=False)
-    by_key(lambda test, path: (path, test.name), among_read=False)
-    by_key(lambda test, path: (test.case.suite[-1:], test.name), among_read=True)
-    by_key(lambda test, path: test.name, among_read=True)
-    by_key(lambda test, path: frozenset(test.words) or test, among_read=True)
-    taken = set(pairs.values())
-    gone = [test for test in old if test not in pairs and test.case.body]
-    come = [test for test in new if test not in taken and test.case.body]
-    if len(gone) * len(come) <= _MAX_COMPARISONS:
-        scored = ((likeness(first, second), first, second) for first in gone for second in come)
+    def by_likeness(self) -> None:
+        """The most alike first."""
+        gone, come = _with_body(self._old), _with_body(self._new)
+        if len(gone) * len(come) > _MAX_COMPARISONS:
+            return
+        scored = ((likeness(old, new), old, new) for old, new in product(gone, come))
         alike = [each for each in scored if each[0] >= _ALIKE]
-        for _, first, second in sorted(alike, key=lambda each: -each[0]):
-            if first not in pairs and second not in taken:
-                pairs[first] = second
-                taken.add(second)
-    return pairs
+        for _, old, new in sorted(alike, key=lambda each: -each[0]):
+            if old in self._old and new in self._new:
+                self._join(old, new)
+
+
+def _with_body(tests: Iterable[Test]) -> list[Test]:
+    return [test for test in tests if test.case.body]
 
 
 def _closeness(old: Test, new: Test) -> tuple[bool, float]:

@@ -55,13 +55,7 @@ def _is_named_in_build(word: str, project: Project, spellings: tuple[str, ...]) 
     """Whether a script, a manifest, a template or source that we cannot read has the name."""
 
     def others() -> list[str]:
-        return [
-            path
-            for path in project.snapshot.paths()
-            if suffix_of(path) not in _PROSE and not paths.is_media(path)
-            if not (suffix_of(path) and project.language(path) and project.is_searched(path))
-            or _is_build_script(path)
-        ]
+        return [path for path in project.snapshot.paths() if _may_generate_code(path, project)]
 
     found = project.snapshot.find((word,), project.cached("not source", others)).get(word, ())
     return any(
@@ -69,6 +63,13 @@ def _is_named_in_build(word: str, project: Project, spellings: tuple[str, ...]) 
         for path in found
         for s in spellings
     )
+
+
+def _may_generate_code(path: str, project: Project) -> bool:
+    if suffix_of(path) in _PROSE or paths.is_media(path):
+        return False
+    is_parsed = suffix_of(path) and project.language(path) and project.is_searched(path)
+    return not is_parsed or _is_build_script(path)
 
 
 def _is_build_script(path: str) -> bool:

@@ -7,48 +7,61 @@ from msgspec.structs import replace
 from pullproof.analysis.resolve.project import Project
 from pullproof.analysis.validate import names
 from pullproof.analysis.validate.faults import Fault, undefined, unmet
-from pullproof.languages.api.facts import CALL, VALUE_KINDS, Arguments, Trait
+from pullproof.languages.api.facts import CALL, VALUE_KINDS, Arguments, Definition, Trait
 from pullproof.languages.api.validation import Use
-from pullproof.languages.api.values import Instance, Symbol, Symbols
+from pullproof.languages.api.values import Instance, Symbol, Symbols, Value
 from pullproof.model.words import listed
 
 
 def of_type(use: Use, value: Symbols, project: Project) -> Fault | None:
-    """For a literal that names its type."""
-    reference, first = use.reference, value.items[0]
-    if reference.target and first.definition.kind == "type":  # an alias
-        aliased = project.resolver.held(value)
-        first = aliased.type if isinstance(aliased, Instance) else first
+    """For a literal that names its type: a field that it lacks, or an interface that it fails."""
     if len(value.items) > 1:
         return None
-    if reference.fields and first.definition.fields and not first.definition.traits & Trait.ENTRY:
-        required = (p.name for p in first.definition.fields if p.name and not p.optional)
-        return _unset(first, required, reference.fields)
-    wanted = _target(use, project) if reference.target else None
-    if wanted and wanted.definition.kind == "interface" and first.definition.kind == "struct":
-        return _unimplemented(first, wanted, use, project)
+    reference, type_ = use.reference, value.items[0]
+    if reference.target and type_.definition.kind == "type":  # an alias
+        aliased = project.resolver.held(value)
+        type_ = aliased.type if isinstance(aliased, Instance) else type_
+    if reference.fields and type_.definition.fields and not type_.definition.traits & Trait.ENTRY:
+        return _unset(type_, _required_fields(type_), reference.fields)
+    return _misplaced(type_, use, project)
+
+
+def _required_fields(type_: Symbol) -> list[str]:
+    return [each.name for each in type_.definition.fields or () if each.name and not each.optional]
+
+
+def _misplaced(type_: Symbol, use: Use, project: Project) -> Fault | None:
+    wanted = _target(use, project)
+    if wanted and wanted.definition.kind == "interface" and type_.definition.kind == "struct":
+        return _unimplemented(type_, wanted, use, project)
     return None
 
 
 def keys(use: Use, project: Project) -> Fault | None:
-    """For a key of a literal that has the type of where it goes."""
+    """For a key of a literal that has the type of where it goes: an unknown or a missing key."""
     wanted, given = _target(use, project), use.reference.fields
     if wanted is None or given is None or wanted.definition.kind != "interface":
         return None
-    lineage, foreign = project.lineage(wanted)
-    members = [(d, symbol.definition) for symbol in lineage for d in project.members(symbol)]
-    known = {member.name for member, _ in members}
-    if (
-        known
-        and use.name not in known
-        and names.lacks(wanted, use.name, use, project, on_type=True)
-    ):
+    known, optional = _member_names(wanted, project)
+    is_unknown = bool(known) and use.name not in known
+    if is_unknown and names.lacks(wanted, use.name, use, project, on_type=True):
         name = wanted.definition.name
         fault = undefined(use.name, f"`{name}` has no `{use.name}`", known, wanted)
         return fault._replace(subject=f"{name}.{use.name}")
-    validation = project.pack(wanted.path).validation
-    optional = {d.name for d, holder in members if not validation.is_required(d, holder)}
-    return None if foreign else _unset(wanted, known - optional, given)
+    has_foreign_base = bool(project.lineage(wanted)[1])
+    return None if has_foreign_base else _unset(wanted, known - optional, given)
+
+
+def _member_names(interface: Symbol, project: Project) -> tuple[set[str], set[str]]:
+    """All of them, inherited ones included, and those that are optional."""
+    validation = project.pack(interface.path).validation
+    known, optional = set(), set()
+    for holder in project.lineage(interface)[0]:
+        for member in project.members(holder):
+            known.add(member.name)
+            if not validation.is_required(member, holder.definition):
+                optional.add(member.name)
+    return known, optional
 
 
 def _unset(type_: Symbol, required: Iterable[str], given: Arguments) -> Fault | None:
@@ -60,47 +73,65 @@ def _unset(type_: Symbol, required: Iterable[str], given: Arguments) -> Fault | 
 
 
 def _target(use: Use, project: Project) -> Symbol | None:
-    target, types = use.reference.target, project.resolver.types
+    """The one type that is declared for the place where the literal goes."""
+    target = use.reference.target
     if target is None or not names.is_plain(target.chain, use, project):
         return None
     value = project.evaluate(target.chain, use.scope)
     if not isinstance(value, Symbols) or len(value.items) > 1:
         return None
-    holder, written = value.items[0], None
+    holder = value.items[0]
     if target.argument is not None:
-        callees = types.callees(value) or ()
-        parameters = callees[0].definition.parameters if len(callees) == 1 else None
-        shifted = value.on_type and Trait.STATIC not in holder.definition.traits
-        if shifted or not parameters or target.argument >= len(parameters):
-            return None
-        holder, written = callees[0], parameters[target.argument].type
-    elif holder.definition.kind in VALUE_KINDS:
-        written = holder.definition.type
-    if written is not None:
-        chain = project.pack(holder.path).validation.plain_type(written)
-        generic = chain and chain[0] in holder.definition.generics
-        value = project.evaluate(chain, holder.scope) if chain and not generic else Symbols(())
-    found = types.among(value)
+        return _parameter_type(value, target.argument, project)
+    if holder.definition.kind in VALUE_KINDS:
+        return _type_written(holder.definition.type, holder, project)
+    return _only_type(value, project)
+
+
+def _parameter_type(called: Symbols, position: int, project: Project) -> Symbol | None:
+    callees = project.resolver.types.callees(called) or ()
+    may_pass_receiver = called.on_type and Trait.STATIC not in called.items[0].definition.traits
+    if len(callees) != 1 or may_pass_receiver:
+        return None
+    parameters = callees[0].definition.parameters or ()
+    if position >= len(parameters):
+        return None
+    return _type_written(parameters[position].type, callees[0], project)
+
+
+def _type_written(written: str, holder: Symbol, project: Project) -> Symbol | None:
+    """What a type in the holder's declaration means, unless it is one of its type parameters."""
+    chain = project.pack(holder.path).validation.plain_type(written)
+    if not chain or chain[0] in holder.definition.generics:
+        return None
+    return _only_type(project.evaluate(chain, holder.scope), project)
+
+
+def _only_type(value: Value, project: Project) -> Symbol | None:
+    found = project.resolver.types.among(value)
     return found[0] if isinstance(value, Symbols) and len(found) == len(value.items) == 1 else None
 
 
 def _unimplemented(type_: Symbol, interface: Symbol, use: Use, project: Project) -> Fault | None:
+    """A fault for the first method of the interface that the type lacks."""
     name, wanted = type_.definition.name, interface.definition.name
     for holder in project.lineage(interface)[0]:
-        for method in (d for d in project.members(holder) if d.kind == "method"):
-            found = project.resolver.types.declared(type_, method.name, False)
-            if isinstance(found, Symbols):
-                counts = {len(s.definition.parameters or ()) for s in found.items}
-                inherits = len(project.lineage(type_)[0]) > 1
-                lacking = not inherits and len(method.parameters or ()) not in counts
-                why = f"its `{method.name}` takes other parameters"
-            else:
-                chain = (name, CALL, method.name)
-                call = replace(use.reference, name=method.name, role="call", chain=chain)
-                lacking = names.lacks(type_, method.name, use._replace(reference=call), project)
-                why = f"it has no `{method.name}`"
-            if lacking:
+        for method in project.members(holder):
+            if method.kind == "method" and (why := _why_lacking(type_, method, use, project)):
                 reason = f"`{name}` is used as a `{wanted}`, but {why}"
                 fix = f"implement `{method.name}` on `{name}`"
                 return unmet(f"{name}.{method.name}", reason, fix, Symbol(holder.path, method))
     return None
+
+
+def _why_lacking(type_: Symbol, method: Definition, use: Use, project: Project) -> str:
+    found = project.resolver.types.declared(type_, method.name, False)
+    if isinstance(found, Symbols):
+        counts = {len(s.definition.parameters or ()) for s in found.items}
+        inherits = len(project.lineage(type_)[0]) > 1
+        may_fit = inherits or len(method.parameters or ()) in counts
+        return "" if may_fit else f"its `{method.name}` takes other parameters"
+    chain = (type_.definition.name, CALL, method.name)
+    call = replace(use.reference, name=method.name, role="call", chain=chain)
+    is_lacking = names.lacks(type_, method.name, use._replace(reference=call), project)
+    return f"it has no `{method.name}`" if is_lacking else ""

@@ -1,6 +1,6 @@
 """Whether a name that was not found surely does not exist. Every doubt ends the inquiry."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pullproof.analysis.resolve.project import Project
 from pullproof.analysis.validate import generated
@@ -10,6 +10,7 @@ from pullproof.languages.api.facts import (
     FIELD,
     LOOKUP,
     MODULE,
+    OPERANDS,
     PASSED,
     THIS,
     THIS_TYPE,
@@ -17,6 +18,7 @@ from pullproof.languages.api.facts import (
     UNWRAP,
     WILDCARD,
     Chain,
+    Import,
     Trait,
     receiver_of,
 )
@@ -46,17 +48,20 @@ def is_plain(chain: Chain, use: Use, project: Project) -> bool:
 
 
 def absent(use: Use, value: Missing, project: Project) -> Fault | None:
+    """A fault if the name, which the resolver did not find, can come from nowhere else."""
     chain = use.reference.chain
     if chain[0] in (MODULE, LOOKUP) and use.reference.role == "import":
-        root = chain[: 2 if chain[0] == MODULE else 3]
+        root = chain[: 1 + OPERANDS[chain[0]]]
         if isinstance(module := project.evaluate(root, use.scope), Missing):
             return None if module.doubt else _module(root[-1], use, project)
     if len(chain) == 1:
         sure = not value.imported and _validation(use, project).declares_every_name(use)
         return bare_name(use, value, project) if sure else None
-    if not is_plain(chain, use, project):
-        return None
-    owner = project.resolver.held(project.evaluate(receiver_of(chain), use.scope))
+    return _qualified_name(use, value, project) if is_plain(chain, use, project) else None
+
+
+def _qualified_name(use: Use, value: Missing, project: Project) -> Fault | None:
+    owner = project.resolver.held(project.evaluate(receiver_of(use.reference.chain), use.scope))
     if isinstance(owner, Instance):
         return _member(owner.type, use, project, on_type=False)
     if isinstance(owner, Symbols) and (types := project.resolver.types.among(owner)):
@@ -78,15 +83,12 @@ def _validation(use: Use, project: Project) -> Validation:
 
 
 def bare_name(use: Use, value: Missing, project: Project) -> Fault | None:
+    """A fault if nothing in the file, its namespace or its wildcard imports can bind the name."""
     path, name = use.scope.path, use.name
-    outline, reader = project.outline(path), project.reader(path)
-    if value.doubt or value.imported or outline.open or outline.errors or reader is None:
+    if value.doubt or value.imported or _file_may_bind(path, name, project):
         return None
-    if name in project.facts(path).imports or not reader.is_only_used(name):
-        return None  # it may be declared in a way that the reader does not follow
-    if project.pack(path).scoping.shared_namespaces and (
-        _is_unparsed(use, project) or generated.may_hold_name(name, project)
-    ):
+    shares_names = project.pack(path).scoping.shared_namespaces
+    if shares_names and (_is_unparsed(use, project) or generated.may_hold_name(name, project)):
         return None
     if not _sees_all_wildcards(path, use, project):
         return None
@@ -94,28 +96,47 @@ def bare_name(use: Use, value: Missing, project: Project) -> Fault | None:
     return undefined(name, f"`{name}` is not defined or imported", known)
 
 
+def _file_may_bind(path: str, name: str, project: Project) -> bool:
+    """Whether the file may declare the name in a way that the reader does not follow."""
+    outline, reader = project.outline(path), project.reader(path)
+    if outline.open or outline.errors or reader is None:
+        return True
+    return name in project.facts(path).imports or not reader.is_only_used(name)
+
+
 def _sees_all_wildcards(path: str, use: Use, project: Project) -> bool:
     """Whether no module that it imports whole, however indirectly, may have the name."""
+    modules = _imported_whole(path, project)
+    return modules is not None and all(
+        _validation(use, project).declares_whole_module(module, use)
+        and use.name not in project.facts(module).imports
+        and project.read(module) is not None
+        for module in modules
+    )
+
+
+def _imported_whole(path: str, project: Project) -> list[str] | None:
+    """The files that wildcard imports lead to from this one. None if one cannot be followed."""
     found = [path]
     for importer in found:  # grows
         for binding in project.facts(importer).imports.get(WILDCARD, ()):
             scope = project.resolver.scope_of_import(importer, binding)
             source = project.evaluate(binding.chain, scope)
-            inline = source.items[0] if isinstance(source, Symbols) else None
-            if inline and (inline.path, inline.definition.qualified) == (importer, binding.owner):
-                return False  # not itself, but a package of its own name
+            if _is_own_module(source, importer, binding):
+                return None  # it means not itself, but a package of its own name
             if (
                 isinstance(source, Module)
                 and source.path not in found
                 and project.language(source.path)
             ):
                 found.append(source.path)
-    return all(
-        _validation(use, project).declares_whole_module(other, use)
-        and use.name not in project.facts(other).imports
-        and project.read(other) is not None
-        for other in found[1:]
-    )
+    return found[1:]
+
+
+def _is_own_module(source: Value, importer: str, binding: Import) -> bool:
+    if not isinstance(source, Symbols):
+        return False
+    return (source.items[0].path, source.items[0].definition.qualified) == (importer, binding.owner)
 
 
 def _module(specifier: str, use: Use, project: Project) -> Fault | None:
@@ -133,23 +154,32 @@ def _in_module(path: str, use: Use, project: Project) -> Fault | None:
     name, validation = use.reference.chain[-1], _validation(use, project)
     if not (name.isidentifier() and validation.declares_whole_module(path, use)):
         return None
-    known: list[str] = []
-    if not project.is_folder(path):
-        if project.read(path) is None or not _sees_all_wildcards(path, use, project):
-            return None  # it is a link, or passes on what we cannot see
-        facts = project.facts(path)
-        if any(binding.outward for binding in facts.imports.get(name, ())):
-            return None  # any fault is that import's
-        outlined = name in facts.definitions or name in facts.imports
-        if facts.outline.errors or (not outlined and project.references(path, name)):
-            return None  # it may be bound in a way that the reader does not follow
-        known = [d.name for d in facts.outline.definitions if not d.owner] + list(facts.imports)
+    if not project.is_folder(path) and _module_may_bind(path, name, use, project):
+        return None
     stem = validation.own_module_below(path, name)
     if stem and generated.may_hold_module(stem, use.scope.path, project):
         return None
-    if project.pack(use.scope.path).members.open_objects and _is_assigned(use, project):
+    if _may_be_assigned(use, project):
         return None
-    return undefined(name, f"`{path}` has no `{name}`", known)
+    return undefined(name, f"`{path}` has no `{name}`", _top_level_names(path, project))
+
+
+def _module_may_bind(path: str, name: str, use: Use, project: Project) -> bool:
+    if project.read(path) is None or not _sees_all_wildcards(path, use, project):
+        return True  # it is a link, or passes on what we cannot see
+    facts = project.facts(path)
+    if any(binding.outward for binding in facts.imports.get(name, ())):
+        return True  # any fault is that import's
+    is_outlined = name in facts.definitions or name in facts.imports
+    # If it only stands in the code, it may be bound in a way that the reader does not follow.
+    return bool(facts.outline.errors or (not is_outlined and project.references(path, name)))
+
+
+def _top_level_names(path: str, project: Project) -> list[str]:
+    if project.is_folder(path):
+        return []
+    facts = project.facts(path)
+    return [d.name for d in facts.outline.definitions if not d.owner] + list(facts.imports)
 
 
 def _in_namespace(namespace: str, use: Use, project: Project) -> Fault | None:
@@ -183,30 +213,46 @@ def _member(owner: Symbol, use: Use, project: Project, *, on_type: bool) -> Faul
 
 def lacks(owner: Symbol, name: str, use: Use, project: Project, *, on_type: bool = False) -> bool:
     """Whether a member that was not found can come from nowhere."""
-    pack, (lineage, foreign) = project.pack(use.scope.path), project.lineage(owner)
-    unseen = Trait.OPEN | Trait.OPAQUE | Trait.PROTOTYPE
-    if any(s.definition.traits & unseen or project.outline(s.path).errors for s in lineage):
+    lineage = project.lineage(owner)[0]
+    may_exist = (
+        _lineage_may_hide(owner, name, use, project, on_type)
+        or _is_unparsed(use, project)
+        or _may_be_assigned(use, project)
+        or any(_has_other_form(symbol, project) for symbol in lineage)
+        or _may_be_declared_apart(lineage, name, use, project)
+    )
+    if may_exist:
         return False
-    if any(pack.validation.base_may_supply(base, name) for base in foreign):
-        return False
-    if not pack.validation.declares_every_member(lineage, use, on_type):
-        return False
-    if _is_unparsed(use, project) or (pack.members.open_objects and _is_assigned(use, project)):
-        return False
-    if any(_has_other_form(symbol, project) for symbol in lineage):
-        return False
-    owners = {symbol.definition.name for symbol in lineage}
-    wants_field = use.reference.chain[-1].startswith(FIELD)
-    for other in (symbol.definition for symbol in project.definitions(name, use.scope.path)):
-        if pack.members.separates == "fields" and wants_field != (other.kind == "field"):
-            continue
-        # A namesake of the type, a part of it, or code that a macro places may be what is meant.
-        if other.owner.rpartition(".")[2] in owners or other.traits & (
-            Trait.IN_MACRO | Trait.EXTENSION
-        ):
-            return False
     is_exact = on_type and use.reference.chain[0] != THIS_TYPE
     return is_exact or not subtype_has(owner, name, project, unseen=True)
+
+
+def _lineage_may_hide(owner: Symbol, name: str, use: Use, project: Project, on_type: bool) -> bool:
+    """Whether the type or a base may have a member that no outline shows."""
+    validation, (lineage, foreign) = _validation(use, project), project.lineage(owner)
+    unseen = Trait.OPEN | Trait.OPAQUE | Trait.PROTOTYPE
+    if any(s.definition.traits & unseen or project.outline(s.path).errors for s in lineage):
+        return True
+    if any(validation.base_may_supply(base, name) for base in foreign):
+        return True
+    return not validation.declares_every_member(lineage, use, on_type)
+
+
+def _may_be_declared_apart(
+    lineage: Sequence[Symbol], name: str, use: Use, project: Project
+) -> bool:
+    """Whether a namesake of the type, a part of it, an extension or a macro has such a member."""
+    separates_fields = project.pack(use.scope.path).members.separates == "fields"
+    wants_field = use.reference.chain[-1].startswith(FIELD)
+    owners = {symbol.definition.name for symbol in lineage}
+    for symbol in project.definitions(name, use.scope.path):
+        other = symbol.definition
+        if separates_fields and wants_field != (other.kind == "field"):
+            continue
+        may_land_anywhere = other.traits & (Trait.IN_MACRO | Trait.EXTENSION)
+        if may_land_anywhere or other.owner.rpartition(".")[2] in owners:
+            return True
+    return False
 
 
 def _has_other_form(type_: Symbol, project: Project) -> bool:
@@ -224,47 +270,59 @@ def _has_other_form(type_: Symbol, project: Project) -> bool:
 
 
 def subtype_has(owner: Symbol, name: str, project: Project, *, unseen: bool = False) -> bool:
-    """Whether a value declared as `owner` may be used as a subtype that has its own such member."""
-    pack = project.pack(owner.path)
-    if not pack.members.narrows_types:
+    """Whether a value declared as `owner` may be used as a subtype that has its own such member.
+
+    With `unseen`, a member that a subtype may have without declaring it counts too.
+    """
+    if not project.pack(owner.path).members.narrows_types:
         return False
     found = list(subtypes(owner, project))
     if len(found) > _MAX_SUBTYPES:
         return True
-    for subtype in found:
-        lineage, foreign = project.lineage(subtype)
-        added = [s for s in lineage if s not in project.lineage(owner)[0]]
-        if any(project.resolver.types.own(s, name, False) for s in added):
-            return True
-        if unseen and any(s.definition.traits & (Trait.OPEN | Trait.OPAQUE) for s in added):
-            return True
-        if unseen and any(pack.validation.base_may_supply(base, name) for base in foreign):
-            return True
-    return False
+    return any(_adds_member(subtype, owner, name, project, unseen) for subtype in found)
+
+
+def _adds_member(subtype: Symbol, owner: Symbol, name: str, project: Project, unseen: bool) -> bool:
+    lineage, foreign = project.lineage(subtype)
+    added = [s for s in lineage if s not in project.lineage(owner)[0]]
+    if any(project.resolver.types.own(s, name, False) for s in added):
+        return True
+    if not unseen:
+        return False
+    if any(s.definition.traits & (Trait.OPEN | Trait.OPAQUE) for s in added):
+        return True
+    return any(project.pack(owner.path).validation.base_may_supply(base, name) for base in foreign)
 
 
 def subtypes(owner: Symbol, project: Project) -> Iterator[Symbol]:
     """The types and `impl` blocks that derive from it, however indirectly."""
     found = [owner]
     for base in found:  # grows
-        name = base.definition.name
-        files = sorted(project.files_containing(name, base.path))
-        project.prefetch((path, None) for path in files)
-        for path in files:
-            aliases = {name} | {
-                b.name for b in project.outline(path).imports if b.chain[-1] == name
-            }
-            for definition in project.outline(path).definitions:
-                symbol = Symbol(path, definition)
-                if symbol in found or not any(chain[-1] in aliases for chain in definition.bases):
-                    continue
-                if definition.kind in TYPE_KINDS | {"impl"} and any(
-                    other and project.resolver.types.same(other, base)
-                    for _, other in project.resolver.types.written_bases(symbol)
-                ):
-                    yield symbol
-                    if definition.kind != "impl":
-                        found.append(symbol)
+        for symbol in _naming_as_base(base, project):
+            if symbol not in found and _derives_directly(symbol, base, project):
+                yield symbol
+                if symbol.definition.kind != "impl":
+                    found.append(symbol)
+
+
+def _naming_as_base(base: Symbol, project: Project) -> Iterator[Symbol]:
+    """The definitions that list a base of this name, or of one that their file imports it as."""
+    name = base.definition.name
+    files = sorted(project.files_containing(name, base.path))
+    project.prefetch((path, None) for path in files)
+    for path in files:
+        outline = project.outline(path)
+        aliases = {name} | {b.name for b in outline.imports if b.chain[-1] == name}
+        for definition in outline.definitions:
+            if any(chain[-1] in aliases for chain in definition.bases):
+                yield Symbol(path, definition)
+
+
+def _derives_directly(symbol: Symbol, base: Symbol, project: Project) -> bool:
+    types = project.resolver.types
+    if symbol.definition.kind not in TYPE_KINDS | {"impl"}:
+        return False
+    return any(other and types.same(other, base) for _, other in types.written_bases(symbol))
 
 
 def _is_unparsed(use: Use, project: Project) -> bool:
@@ -272,8 +330,10 @@ def _is_unparsed(use: Use, project: Project) -> bool:
     return len(files) > _MAX_FILES or any(project.is_unparsed(p, use.name) for p in sorted(files))
 
 
-def _is_assigned(use: Use, project: Project) -> bool:
-    """Whether some code may create it at run time."""
-    validation = _validation(use, project)
+def _may_be_assigned(use: Use, project: Project) -> bool:
+    """Whether the language lets code create a member at run time, and some code may create this."""
+    pack = project.pack(use.scope.path)
+    if not pack.members.open_objects:
+        return False
     files = sorted(project.files_containing(use.name, use.scope.path))
-    return any(validation.may_assign(use.name, project.read(path) or b"") for path in files)
+    return any(pack.validation.may_assign(use.name, project.read(path) or b"") for path in files)

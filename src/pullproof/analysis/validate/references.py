@@ -1,6 +1,7 @@
 """Whether one reference works."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from pullproof.analysis.resolve.project import Project
 from pullproof.analysis.validate import literals, names
@@ -19,18 +20,21 @@ def validate(path: str, reference: Reference, project: Project) -> Fault | None:
     use = Use(reference, project.scope_at(path, reference.offset), project)
     if reference.role == "key":
         return literals.keys(use, project)
-    starts_with_type = reference.chain[0][0].isupper()
-    if reference.receivers and reference.chain[0].isidentifier() and not starts_with_type:
-        return None  # a receiver that is not known may have such a member
+    if _may_be_on_implicit_receiver(reference):
+        return None
     value = project.resolver.meaning(path, reference)
     if isinstance(value, Missing):
         return names.absent(use, value, project)
     if not isinstance(value, Symbols) or not names.is_plain(reference.chain, use, project):
         return None
-    for check in (_hidden, _type_arguments, literals.of_type):
-        if fault := check(use, value, project):
-            return fault
-    return _call(use, value, project) if reference.role == "call" else None
+    checks = (_hidden, _type_arguments, literals.of_type, _call)
+    return next(filter(None, (check(use, value, project) for check in checks)), None)
+
+
+def _may_be_on_implicit_receiver(reference: Reference) -> bool:
+    """Inside a lambda with a receiver, any name but a type's may be a member of that receiver."""
+    root = reference.chain[0]
+    return bool(reference.receivers) and root.isidentifier() and not root[0].isupper()
 
 
 def _hidden(use: Use, value: Symbols, project: Project) -> Fault | None:
@@ -59,54 +63,77 @@ def _type_arguments(use: Use, value: Symbols, project: Project) -> Fault | None:
 
 
 def _call(use: Use, value: Symbols, project: Project) -> Fault | None:
-    callees = project.resolver.types.callees(value)
+    """A fault if the use is a call that fits none of the definitions that it may reach."""
+    if use.reference.role != "call":
+        return None
+    types = project.resolver.types
+    callees = types.callees(value)
     if not callees or any(s.definition.kind not in CALLABLE_KINDS for s in callees):
         return None
-    on_type = value.on_type and not project.resolver.types.among(value)
-    attempts = [
-        attempt(use.reference, use.scope.path, s, project.pack(s.path), on_type=on_type)
-        for s in callees
-    ]
-    validation = project.pack(use.scope.path).validation
-    faults = [
-        a.judgement.reason if a.judgement.fit == "broken" else validation.call_fault(a.callee, use)
-        for a in attempts
-    ]
-    if not all(faults):
+    on_type = value.on_type and not types.among(value)
+    misfits = [_misfit(use, callee, on_type, project) for callee in callees]
+    if not all(each.fault for each in misfits):
         return None
     if not _sees_every_candidate(use, [*callees, *value.items], project):
         return None
-    nearest, fault = max(zip(attempts, faults, strict=True), key=lambda pair: len(pair[0].slots))
-    own = nearest.callee.definition
-    subject = own.owner if own.kind == "constructor" else own.qualified
-    reason = f"this call does not fit `{subject}`: {fault}"
-    return Fault("arguments", subject, reason, "change the call or the signature", nearest.callee)
+    return max(misfits, key=lambda each: each.arguments_bound).as_fault()
+
+
+class _Misfit(NamedTuple):
+    callee: Symbol
+    fault: str  # empty if the call may fit
+    arguments_bound: int
+
+    def as_fault(self) -> Fault:
+        own = self.callee.definition
+        subject = own.owner if own.kind == "constructor" else own.qualified
+        reason = f"this call does not fit `{subject}`: {self.fault}"
+        return Fault("arguments", subject, reason, "change the call or the signature", self.callee)
+
+
+def _misfit(use: Use, callee: Symbol, on_type: bool, project: Project) -> _Misfit:
+    path = use.scope.path
+    tried = attempt(use.reference, path, callee, project.pack(callee.path), on_type=on_type)
+    if tried.judgement.fit == "broken":
+        return _Misfit(callee, tried.judgement.reason, len(tried.slots))
+    return _Misfit(callee, project.pack(path).validation.call_fault(callee, use), len(tried.slots))
 
 
 def _sees_every_candidate(use: Use, found: Sequence[Symbol], project: Project) -> bool:
     """Whether nothing else of its name, in or outside the repository, could be meant."""
-    pack, types = project.pack(use.scope.path), project.resolver.types
+    validation = project.pack(use.scope.path).validation
     for symbol in found:
-        if project.outline(symbol.path).errors or Trait.INFERRED in symbol.definition.traits:
+        is_unsure = (
+            project.outline(symbol.path).errors or Trait.INFERRED in symbol.definition.traits
+        )
+        if is_unsure or validation.has_variants(symbol, project):
             return False
-        if pack.validation.has_variants(symbol, project):
-            return False
-    if not pack.validation.declares_every_overload(found, use):
+    if not validation.declares_every_overload(found, use):
         return False
     first = found[0].definition
-    receiver = project.resolver.held(project.evaluate(receiver_of(use.reference.chain), use.scope))
-    owner = receiver.type if isinstance(receiver, Instance) else None
     if first.kind == "constructor" or not first.owner:
         return True
-    if (owner := owner or types.declaring_type(found[0])) is None:
-        return not first.attached
-    lineage, foreign = project.lineage(owner)
+    return _sees_every_member(use, found[0], project)
+
+
+def _sees_every_member(use: Use, member: Symbol, project: Project) -> bool:
+    """Whether no base or subtype of the receiver may have another member of this name."""
+    name = member.definition.name
+    receiver = project.resolver.held(project.evaluate(receiver_of(use.reference.chain), use.scope))
+    if isinstance(receiver, Instance):
+        if _base_may_add(receiver.type, name, use, project):
+            return False
+        return not names.subtype_has(receiver.type, name, project)
+    owner = project.resolver.types.declaring_type(member)
+    if owner is None:
+        return not member.definition.attached  # it extends a type from outside
+    return not _base_may_add(owner, name, use, project)
+
+
+def _base_may_add(owner: Symbol, name: str, use: Use, project: Project) -> bool:
+    pack, (lineage, foreign) = project.pack(use.scope.path), project.lineage(owner)
     if any(s.definition.traits & (Trait.OPEN | Trait.OPAQUE) for s in lineage):
-        return False
+        return True
     if any(pack.validation.has_variants(s, project) for s in lineage):
-        return False
-    if pack.calls.overloads and any(
-        pack.validation.base_may_supply(b, first.name) for b in foreign
-    ):
-        return False
-    return not (isinstance(receiver, Instance) and names.subtype_has(owner, first.name, project))
+        return True
+    return pack.calls.overloads and any(pack.validation.base_may_supply(b, name) for b in foreign)

@@ -1,12 +1,15 @@
 """Whether a file surely does not parse. A grammar that lags its language proves nothing."""
 
 from collections import Counter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pullproof.analysis.resolve.project import Project
 from pullproof.model.patterns import regex
 from pullproof.toolfiles import syntax
 from pullproof.toolfiles.tree import text_of
+
+if TYPE_CHECKING:
+    from pullproof.languages.api.reader import Reader
 
 _MARKER = regex(r"(?m)^(?:<{7}|>{7}) \S")
 _CONDITIONAL = regex(r"(?m)^\s*#\s*(?:else|elif|elseif)\b")
@@ -31,8 +34,12 @@ def conflict_lines(path: str, project: Project) -> list[int]:
     reader = project.reader(path)
     if reader is None or not (reader.root.has_error or syntax_fault(path, project)):
         return []
-    tokens = ((n, reader.root.descendant_for_point_range((n - 1, 0), (n - 1, 1))) for n in found)
-    return [n for n, t in tokens if t and not (reader.is_text(t) or reader.is_comment(t))]
+    return [line for line in found if _starts_in_code(line, reader)]
+
+
+def _starts_in_code(line: int, reader: "Reader") -> bool:
+    token = reader.root.descendant_for_point_range((line - 1, 0), (line - 1, 1))
+    return token is not None and not (reader.is_text(token) or reader.is_comment(token))
 
 
 def syntax_fault(path: str, project: Project) -> SyntaxFault | None:
@@ -57,15 +64,15 @@ def _unpaired(path: str, project: Project) -> tuple[int, str] | None:
     for opener in openers:
         closer = _CLOSERS[opener]
         surplus = text.count(opener) - text.count(closer)
-        opened = sum(
-            times
-            for token, times in tokens.items()
-            if token[-1:] == opener.encode() and len(token) < 3
-        )
         in_code = code.count(opener) - code.count(closer)
-        if surplus and surplus == in_code == opened - tokens[closer.encode()]:
+        if surplus and surplus == in_code == _opened(opener, tokens) - tokens[closer.encode()]:
             reason = (
                 f"a `{opener}` is never closed" if surplus > 0 else f"a `{closer}` closes nothing"
             )
             return errors[0][0], reason
     return None
+
+
+def _opened(opener: str, tokens: Counter[bytes]) -> int:
+    """A token such as `${` opens a bracket too."""
+    return sum(n for token, n in tokens.items() if len(token) < 3 and token[-1:] == opener.encode())

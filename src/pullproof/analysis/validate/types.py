@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pullproof.analysis.resolve.project import Project
 from pullproof.analysis.validate.faults import Fault, unmet
 from pullproof.languages.api.facts import Definition, Trait
+from pullproof.languages.api.validation import Validation
 from pullproof.languages.api.values import Missing, Symbol, Symbols
 
 _UNSEEN = Trait.OPEN | Trait.OPAQUE
@@ -12,59 +13,91 @@ _UNSEEN = Trait.OPEN | Trait.OPAQUE
 
 def validate_type(type_: Symbol, project: Project) -> Iterator[tuple[Definition, Fault]]:
     """Each fault, with the definition at which to show it."""
-    own, validation = type_.definition, project.pack(type_.path).validation
-    bases = [base for _, base in project.resolver.types.written_bases(type_) if base]
+    own, bases = type_.definition, _own_bases(type_, project)
     if not bases or project.outline(type_.path).errors or own.traits & _UNSEEN:
         return
-    for base in bases if own.kind != "impl" else ():
-        name, same_language = base.definition.name, project.pack(base.path).validation is validation
-        if name != own.name and same_language and validation.is_final(base.definition):
-            if validation.has_variants(base, project):
-                continue
-            reason = f"`{own.name}` extends `{name}`, which is final"
-            yield own, unmet(own.name, reason, "let it be extended, or do not extend it", base)
-    if validation.must_be_complete(type_, project):
-        for required in _unimplemented(type_, bases, project):
-            name = own.name.strip("<>")
-            reason = f"`{name}` does not implement `{required.definition.qualified}`"
-            fix = f"implement `{required.definition.name}` here, or give it a default"
-            yield own, unmet(f"{name}.{required.definition.name}", reason, fix, required)
+    for fault in (*_final_bases(type_, bases, project), *_missing_members(type_, bases, project)):
+        yield own, fault
     for method in project.members(type_):
         if method.kind == "method" and (
-            fault := _override(Symbol(type_.path, method), type_, project)
+            misfit := _override(Symbol(type_.path, method), type_, project)
         ):
-            yield method, fault
+            yield method, misfit
+
+
+def _own_bases(type_: Symbol, project: Project) -> list[Symbol]:
+    """Its direct bases that are in the repository."""
+    return [base for _, base in project.resolver.types.written_bases(type_) if base]
+
+
+def _final_bases(type_: Symbol, bases: Sequence[Symbol], project: Project) -> Iterator[Fault]:
+    own, validation = type_.definition, project.pack(type_.path).validation
+    if own.kind == "impl":
+        return
+    for base in bases:
+        name = base.definition.name
+        if name == own.name or project.pack(base.path).validation is not validation:
+            continue  # a namesake may be misread, and another language has other rules
+        if validation.is_final(base.definition) and not validation.has_variants(base, project):
+            reason = f"`{own.name}` extends `{name}`, which is final"
+            yield unmet(own.name, reason, "let it be extended, or do not extend it", base)
+
+
+def _missing_members(type_: Symbol, bases: Sequence[Symbol], project: Project) -> Iterator[Fault]:
+    if not project.pack(type_.path).validation.must_be_complete(type_, project):
+        return
+    name = type_.definition.name.strip("<>")
+    for required in _unimplemented(type_, bases, project):
+        reason = f"`{name}` does not implement `{required.definition.qualified}`"
+        fix = f"implement `{required.definition.name}` here, or give it a default"
+        yield unmet(f"{name}.{required.definition.name}", reason, fix, required)
 
 
 def _unimplemented(type_: Symbol, bases: Sequence[Symbol], project: Project) -> Iterator[Symbol]:
-    pack, types = project.pack(type_.path), project.resolver.types
+    """The members that its bases require, and that neither it nor any base supplies."""
+    validation = project.pack(type_.path).validation
     # A block that implements one base answers for that base alone.
-    alone = type_.definition.kind == "impl"
-    lineage, foreign = ([type_, *bases], []) if alone else project.lineage(type_)
+    is_block = type_.definition.kind == "impl"
+    lineage, foreign = ([type_, *bases], []) if is_block else project.lineage(type_)
     if not _is_read_whole(lineage, type_, project):
         return
-    seen = set()
-    for holder in lineage[1:]:
-        for required in project.members(holder):
-            name = required.name
-            if name in seen or not pack.validation.is_required(required, holder.definition):
-                continue
-            if any(pack.validation.base_may_supply(base, name) for base in foreign):
-                continue
-            found = [
-                (d, s.definition) for s in lineage for d in project.members(s) if d.name == name
-            ]
-            if not alone:
-                found += [
-                    (m.definition, s.definition) for s in lineage for m in types.own(s, name, False)
-                ]
-            if not any(
-                not pack.validation.is_required(member, owner)
-                and (not pack.calls.overloads or _count(member) in (None, _count(required)))
-                for member, owner in found
-            ):
-                seen.add(name)
-                yield Symbol(holder.path, required)
+    reported = set()
+    for required in _required_members(lineage[1:], validation, project):
+        name = required.definition.name
+        if name in reported or any(validation.base_may_supply(base, name) for base in foreign):
+            continue
+        if not _is_supplied(required.definition, type_, lineage, project):
+            reported.add(name)
+            yield required
+
+
+def _required_members(
+    bases: Sequence[Symbol], validation: Validation, project: Project
+) -> Iterator[Symbol]:
+    for base in bases:
+        for member in project.members(base):
+            if validation.is_required(member, base.definition):
+                yield Symbol(base.path, member)
+
+
+def _is_supplied(
+    required: Definition, type_: Symbol, lineage: Sequence[Symbol], project: Project
+) -> bool:
+    pack = project.pack(type_.path)
+    for holder in lineage:
+        members = [member for member in project.members(holder) if member.name == required.name]
+        if type_.definition.kind != "impl":  # those declared outside the type count too
+            members += (
+                s.definition for s in project.resolver.types.own(holder, required.name, False)
+            )
+        for member in members:
+            is_same_overload = not pack.calls.overloads or _count(member) in (
+                None,
+                _count(required),
+            )
+            if is_same_overload and not pack.validation.is_required(member, holder.definition):
+                return True
+    return False
 
 
 def _count(definition: Definition) -> int | None:
@@ -72,20 +105,16 @@ def _count(definition: Definition) -> int | None:
 
 
 def _override(method: Symbol, type_: Symbol, project: Project) -> Fault | None:
-    own, pack = method.definition, project.pack(method.path)
+    """A fault if the method says that it overrides something, and does not or may not."""
+    own, validation = method.definition, project.pack(method.path).validation
     if (
         Trait.OVERRIDE not in own.traits
         or own.traits & _UNSEEN
-        or pack.validation.may_override_unseen(own)
+        or validation.may_override_unseen(own)
     ):
         return None
-    bases = [base for _, base in project.resolver.types.written_bases(type_) if base]
-    if any(pack.validation.may_gain_members(base, project) for base in bases):
-        return None
-    lineage, foreign = (bases, []) if type_.definition.kind == "impl" else project.lineage(type_)
-    if not _is_read_whole(lineage, type_, project):
-        return None
-    if any(pack.validation.base_may_supply(base, own.name) for base in foreign):
+    bases = _own_bases(type_, project)
+    if _may_inherit_unseen(own.name, type_, bases, project):
         return None
     found = project.resolver.types.overridden(method)
     if isinstance(found, Missing):
@@ -93,12 +122,28 @@ def _override(method: Symbol, type_: Symbol, project: Project) -> Fault | None:
         reason = f"`{own.name}` overrides nothing: no base of `{holder}` has it"
         fix = "declare it in the base, or do not mark it as an override"
         return unmet(own.qualified, reason, fix, bases[0])
-    if not isinstance(found, Symbols):
+    return _mismatch(method, found.items, project) if isinstance(found, Symbols) else None
+
+
+def _may_inherit_unseen(
+    name: str, type_: Symbol, bases: Sequence[Symbol], project: Project
+) -> bool:
+    validation = project.pack(type_.path).validation
+    if any(validation.may_gain_members(base, project) for base in bases):
+        return True
+    lineage, foreign = (bases, ()) if type_.definition.kind == "impl" else project.lineage(type_)
+    if not _is_read_whole(lineage, type_, project):
+        return True
+    return any(validation.base_may_supply(base, name) for base in foreign)
+
+
+def _mismatch(method: Symbol, candidates: Sequence[Symbol], project: Project) -> Fault | None:
+    """A fault if the method can override none of the `candidates` of its name."""
+    own, first = method.definition, candidates[0]
+    overridden = [symbol.definition for symbol in candidates]
+    if any(d.parameters is None or Trait.OPAQUE in d.traits for d in (own, *overridden)):
         return None
-    first, overridden = found.items[0], [symbol.definition for symbol in found.items]
-    if any(_count(d) is None or Trait.OPAQUE in d.traits for d in (own, *overridden)):
-        return None
-    verdicts = [pack.calls.overrides(own, base) for base in overridden]
+    verdicts = [project.pack(method.path).calls.overrides(own, base) for base in overridden]
     if all(verdict.fit == "broken" for verdict in verdicts):
         reason = f"`{own.name}` does not match `{first.definition.qualified}`: {verdicts[0].reason}"
         return unmet(own.qualified, reason, "give both the same parameters", first)

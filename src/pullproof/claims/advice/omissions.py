@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from pullproof.claims.document.tokens import Token
 from pullproof.claims.evidence.consequences import Consequence, consequences
 from pullproof.claims.evidence.facts import Facts
 from pullproof.claims.evidence.targets import changed_by
@@ -15,14 +16,7 @@ class Mentions:
 
     def __init__(self, description: ParsedDescription, facts: Facts) -> None:
         self._description = description
-        sentences = [statement.sentence for statement in description.statements]
-        own = [s for s in sentences if not s.templated and s.section != "out_of_scope"]
-        tokens = [
-            token
-            for sentence in own
-            if sentence.block.ticked is not False
-            for token in sentence.tokens
-        ]
+        tokens = _own_words(description)
         names = {token.text for token in tokens if token.is_name}
         self.paths = {path for name in names for path in changed_by(name, facts)}
         written = {token.text.lower() for token in tokens}
@@ -52,3 +46,14 @@ def omissions(mentions: Mentions, facts: Facts) -> Iterator[Consequence]:
         if key not in seen and not mentions.cover(consequence) and not facts.is_quiet(key[0]):
             seen.add(key)
             yield consequence
+
+
+def _own_words(description: ParsedDescription) -> list[Token]:
+    """What the author says of this change: not the template, deferred work or unticked boxes."""
+    tokens: list[Token] = []
+    for statement in description.statements:
+        sentence = statement.sentence
+        is_undone = sentence.section == "out_of_scope" or sentence.block.ticked is False
+        if not (sentence.templated or is_undone):
+            tokens += sentence.tokens
+    return tokens

@@ -1,6 +1,7 @@
 """Is anything that the description defers in the diff after all?"""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from pullproof.claims.document.sentences import Sentence
 from pullproof.claims.evidence.facts import Facts, file_evidence
@@ -18,63 +19,77 @@ _MOST_TERMS = 4
 
 
 def faults(description: ParsedDescription, facts: Facts) -> Iterator[tuple[Sentence, Fault]]:
+    """The items under "Out of scope" whose work is in the diff all the same."""
     sentences = [each.sentence for each in description.statements]
-    deferred = [
-        s
-        for s in sentences
-        if s.section == "out_of_scope"
-        and s.opens_block
-        and s.block.depth == 1
-        and s.block.kind == "item"
-    ]
+    deferred = list(filter(_is_deferred_item, sentences))
     if not deferred:
         return
-    # More work on something that the change admits to touching can be deferred in good faith.
-    promised = [s for s in sentences if s.section in ("changes", "other", "tests")]
-    admitted = {t.text for sentence in promised for t in sentence.tokens if t.is_name}
-    own_files = {path for text in admitted for path in changed_by(text, facts)}
-    own_terms = terms(token for sentence in promised for token in sentence.tokens)
+    admitted = _admitted(sentences, facts)
     for sentence in deferred:
-        subject, paths = _creep(sentence, admitted, own_terms, facts)
-        files = [
-            facts.by_path[path]
-            for path in dict.fromkeys(paths)
-            if path not in own_files or not is_path(subject, facts)
-        ]
-        if files:
-            yield sentence, _fault(subject, files)
+        subject, paths = _creep(sentence, admitted, facts)
+        if is_path(subject, facts):
+            paths = [path for path in paths if path not in admitted.files]
+        if paths:
+            yield sentence, _fault(subject, [facts.by_path[path] for path in dict.fromkeys(paths)])
 
 
-def _creep(
-    sentence: Sentence, admitted: set[str], own_terms: set[str], facts: Facts
-) -> tuple[str, list[str]]:
+def _is_deferred_item(sentence: Sentence) -> bool:
+    is_top_item = sentence.block.kind == "item" and sentence.block.depth == 1
+    return sentence.section == "out_of_scope" and is_top_item and sentence.opens_block
+
+
+class _Admitted(NamedTuple):
+    """What the description says it touches. More work on that can be deferred in good faith."""
+
+    names: set[str]
+    files: set[str]
+    terms: set[str]
+
+
+def _admitted(sentences: Sequence[Sentence], facts: Facts) -> _Admitted:
+    promised = (s for s in sentences if s.section in ("changes", "other", "tests"))
+    tokens = [token for sentence in promised for token in sentence.tokens]
+    names = {token.text for token in tokens if token.is_name}
+    files = {path for name in names for path in changed_by(name, facts)}
+    return _Admitted(names, files, terms(tokens))
+
+
+def _creep(sentence: Sentence, admitted: _Admitted, facts: Facts) -> tuple[str, list[str]]:
     """What the item defers, and the changed files that hold it. Its explanation is not read."""
     ends = (i for i, t in enumerate(sentence.tokens) if t.word in lex.ASIDES | {"—", ":", "(", ";"})
     topic = sentence.tokens[: next(ends, len(sentence.tokens))]
-    names = [token.text for token in topic if token.is_name]
+    if names := [token.text for token in topic if token.is_name]:
+        return _by_name(names, admitted, facts)
+    subject = " ".join(token.text for token in topic if token.kind != "mark")
+    return subject, _by_words(terms(topic), admitted, facts)
+
+
+def _by_name(names: Sequence[str], admitted: _Admitted, facts: Facts) -> tuple[str, list[str]]:
     for text in names:
-        if text in admitted:
+        if text in admitted.names:
             break
-        if is_path(text, facts):
-            paths = changed_by(text, facts)
-        else:
-            paths = _introducing(name_in(text), facts)
+        paths = (
+            changed_by(text, facts) if is_path(text, facts) else _introducing(name_in(text), facts)
+        )
         if paths:
             return text, paths
-    wanted = terms(topic)
-    if names or not 0 < len(wanted) <= _MOST_TERMS or wanted <= own_terms:
-        return "", []
+    return "", []
+
+
+def _by_words(wanted: set[str], admitted: _Admitted, facts: Facts) -> list[str]:
+    """The files that are named after the topic, or else those that bring in its words."""
+    fresh = wanted - admitted.terms
+    if not fresh or len(wanted) > _MOST_TERMS:
+        return []
     files = facts.having("code", "config", "ci")
-    fresh = wanted - own_terms
-    paths = [
-        file.path
-        for file in files
-        if fresh & stems(file.path) and 2 * len(wanted & facts.stems_of(file)) > len(wanted)
-    ]
-    paths = paths or [
-        f.path for f in files if (len(fresh) > 1 or fresh == wanted) and _introduces(f, wanted)
-    ]
-    return " ".join(token.text for token in topic if token.kind != "mark"), paths
+    named = [file.path for file in files if _is_named_after(file, wanted, fresh, facts)]
+    if named or (len(fresh) == 1 and fresh != wanted):  # one new word among old ones is too little
+        return named
+    return [file.path for file in files if _introduces(file, wanted)]
+
+
+def _is_named_after(file: FileChange, wanted: set[str], fresh: set[str], facts: Facts) -> bool:
+    return bool(fresh & stems(file.path)) and 2 * len(wanted & facts.stems_of(file)) > len(wanted)
 
 
 def _introducing(name: str | None, facts: Facts) -> list[str]:

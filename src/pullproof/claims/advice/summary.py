@@ -1,13 +1,13 @@
 """Do the statements that could not be settled have anything to do with the diff?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from pullproof.claims.document.sentences import TITLE, Sentence
 from pullproof.claims.evidence.facts import Facts, file_evidence
 from pullproof.claims.evidence.paths import name_of, tidy
 from pullproof.claims.evidence.targets import changed_by, is_path, name_in
 from pullproof.claims.evidence.vocabulary import terms
-from pullproof.claims.types import AboutTarget, Untouched, Work
+from pullproof.claims.types import AboutTarget, Statement, Untouched, Work
 from pullproof.claims.verify import Settled
 from pullproof.claims.verify.outcome import Fault
 from pullproof.model.report import Evidence
@@ -32,16 +32,23 @@ def faults(settled: Sequence[Settled], facts: Facts) -> Iterator[tuple[Sentence,
     if note := unrelated(settled, facts):
         message = "the description has little in common with the diff"
         evidence = (Evidence(note=note), *map(file_evidence, facts.files[:2]))
-        first = next((each for each in body if each.speaks_of_the_change), body[0])
-        yield first.statement.sentence, _fault("description", message, evidence)
+        yield _first_about_the_change(body), _fault("description", message, evidence)
+
+
+def _first_about_the_change(body: Sequence[Settled]) -> Sentence:
+    return next((each for each in body if each.speaks_of_the_change), body[0]).statement.sentence
+
+
+def _is_top_bullet(sentence: Sentence) -> bool:
+    is_listed = "summary-bullet" in sentence.location or sentence.section == "changes"
+    is_top_item = sentence.block.kind == "item" and sentence.block.depth <= 1
+    return is_listed and is_top_item and sentence.opens_block
 
 
 def _is_missing(settled: Settled, facts: Facts) -> bool:
+    """Whether it is a bullet that reports work, and shares no word with the diff."""
     sentence = settled.statement.sentence
-    listed = "summary-bullet" in sentence.location or sentence.section == "changes"
-    if not (listed and sentence.block.kind == "item" and sentence.opens_block):
-        return False
-    if settled.faults or settled.confirmed or sentence.block.depth > 1:
+    if not _is_top_bullet(sentence) or settled.faults or settled.confirmed:
         return False
     if not any(isinstance(c, Work) and c.modality == "asserted" for c in settled.statement.claims):
         return False
@@ -50,33 +57,48 @@ def _is_missing(settled: Settled, facts: Facts) -> bool:
 
 
 def unrelated(settled: Sequence[Settled], facts: Facts) -> str | None:
-    """Why the text as a whole seems to be about another change."""
-    statements = [
-        each.statement
-        for each in settled
-        if each.statement.sentence.section in _ON_TOPIC and not each.statement.sentence.templated
-    ]
-    claimed = (c.target.text for s in statements for c in s.claims if isinstance(c, AboutTarget))
-    if any("/" in text and is_path(text, facts) and changed_by(text, facts) for text in claimed):
+    """Why the text as a whole seems to be about another change. None if it does not.
+
+    Three shares are averaged: of its names, of its title's words, and of all its words.
+    """
+    statements = [each.statement for each in settled if _is_on_topic(each.statement.sentence)]
+    if _claims_a_changed_path(statements, facts):
         return None
-    names = {
-        name_of(tidy(token.text))
-        if is_path(token.text, facts)
-        else name_in(token.text) or token.text
-        for statement in statements
-        for token in statement.sentence.tokens
-        if token.is_name and not any(isinstance(c, Untouched) for c in statement.claims)
-    }
-    title = terms(t for s in statements if s.sentence.location == TITLE for t in s.sentence.tokens)
+    names = _names_mentioned(statements, facts)
+    title = _terms_of(s for s in statements if s.sentence.location == TITLE)
+    said = _terms_of(statements)
     named, titled = sum(map(facts.is_near, names)), len(title & facts.vocabulary)
     # A small change and a short text each have few words, so the smaller one is the measure.
-    said = terms(token for statement in statements for token in statement.sentence.tokens)
     told = _share(len(facts.changed_terms & said), min(len(facts.changed_terms), len(said)))
     if (_share(named, len(names)) + _share(titled, len(title)) + told) / 3 >= _ENOUGH:
         return None
     found = [f"{named} of the {len(names)} names and paths that it mentions"] if names else []
     found += [f"{titled} of the {len(title)} keywords of its title"] if title else []
     return f"the diff has {' and '.join(found)}" if found else None
+
+
+def _is_on_topic(sentence: Sentence) -> bool:
+    return sentence.section in _ON_TOPIC and not sentence.templated
+
+
+def _terms_of(statements: Iterable[Statement]) -> set[str]:
+    return terms(token for statement in statements for token in statement.sentence.tokens)
+
+
+def _claims_a_changed_path(statements: Sequence[Statement], facts: Facts) -> bool:
+    claimed = (c.target.text for s in statements for c in s.claims if isinstance(c, AboutTarget))
+    return any("/" in text and is_path(text, facts) and changed_by(text, facts) for text in claimed)
+
+
+def _names_mentioned(statements: Sequence[Statement], facts: Facts) -> set[str]:
+    """A path counts by its file's name. What is said to be untouched need not be in the diff."""
+    names = set()
+    for statement in statements:
+        if any(isinstance(claim, Untouched) for claim in statement.claims):
+            continue
+        for text in (token.text for token in statement.sentence.tokens if token.is_name):
+            names.add(name_of(tidy(text)) if is_path(text, facts) else name_in(text) or text)
+    return names
 
 
 def _share(part: int, whole: int) -> float:

@@ -76,11 +76,15 @@ def _has_version(topic: Sequence[Token], facts: Facts) -> bool:
     return any(version in facts.added.text for version in versions)
 
 
+def _vouched_terms(settled: Sequence[Settled], facts: Facts) -> set[str]:
+    """A title often gives the purpose, and a sentence that fits the diff ties that to the code."""
+    return terms(t for s in settled if _fits(s, facts) for t in s.statement.sentence.tokens)
+
+
 def _off_target(title: Sentence, settled: Sequence[Settled], facts: Facts) -> Iterator[Fault]:
-    # A title often gives the purpose, and a sentence that fits the diff ties that to the code.
-    vouched = terms(t for s in settled if _fits(s, facts) for t in s.statement.sentence.tokens)
+    """A fault if most of the title's topics share no word with the diff."""
     topics = _topics(title)
-    known = facts.vocabulary | vouched
+    known = facts.vocabulary | _vouched_terms(settled, facts)
     absent = [t for t in topics if terms(t).isdisjoint(known) and not _has_version(t, facts)]
     if 2 * len(absent) <= len(topics):
         return

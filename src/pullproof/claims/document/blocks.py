@@ -3,14 +3,17 @@
 import re
 import textwrap
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct, structs
 
 from pullproof.model.patterns import regex
 from pullproof.model.report import Excerpt
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
 
 _FENCE = regex(r"`{3,}|~{3,}")
 _LONE_MARKER = regex(r"(?m)^([-*+]|\d{1,3}\.) ?\n(?=[^\s*+-])")
@@ -102,30 +105,39 @@ def flat_blocks(source: Source) -> list[Block] | None:
     blocks: list[Block] = []
     is_open = False  # whether a line of text would continue the last block
     for line, start in zip(source.lines, source.starts, strict=False):
-        if not line:
-            is_open = False
-            continue
-        if not (flat := _FLAT_LINE.fullmatch(line)):
+        if line and not _add_flat_line(blocks, line, start, is_open):
             return None
-        text, end = start + flat.start("text"), start + len(line)
-        if flat["level"]:
-            blocks.append(Block("heading", text, end, len(flat["level"])))
-        elif flat["bullet"] or flat["number"]:
-            if is_open and blocks[-1].kind == "prose" and flat["number"]:
-                return None
-            blocks.append(Block("item", text, end, 1))
-        elif is_open:
-            blocks[-1] = structs.replace(blocks[-1], end=end)
-        elif text > start:
-            return None
-        else:
-            blocks.append(Block("prose", text, end))
-        is_open = not flat["level"]
+        is_open = bool(line) and blocks[-1].kind != "heading"
+    kept = (each for each in blocks if not _is_trailer(each, source))
     return [
         _paragraph(source, each.start, each.end, 1, True) if each.kind == "item" else each
-        for each in blocks
-        if each.kind == "heading" or not _TRAILER.match(source.text[each.start : each.end].strip())
+        for each in kept
     ]
+
+
+def _add_flat_line(blocks: list[Block], line: str, start: int, is_open: bool) -> bool:
+    """Starts a block or extends the last. False if only the Markdown parser can tell which."""
+    if not (flat := _FLAT_LINE.fullmatch(line)):
+        return False
+    text, end = start + flat.start("text"), start + len(line)
+    if flat["level"]:
+        blocks.append(Block("heading", text, end, len(flat["level"])))
+    elif flat["number"] and is_open and blocks[-1].kind == "prose":
+        return False  # not every number may interrupt a paragraph
+    elif flat["bullet"] or flat["number"]:
+        blocks.append(Block("item", text, end, 1))
+    elif is_open:
+        blocks[-1] = structs.replace(blocks[-1], end=end)
+    elif text > start:
+        return False  # indented, so it may be code or belong to an item
+    else:
+        blocks.append(Block("prose", text, end))
+    return True
+
+
+def _is_trailer(block: Block, source: Source) -> bool:
+    text = source.text[block.start : block.end].strip()
+    return block.kind != "heading" and _TRAILER.match(text) is not None
 
 
 def parsed_blocks(source: Source) -> list[Block]:
@@ -155,41 +167,52 @@ def _all_blocks(source: Source) -> Iterator[Block]:
     # Inline text has its own reader, which keeps positions; references are slow to rule out.
     parser = MarkdownIt("commonmark").enable("table").disable(["inline", "reference"])
     tokens = parser.parse(source.text)
+    by_bots = _written_by_bots(tokens)
     depth = quotes = 0
-    in_bot_text = False
-    ends = (
-        i for i, t in enumerate(tokens) if t.type == "html_block" and _BOT_END.search(t.content)
-    )
-    last_end = max(ends, default=0)
     for index, token in enumerate(tokens):
         if token.type.startswith("list_item"):
             depth += token.nesting
         elif token.type.startswith("blockquote"):
             quotes += token.nesting
-        elif token.type == "html_block" and (
-            _BOT_END.search(token.content)
-            if in_bot_text
-            else _BOT_MARK.match(token.content.lstrip())
-        ):
-            in_bot_text = not _BOT_END.search(token.content) and index < last_end
-        if quotes or in_bot_text or not token.map:
-            continue
-        first, last = token.map
-        start, end = source.starts[first], source.starts[min(last, len(source.lines))] - 1
-        before = tokens[index - 1]
-        if token.type == "html_block":
-            yield from _details(source, start, end)
-        elif token.type == "tr_open":
-            line = source.lines[first]
-            kind: Literal["header", "row"] = "header" if before.type == "thead_open" else "row"
-            yield Block(kind, start + len(line) - len(line.lstrip()), start + len(line.rstrip()))
-        elif token.type == "inline" and token.content:
-            start += max(source.lines[first].rfind(token.content.partition("\n")[0].strip()), 0)
-            if before.type == "heading_open":
-                yield Block("heading", start, end, int(before.tag[1]))
-            elif before.type == "paragraph_open" and not _TRAILER.match(token.content):
-                opens_item = index > 1 and tokens[index - 2].type == "list_item_open"
-                yield _paragraph(source, start, end, depth, opens_item)
+        if token.map and not quotes and index not in by_bots:
+            yield from _blocks_at(source, tokens, index, token.map, depth)
+
+
+def _written_by_bots(tokens: Sequence["Token"]) -> set[int]:
+    """The indexes from each bot's opening comment to its closing one, if there is any."""
+    comments = [(i, token.content) for i, token in enumerate(tokens) if token.type == "html_block"]
+    found: set[int] = set()
+    opened = None
+    for index, comment in comments:
+        if _BOT_END.search(comment):
+            if opened is not None:
+                found.update(range(opened, index))
+            opened = None
+        elif opened is None and _BOT_MARK.match(comment.lstrip()):
+            opened = index
+    return found
+
+
+def _blocks_at(
+    source: Source, tokens: Sequence["Token"], index: int, lines: Sequence[int], depth: int
+) -> Iterator[Block]:
+    """Our blocks for one of the parser's tokens, which spans `lines`, in lists `depth` deep."""
+    token, before = tokens[index], tokens[index - 1]
+    first, last = lines
+    start, end = source.starts[first], source.starts[min(last, len(source.lines))] - 1
+    if token.type == "html_block":
+        yield from _details(source, start, end)
+    elif token.type == "tr_open":
+        line = source.lines[first]
+        kind: Literal["header", "row"] = "header" if before.type == "thead_open" else "row"
+        yield Block(kind, start + len(line) - len(line.lstrip()), start + len(line.rstrip()))
+    elif token.type == "inline" and token.content:
+        start += max(source.lines[first].rfind(token.content.partition("\n")[0].strip()), 0)
+        if before.type == "heading_open":
+            yield Block("heading", start, end, int(before.tag[1]))
+        elif before.type == "paragraph_open" and not _TRAILER.match(token.content):
+            opens_item = index > 1 and tokens[index - 2].type == "list_item_open"
+            yield _paragraph(source, start, end, depth, opens_item)
 
 
 def _paragraph(source: Source, start: int, end: int, depth: int, opens_item: bool) -> Block:

@@ -1,8 +1,9 @@
 """A description as sentences, each with its section and what it stands under."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -94,29 +95,34 @@ def _locations(
     source: Source, blocks: Sequence[Block], own: Mapping[str, Section]
 ) -> dict[int, str]:
     """The names of the summary's bullets and of the out-of-scope items, by block index."""
+    sections = _sections(blocks)
+    headings = [(blocks[s.start].depth, _text_of(source, blocks[s.start])) for s in sections]
+    chosen = summary_heading(headings)
+    summary = _first_list(blocks) if chosen is None else sections[chosen]
+    deferred: list[int] = []
+    for (_, heading), section in zip(headings, sections, strict=True):
+        if classify(heading, own) == "out_of_scope":
+            deferred += section
+    return _numbered(blocks, summary, "summary-bullet") | _numbered(
+        blocks, deferred, "out-of-scope-item"
+    )
+
+
+def _sections(blocks: Sequence[Block]) -> list[range]:
+    """The indexes from each of the larger headings up to the next."""
     heads = [i for i, block in enumerate(blocks) if block.kind == "heading" and block.depth <= 3]
-    ends = dict(zip(heads, [*heads[1:], len(blocks)], strict=False))
-    items = [i for i, block in enumerate(blocks) if block.kind == "item"]
-    deferred = [
-        index
-        for head in heads
-        if classify(_text_of(source, blocks[head]), own) == "out_of_scope"
-        for index in range(head, ends[head])
-        if blocks[index].kind == "item"
-    ]
-    chosen = summary_heading([(blocks[i].depth, _text_of(source, blocks[i])) for i in heads])
-    if chosen is not None:
-        summary = range(heads[chosen], ends[heads[chosen]])
-    elif items:
-        after = (i for i in range(items[0], len(blocks)) if not _in_list(blocks[i]))
-        summary = range(items[0], next(after, len(blocks)))
-    else:
-        summary = range(0)
-    bullets = [index for index in items if index in summary]
-    return {
-        **{index: f"{BODY}:summary-bullet-{n}" for n, index in enumerate(bullets, 1)},
-        **{index: f"{BODY}:out-of-scope-item-{n}" for n, index in enumerate(deferred, 1)},
-    }
+    return [range(start, end) for start, end in pairwise([*heads, len(blocks)])]
+
+
+def _first_list(blocks: Sequence[Block]) -> range:
+    start = next((i for i, block in enumerate(blocks) if block.kind == "item"), len(blocks))
+    after = (i for i in range(start, len(blocks)) if not _in_list(blocks[i]))
+    return range(start, next(after, len(blocks)))
+
+
+def _numbered(blocks: Sequence[Block], indexes: Iterable[int], label: str) -> dict[int, str]:
+    items = (index for index in indexes if blocks[index].kind == "item")
+    return {index: f"{BODY}:{label}-{number}" for number, index in enumerate(items, 1)}
 
 
 def _in_list(block: Block) -> bool:
@@ -231,6 +237,10 @@ class _Reader:
             return "other"
         if own in NOT_THE_CHANGE or around in ("changes", "other"):
             return own or around
-        resumes = own == "changes" and (level >= DETAILS_LEVEL or "chang" in heading.lower())
-        is_under_top = parent is not None and parent.block.depth == 1
-        return own if own and (resumes or is_under_top) else around
+        return own if own and _leaves_parent(own, heading, level, parent) else around
+
+
+def _leaves_parent(own: Section, heading: str, level: int, parent: Sentence | None) -> bool:
+    """Whether a subheading's own meaning wins: it is under the top one, or resumes the changes."""
+    resumes = own == "changes" and (level >= DETAILS_LEVEL or "chang" in heading.lower())
+    return resumes or (parent is not None and parent.block.depth == 1)

@@ -93,10 +93,17 @@ def _word(written: str, start: int, end: int) -> Iterator[Token]:
             text, start = text[1:-1], start + 1
     place = start, start + len(text)
     text = text.replace("\\_", "_")
-    is_code = _LOOKS_LIKE_CODE.search(text) and not REFERENCE.fullmatch(text)
-    if is_code and text.lower() not in _ABBREVIATIONS and not _ACRONYM.fullmatch(text):
+    if _is_name(text):
         yield Token("name", text, "", *place)
     elif any(character.isalnum() for character in text):
         yield Token("word", text, text.lower().replace("\u2019", "'"), *place)
     if stop:
         yield Token("mark", ".", ".", end - 1, end)
+
+
+def _is_name(text: str) -> bool:
+    """Whether a word outside backticks is spelled as only code is."""
+    is_prose = (
+        REFERENCE.fullmatch(text) or text.lower() in _ABBREVIATIONS or _ACRONYM.fullmatch(text)
+    )
+    return bool(_LOOKS_LIKE_CODE.search(text)) and not is_prose

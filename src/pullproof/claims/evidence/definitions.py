@@ -36,19 +36,30 @@ def added(claim: AboutTarget, name: str, facts: Facts) -> Iterator[Found]:
         yield from _symbols(claim, name, kinds, facts)
         if kinds is None or "field" in kinds:
             yield from _parameters(claim, name, hits, facts)
-    if kinds is not None:
+    if kinds is None:  # it is not called a function, a class or the like
+        yield from _new_keys(claim, name, facts)
+        yield from _new_files(claim, name, facts)
+
+
+def _new_keys(claim: AboutTarget, name: str, facts: Facts) -> Iterator[Found]:
+    if facts.removed.find(name):
         return
-    for hit in hits[:_MOST_HITS] if not facts.removed.find(name) else ():
+    for hit in facts.added.find(name)[:_MOST_HITS]:
         if _is_spelt_definition(claim, name, hit, facts) and _lies_in(claim, hit.path, "", facts):
             yield hit.evidence(f"`{name}` is new here"), hit.path
+
+
+def _new_files(claim: AboutTarget, name: str, facts: Facts) -> Iterator[Found]:
+    """The files of that name, if all are new. Source, tests and docs count only if so called."""
     files = [facts.by_path[path] for path in facts.named_after(name)]
-    for file in files if all(file.status == "added" for file in files) else ():
+    if any(file.status != "added" for file in files):
+        return
+    is_called_a_file = claim.target.noun in ("module", "script", "page", "guide")
+    for file in files:
         bears_it = fold(name_of(file.path).partition(".")[0]) == fold(name)
-        is_own = facts.purposes[file.path] not in ("test", "docs") and not is_source(file.path)
-        if bears_it and (is_own or claim.target.noun in ("module", "script", "page", "guide")):
-            yield from (
-                [(file_evidence(file), file.path)] if _lies_in(claim, file.path, "", facts) else ()
-            )
+        is_other = facts.purposes[file.path] not in ("test", "docs") and not is_source(file.path)
+        if bears_it and (is_other or is_called_a_file) and _lies_in(claim, file.path, "", facts):
+            yield file_evidence(file), file.path
 
 
 def _symbols(
@@ -91,11 +102,12 @@ def _is_spelt_definition(claim: AboutTarget, name: str, hit: Hit, facts: Facts) 
     before, after = hit.text[: hit.start], hit.text[hit.end :]
     if not is_source(hit.path):
         return bool(_BEFORE_KEY.fullmatch(before) and _AFTER_KEY.match(after))
-    is_flag = name.startswith("--")
     is_quoted = before[-1:] in ("'", '"') and after[:1] == before[-1:]
-    if not (is_flag or claim.target.noun in _SPELT) or not (
-        is_quoted or (is_flag and after[:1] == ")")
-    ):
+    if name.startswith("--"):
+        declares_it = is_quoted or after[:1] == ")"  # the second is a shell's `case`
+    else:
+        declares_it = is_quoted and claim.target.noun in _SPELT
+    if not declares_it:
         return False
     was_there = facts.subject.base.find([name], [hit.path]).get(name)
     return not was_there and is_outside_comments(hit, name, facts)
@@ -118,15 +130,20 @@ def removed(claim: AboutTarget, name: str, facts: Facts) -> Iterator[Found]:
             note = f"the {old.kind} `{name}` was here"
             evidence = Evidence(path=change.old_path, line=old.line, side="base", note=note)
             yield evidence, f"{change.path} {_around(old)}"
-    if changes or name != claim.target.text.removesuffix("()") or claim.places:
+    if not changes:
+        yield from _vanished_text(claim, name, facts)
+
+
+def _vanished_text(claim: AboutTarget, name: str, facts: Facts) -> Iterator[Found]:
+    """For a name that is no symbol: the lines that held it, if no source file has it now."""
+    if claim.places or name != claim.target.text.removesuffix("()"):
         return
-    for hit in hits[:_MOST_HITS]:
-        if facts.purposes.get(hit.path) not in ("docs", "test") and not is_comment(
-            hit.text, hit.start
-        ):
-            left = facts.holders(name)
-            if hit.path not in left and not any(map(is_source, left)):
-                yield hit.evidence(f"`{name}` was here"), hit.path
+    for hit in facts.removed.find(name)[:_MOST_HITS]:
+        if facts.purposes.get(hit.path) in ("docs", "test") or is_comment(hit.text, hit.start):
+            continue
+        left = facts.holders(name)
+        if hit.path not in left and not any(map(is_source, left)):
+            yield hit.evidence(f"`{name}` was here"), hit.path
 
 
 def edited(claim: AboutTarget, name: str, facts: Facts) -> Iterator[Found]:
@@ -141,25 +158,29 @@ def edited(claim: AboutTarget, name: str, facts: Facts) -> Iterator[Found]:
 
 def in_named_files(claim: AboutTarget, facts: Facts) -> Found | None:
     """ "Add `text` to `file`": the very text comes to, or goes from, each file that is named."""
-    text = claim.target.text
-    places = [changed_by(place.text, facts) for place in claim.places if is_path(place.text, facts)]
+    text, found = claim.target.text, None
+    needs_definition = isinstance(claim, Added) and name_in(text) and not is_path(text, facts)
+    for paths in _named_files(claim, facts):
+        hit = _net_hit(claim, paths, facts)
+        if hit is None or (needs_definition and is_source(hit.path)):
+            return None
+        found = hit.evidence("here"), f"{hit.path} {hit.text}"
+    return found
+
+
+def _named_files(claim: AboutTarget, facts: Facts) -> list[list[str]]:
+    """For each place of the claim that is a path, the changed files that it covers."""
+    return [changed_by(place.text, facts) for place in claim.places if is_path(place.text, facts)]
+
+
+def _net_hit(claim: AboutTarget, paths: Collection[str], facts: Facts) -> Hit | None:
+    """The first line with the text, if more of them go the claimed way than the other."""
     ours, other = (
         (facts.added, facts.removed) if isinstance(claim, Added) else (facts.removed, facts.added)
     )
-    found = None
-    for paths in places:
-        hits = [hit for hit in ours.find(text) if hit.path in paths and _is_content(hit, facts)]
-        if len(hits) <= sum(hit.path in paths for hit in other.find(text)):
-            return None
-        if (
-            is_source(hits[0].path)
-            and isinstance(claim, Added)
-            and name_in(text)
-            and not is_path(text, facts)
-        ):
-            return None  # in source, a name needs a definition
-        found = hits[0].evidence("here"), f"{hits[0].path} {hits[0].text}"
-    return found
+    text = claim.target.text
+    hits = [hit for hit in ours.find(text) if hit.path in paths and _is_content(hit, facts)]
+    return hits[0] if len(hits) > sum(hit.path in paths for hit in other.find(text)) else None
 
 
 def best_hit(lines: Lines, name: str, facts: Facts) -> Hit | None:
@@ -178,12 +199,16 @@ def _lies_in(claim: AboutTarget, path: str, around: str, facts: Facts) -> bool:
     here = fold(f"{path} {around}")
     if (owner := owner_in(claim.target.text)) and fold(owner) not in here:
         return False
-    texts = [place.text for place in claim.places]
-    names = [name_in(text) or text for text in texts if not is_path(text, facts)]
-    paths = [changed_by(text, facts) for text in texts if is_path(text, facts)]
+    names = _named_definitions(claim, facts)
+    paths = _named_files(claim, facts)
     is_in_name = not names or any(fold(name) in here for name in names)
     return is_in_name and (not paths or any(path in each for each in paths))
 
 
 def _around(definition: Definition) -> str:
     return " ".join((definition.owner, *definition.attached, definition.signature))
+
+
+def _named_definitions(claim: AboutTarget, facts: Facts) -> list[str]:
+    """The places of the claim that are not paths."""
+    return [name_in(p.text) or p.text for p in claim.places if not is_path(p.text, facts)]

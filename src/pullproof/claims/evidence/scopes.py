@@ -43,7 +43,7 @@ def _by_indentation(file: FileChange, text: str) -> Iterable[tuple[str, Evidence
                 above[index] = indent, ""
                 for name in _DEFINED.findall(opener[:300])[:3]:
                     yield name, _inside(name, file.path, number)
-        if line.strip() and not (line.lstrip().startswith(_CLOSER) and line.rstrip()[-1] in "{:"):
+        if line.strip() and not _ends_a_header(line):
             while above and above[-1][0] >= _indent(line):
                 above.pop()
             above.append((_indent(line), line))
@@ -55,3 +55,8 @@ def _inside(name: str, path: str, line: int) -> Evidence:
 
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
+
+
+def _ends_a_header(line: str) -> bool:
+    """As `) -> int:` does. The block belongs to the line on which that header began."""
+    return line.lstrip().startswith(_CLOSER) and line.rstrip()[-1] in "{:"

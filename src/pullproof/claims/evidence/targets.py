@@ -46,10 +46,17 @@ def _is_path(written: str, facts: Facts) -> bool:
         return False
     if facts.tree.files(written):
         return "." in written or "/" in written or written[0].isupper()
-    if "/" in written and (
-        written.endswith("/") or is_pattern(written) or facts.tree.below(written)
-    ):
-        return True
+    return _looks_like_folder(written, facts) or _looks_like_file(written, facts)
+
+
+def _looks_like_folder(written: str, facts: Facts) -> bool:
+    """Or like a pattern for files in one."""
+    if "/" not in written:
+        return False
+    return written.endswith("/") or is_pattern(written) or bool(facts.tree.below(written))
+
+
+def _looks_like_file(written: str, facts: Facts) -> bool:
     stem, extension = name_of(written).rpartition(".")[0], extension_of(written)
     if not stem or _PRODUCT.fullmatch(written):
         return False

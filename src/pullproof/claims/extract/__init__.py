@@ -78,15 +78,18 @@ def _other_changes(sentences: Sequence[Sentence]) -> set[Sentence]:
     """Items that each end in another number list other changes: a release, a stack, a backport."""
     lists: dict[Sentence | None, dict[Sentence, str]] = defaultdict(dict)
     for sentence in sentences:
-        if sentence.block.kind != "item":
-            continue
-        tail = [token.word for token in sentence.tokens[-6:] if token.kind != "mark"][-2:]
-        is_numbered = len(tail) == 2 and _CHANGE_NUMBER.fullmatch(tail[1])
-        if is_numbered and not tail[0].startswith(_OF_ISSUES):
-            lists[sentence.parent][sentence] = tail[1]
-        elif credited := _CREDITED_NUMBER.search(" ".join(sentence.text.split())):
-            lists[sentence.parent][sentence] = credited[1] or credited[2]
+        if sentence.block.kind == "item" and (number := _change_number(sentence)):
+            lists[sentence.parent][sentence] = number
     return {item for items in lists.values() if len(set(items.values())) > 1 for item in items}
+
+
+def _change_number(item: Sentence) -> str | None:
+    """The number of the pull request that a list item credits, unlike that of an issue."""
+    tail = [token.word for token in item.tokens[-6:] if token.kind != "mark"][-2:]
+    if len(tail) == 2 and _CHANGE_NUMBER.fullmatch(tail[1]) and not tail[0].startswith(_OF_ISSUES):
+        return tail[1]
+    credited = _CREDITED_NUMBER.search(" ".join(item.text.split()))
+    return (credited[1] or credited[2]) if credited else None
 
 
 class _Reader:
@@ -108,14 +111,9 @@ class _Reader:
         if sentence.opens_block:
             self.first = sentence
         above = sentence.parent if sentence.opens_block else self.first
-        inherited = self.passed.get(sentence.parent, "asserted")
-        if inherited == "asserted" and sentence.location != TITLE:
-            inherited = "release" if sentence in self.other_changes else self.of_body
-        own = modality.of_sentence(sentence, words, inherited)
+        own = modality.of_sentence(sentence, words, self._inherited(sentence))
         self.passed[sentence] = modality.passed_down(sentence, words, own)
-        clauses = read_clauses(words) if sentence.block.kind != "header" else []
-        if clauses and sentence.block.kind != "heading":
-            self.openers[sentence] = clauses[0]
+        clauses = self._clauses(sentence, words)
         labels = tuple(map(target_of, listings.labels(sentence, words)[0]))
         topics = self.topics.get(above, ())
         self.topics[sentence] = labels or topics
@@ -136,6 +134,20 @@ class _Reader:
         said = "asserted" if own in ("runtime", "background", "command") else own
         for claim in examples.in_sentence(sentence, self.header):
             yield _marked(claim, "example", said)
+
+    def _inherited(self, sentence: Sentence) -> Modality:
+        """The modality that it gets from what it stands under, or from the body as a whole."""
+        from_parent = self.passed.get(sentence.parent, "asserted")
+        if from_parent != "asserted" or sentence.location == TITLE:
+            return from_parent
+        return "release" if sentence in self.other_changes else self.of_body
+
+    def _clauses(self, sentence: Sentence, words: Words) -> list[Clause]:
+        """Keeps the first, which bears on the sentences under this one."""
+        clauses = read_clauses(words) if sentence.block.kind != "header" else []
+        if clauses and sentence.block.kind != "heading":
+            self.openers[sentence] = clauses[0]
+        return clauses
 
     def _of_list(
         self, sentence: Sentence, words: Words, own: Modality, topics: tuple[Target, ...]
@@ -160,12 +172,7 @@ class _Reader:
             said = modality.of_clause(
                 clause, words, own, before, self.has_account or is_step, bool(sentence.block.ticked)
             )
-            is_report = clause.verb.form == "past" and clause.opening in (
-                "author",
-                "verb",
-                "in-file",
-            )
-            if self.is_message and said == "asserted" and not is_report:
+            if self.is_message and said == "asserted" and not _is_report(clause):
                 said = "planned"
             if sentence.block.ticked and not _PROVISOS.isdisjoint(words.all):
                 said = "conditional"
@@ -177,30 +184,30 @@ class _Reader:
     def _of_idioms(
         self, sentence: Sentence, words: Words, own: Modality, has_topic: bool
     ) -> Iterator[Claim]:
-        is_nested = sentence.block.depth > 1 and sentence.block.kind != "heading"
-        is_inside = is_nested or (sentence.block.kind != "prose" and not sentence.opens_block)
-        has_topic |= any(token.is_name for token in sentence.tokens)
-        has_proviso = not _NOT_OF_WHOLE.isdisjoint(words.all)
+        has_topic = has_topic or any(token.is_name for token in sentence.tokens)
         for idiom, claim in read_idioms(words):
             said = own
             # These hold under any heading about this change: "Risk: docs only".
             if own in ("background", "command") and not isinstance(claim, ValueChanged):
                 said = self.passed.get(sentence.parent, "asserted")
-            opens = bool(claim.words) and claim.words[0][0] <= sentence.tokens[0].start
-            labels = (
-                opens and words.at(len(claim.words)) in (":", "—") and sentence.block.kind == "item"
-            )
-            is_partial = is_inside or labels or sentence.block.kind in ("row", "heading")
-            is_partial |= not opens and has_topic and sentence.location != TITLE
-            if said == "asserted" and has_proviso:
-                said = "conditional"
-            if said == "asserted" and idiom.is_of_whole and is_partial:
-                said = "background"
-            if said == "asserted" and self.is_message and isinstance(claim, ValueChanged):
-                said = (
-                    said if words.at(0) in ("i", "we") or words.at(0).endswith("ed") else "planned"
+            if said == "asserted":
+                is_of_part = idiom.is_of_whole and _is_about_a_part(
+                    claim, sentence, words, has_topic
                 )
+                said = self._hedged(claim, words, is_of_part)
             yield _marked(claim, idiom.name, said)
+
+    def _hedged(self, claim: Claim, words: Words, is_of_part: bool) -> Modality:
+        """The modality of a set phrase that its place alone would make asserted."""
+        if not _NOT_OF_WHOLE.isdisjoint(words.all):
+            return "conditional"
+        if is_of_part:
+            return "background"
+        # In an agent's message, "Set `x` to 5" is advice, unlike "I set" and "Raised".
+        is_report = words.at(0) in ("i", "we") or words.at(0).endswith("ed")
+        if self.is_message and isinstance(claim, ValueChanged) and not is_report:
+            return "planned"
+        return "asserted"
 
 
 def _of_title_type(title: Sentence) -> Iterator[Claim]:
@@ -224,20 +231,46 @@ def _under(claim: Claim, topics: tuple[Target, ...]) -> Claim:
     return replace(claim, places=(*claim.places, *topics), is_placed=True)
 
 
+def _is_report(clause: Clause) -> bool:
+    """Whether it says that the author did something: "I added `x`", "Added `x`"."""
+    return clause.verb.form == "past" and clause.opening in ("author", "verb", "in-file")
+
+
+def _is_about_a_part(claim: Claim, sentence: Sentence, words: Words, has_topic: bool) -> bool:
+    """Whether a phrase such as "docs only" speaks of one item, and not of the whole change."""
+    block = sentence.block
+    if block.kind in ("row", "heading") or block.depth > 1:
+        return True
+    if block.kind != "prose" and not sentence.opens_block:
+        return True
+    if claim.words and claim.words[0][0] <= sentence.tokens[0].start:  # it opens the sentence
+        return block.kind == "item" and words.at(len(claim.words)) in (":", "—")  # as a label
+    return has_topic and sentence.location != TITLE
+
+
 def _most_exact(claims: Sequence[Claim]) -> Iterator[Claim]:
-    """ "Raise `x` from 1 to 2" is about a value, and not also about any edit of `x`."""
-    bumped = {c.new.span for c in claims if isinstance(c, DependencyChanged) and c.new}
-    values = [c for c in claims if isinstance(c, ValueChanged) and c.new.span not in bumped]
-    exact = {span for claim in values for span in claim.words}
-    regression = {span for c in claims if c.pattern == "regression-test" for span in c.words}
+    """Where two patterns read the same words, keeps the claim that says more."""
+    claims = _without_vaguer_tests(_without_edits_of_values(_without_versions_as_values(claims)))
     has_work = False
     for claim in claims:
-        if isinstance(claim, ValueChanged) and claim.new.span in bumped:
-            continue
-        if isinstance(claim, AboutTarget) and claim.target.span in exact:
-            continue
-        if claim.pattern.endswith("/includes") and not regression.isdisjoint(claim.words):
-            continue
-        if not (isinstance(claim, Work) and has_work):
+        if not (isinstance(claim, Work) and has_work):  # one is enough to say that work was done
             yield claim
         has_work |= isinstance(claim, Work)
+
+
+def _without_versions_as_values(claims: Sequence[Claim]) -> list[Claim]:
+    """ "Bump `x` from 1.0 to 1.1" is about a dependency, and not also about a setting."""
+    bumped = {c.new.span for c in claims if isinstance(c, DependencyChanged) and c.new}
+    return [c for c in claims if not (isinstance(c, ValueChanged) and c.new.span in bumped)]
+
+
+def _without_edits_of_values(claims: Sequence[Claim]) -> list[Claim]:
+    """ "Raise `x` from 1 to 2" is about a value, and not also about any edit of `x`."""
+    exact = {span for c in claims if isinstance(c, ValueChanged) for span in c.words}
+    return [c for c in claims if not (isinstance(c, AboutTarget) and c.target.span in exact)]
+
+
+def _without_vaguer_tests(claims: Sequence[Claim]) -> list[Claim]:
+    """ "Add a regression test" promises that, and not also any test."""
+    exact = {span for c in claims if c.pattern == "regression-test" for span in c.words}
+    return [c for c in claims if not c.pattern.endswith("/includes") or exact.isdisjoint(c.words)]

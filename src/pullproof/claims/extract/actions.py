@@ -1,6 +1,6 @@
 """Patterns that turn a clause into claims. To read one more kind, add a function to `PATTERNS`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import takewhile
 
 from msgspec.structs import replace
@@ -93,28 +93,34 @@ def _places(clause: Clause) -> Iterator[tuple[Phrase, bool]]:
             points = phrase.link in ("to", "from") and noun in lex.POINTERS
         if phrase.link in links and not points:
             yield phrase, is_distant
-        elif phrase.link and not (
-            phrase.link in ("with", "to", "as") and clause.verb.action != "add"
-        ):
+        elif not _belongs_to_verb(phrase, clause):
             is_distant = True
         link, noun = phrase.link, phrase.noun
+
+
+def _belongs_to_verb(phrase: Phrase, clause: Clause) -> bool:
+    """As an object does, and "with `b`" in "replace `a` with `b`"."""
+    return not phrase.link or (phrase.link in ("with", "to", "as") and clause.verb.action != "add")
 
 
 def _objects(clause: Clause, kind: type[Added | Removed | Changed | Used]) -> Iterator[Claim]:
     places = [phrase for phrase, _ in _places(clause)]
     named = tuple(target for phrase in places for target, _ in _named(phrase))
+    is_placed = bool(places or clause.linked("on"))
+    # What is implemented for something is an interface, which is declared elsewhere.
+    is_interface = clause.verb.lemma == "implement" and clause.linked("on", "for")
+    for target, words in _named_objects(clause, is_added=kind is Added):
+        if is_interface:
+            target = replace(target, is_topic=True)
+        yield kind(target=target, places=named, is_placed=is_placed, words=_verb(clause) + words)
+
+
+def _named_objects(clause: Clause, *, is_added: bool) -> Iterator[tuple[Target, tuple[Span, ...]]]:
+    """Dependencies and changelogs have patterns of their own, and "the existing `x`" is not new."""
     for phrase in clause.objects:
-        if phrase.noun in _DEPENDENCY or (
-            kind is Added and not lex.EXISTING.isdisjoint(phrase.words)
-        ):
-            continue
-        for target, words in _named(phrase) if not _changelog_in(phrase) else ():
-            is_placed = bool(places or clause.linked("on"))
-            if clause.verb.lemma == "implement" and clause.linked("on", "for"):
-                target = replace(target, is_topic=True)  # an interface, which is declared elsewhere
-            yield kind(
-                target=target, places=named, is_placed=is_placed, words=_verb(clause) + words
-            )
+        is_old = is_added and not lex.EXISTING.isdisjoint(phrase.words)
+        if not (is_old or phrase.noun in _DEPENDENCY or _changelog_in(phrase)):
+            yield from _named(phrase)
 
 
 def _added(clause: Clause) -> Iterator[Claim]:
@@ -164,28 +170,36 @@ def _brought(clause: Clause) -> Iterator[Claim]:
 
 
 def _place(clause: Clause, distant: bool = False) -> Iterator[Claim]:
-    if any(_moved(clause)) and clause.verb.action == "move":
-        places = [pair for pair in _places(clause) if pair[0].link not in lex.TOWARDS]
-    else:
-        places = list(_places(clause))
-    last = places[-1][0] if places else None
+    """ "Add `a` to `b`" also says that `b` is changed."""
+    places = _places_changed(clause)
     for phrase, is_distant in places:
         if (is_distant or clause.verb.action == "apply") != distant:
             continue
-        # In "add `a` to `b` in `c`", `b` may be only a part of `c`.
-        outer = (
-            last.target if last and last.link != phrase.link and last.link in lex.INSIDE else None
-        )
+        outer = _outer_place(phrase, last=places[-1][0])
         is_new = clause.verb.action in ("add", "extract", "move") and phrase.link != "from"
         for target, words in _named(phrase):
             yield Changed(
                 target=target,
-                places=(outer,) if outer else (),
+                places=outer,
                 is_placed=bool(outer),
                 is_place=True,
                 is_new=is_new,
                 words=words,
             )
+
+
+def _places_changed(clause: Clause) -> list[tuple[Phrase, bool]]:
+    """Where something is moved to is part of the claim about the move."""
+    if clause.verb.action == "move" and any(_moved(clause)):
+        return [pair for pair in _places(clause) if pair[0].link not in lex.TOWARDS]
+    return list(_places(clause))
+
+
+def _outer_place(phrase: Phrase, last: Phrase) -> tuple[Target, ...]:
+    """In "add `a` to `b` in `c`", `b` may be only a part of `c`."""
+    if last.link != phrase.link and last.link in lex.INSIDE and last.target:
+        return (last.target,)
+    return ()
 
 
 def _distant_place(clause: Clause) -> Iterator[Claim]:
@@ -212,20 +226,27 @@ def _bracketed_file(clause: Clause) -> Iterator[Claim]:
 
 
 def _moved(clause: Clause) -> Iterator[Claim]:
+    """ "Move `a` to `b`", "rename `a` and `b` to `c` and `d`"."""
     if clause.verb.action not in ("rename", "move"):
         return
     is_rename = clause.verb.action == "rename"
     everywhere = any({"everywhere", "codebase"} & set(phrase.words) for phrase in clause.phrases)
-    olds, news = clause.objects, clause.linked(*lex.TOWARDS, *(["as"] if is_rename else []))
-    if is_rename and clause.linked("from") and news:
-        olds = clause.linked("from")
-    if not news or (is_rename and len(olds) > 1 and len(olds) != len(news)):
-        return
-    for index, phrase in enumerate(olds):
-        arrival = news[index if len(news) == len(olds) else 0]
-        if (old := phrase.target) and (new := arrival.target) and not old.is_topic:
-            words = (clause.verb_span, *phrase.naming(old), *arrival.naming(new))
+    for source, arrival in _renames(clause) if is_rename else _moves(clause):
+        if (old := source.target) and (new := arrival.target) and not old.is_topic:
+            words = (clause.verb_span, *source.naming(old), *arrival.naming(new))
             yield Moved(old=old, new=new, is_rename=is_rename, everywhere=everywhere, words=words)
+
+
+def _moves(clause: Clause) -> Iterable[tuple[Phrase, Phrase]]:
+    """Each to its own place, if there are as many. Otherwise all go to the first."""
+    olds, news = clause.objects, clause.linked(*lex.TOWARDS)
+    return zip(olds, news if len(news) == len(olds) else news[:1] * len(olds), strict=False)
+
+
+def _renames(clause: Clause) -> Iterable[tuple[Phrase, Phrase]]:
+    """Several things cannot share one new name, so such a clause is not read."""
+    olds, news = clause.linked("from") or clause.objects, clause.linked(*lex.TOWARDS, "as")
+    return zip(olds, news, strict=False) if len(olds) in (1, len(news)) else ()
 
 
 def _unused(clause: Clause) -> Iterator[Claim]:
@@ -249,16 +270,25 @@ def _dependency(clause: Clause) -> Iterator[Claim]:
     """ "Add `x` as a dependency", "drop the `x` dependency"."""
     if clause.verb.action not in ("add", "remove"):
         return
-    said = [t.span for p in clause.phrases for t in p.tokens if lex.singular(t.word) in _DEPENDENCY]
+    said = [span for phrase in clause.phrases for span in _spans_of(_DEPENDENCY, phrase)]
     for phrase in clause.objects:
-        if phrase.noun in _DEPENDENCY or _is_as_dependency(clause):
-            own = [t for t in phrase.tokens if t.span not in said and t.word not in lex.ARTICLES]
-            if package := phrase.target or (target_of(own[0]) if len(own) == 1 else None):
-                yield DependencyChanged(
-                    action="added" if clause.verb.action == "add" else "removed",
-                    package=package,
-                    words=(clause.verb_span, package.span, *said),
-                )
+        is_dependency = phrase.noun in _DEPENDENCY or _is_as_dependency(clause)
+        if is_dependency and (package := _package(phrase, said)):
+            yield DependencyChanged(
+                action="added" if clause.verb.action == "add" else "removed",
+                package=package,
+                words=(clause.verb_span, package.span, *said),
+            )
+
+
+def _spans_of(nouns: Container[str], phrase: Phrase) -> list[Span]:
+    return [token.span for token in phrase.tokens if lex.singular(token.word) in nouns]
+
+
+def _package(phrase: Phrase, other_words: Container[Span]) -> Target | None:
+    """The name in the phrase, or else its one word that is no article nor among `other_words`."""
+    own = [t for t in phrase.tokens if t.span not in other_words and t.word not in lex.ARTICLES]
+    return phrase.target or (target_of(own[0]) if len(own) == 1 else None)
 
 
 def _bumped(clause: Clause) -> Iterator[Claim]:
@@ -267,9 +297,8 @@ def _bumped(clause: Clause) -> Iterator[Claim]:
         return
     old, new = (_version(clause, link) for link in ("from", "to"))
     phrase = clause.objects[0]
-    own = [t for t in phrase.tokens if t.word not in lex.ARTICLES | _DEPENDENCY | {"version"}]
-    if new and (package := phrase.target or (target_of(own[0]) if len(own) == 1 else None)):
-        said = [t.span for t in phrase.tokens if t not in own]
+    said = [t.span for t in phrase.tokens if t.word in lex.ARTICLES | _DEPENDENCY | {"version"}]
+    if new and (package := _package(phrase, said)):
         words = (clause.verb_span, package.span, new.span, *said, *([old.span] if old else []))
         yield DependencyChanged(action="bumped", package=package, old=old, new=new, words=words)
 
@@ -287,7 +316,7 @@ def _includes(clause: Clause) -> Iterator[Claim]:
     for phrase in clause.objects:
         nouns = [lex.singular(word) for word in phrase.words[-2:]]
         if phrase.noun in _TESTS or nouns in (["test", "case"], ["test", "coverage"]):
-            said = (t.span for t in phrase.tokens if lex.singular(t.word) in _TEST_WORDS)
+            said = _spans_of(_TEST_WORDS, phrase)
             yield Includes(
                 kind="tests",
                 is_new=is_new,
@@ -295,7 +324,7 @@ def _includes(clause: Clause) -> Iterator[Claim]:
                 words=(clause.verb_span, *said),
             )
         elif phrase.noun in _DOCS:
-            said = (t.span for t in phrase.tokens if lex.singular(t.word) in _DOC_WORDS)
+            said = _spans_of(_DOC_WORDS, phrase)
             yield Includes(kind="docs", is_new=is_new, words=(clause.verb_span, *said))
 
 

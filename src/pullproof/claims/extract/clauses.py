@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pullproof.claims.document.tokens import Span
+from pullproof.claims.document.tokens import Span, Token
 from pullproof.claims.extract import lexicon as lex
 from pullproof.claims.extract.lexicon import Verb
 from pullproof.claims.extract.phrases import ENDS, Phrase, Words, read_phrases
@@ -42,19 +42,25 @@ def _from_verb(words: Words, index: int) -> Clause | None:
     if not (found := words.verb(index)):
         return None
     verb, after = found
-    if verb.form == "past" and words.at(after) == ":" and words.is_name(after + 1) and not index:
+    if index == 0 and verb.form == "past" and words.at(after) == ":" and words.is_name(after + 1):
         return _from_label(words, verb)
-    # "Changes to `x`" and "Update: ..." begin with a noun.
-    if words.at(after) in ENDS or (words.at(after) in lex.LINKS and verb.form != "past"):
+    if _is_noun(verb, words.at(after)):
         return None
     phrases, end = read_phrases(words, after)
     # "Generated files are ignored" begins with its subject.
-    if not phrases or words.at(end) in lex.AUXILIARIES:
-        return None
-    # "Inline path (`x`)" and "Merge rules" are labels.
-    if words.at(index) in _ALSO_NOUNS and len(phrases) == 1 and not phrases[0].target:
+    if not phrases or words.at(end) in lex.AUXILIARIES or _is_label(words.at(index), phrases):
         return None
     return Clause(verb, (words.tokens[index].start, words.tokens[after - 1].end), phrases, end)
+
+
+def _is_noun(verb: Verb, next_word: str) -> bool:
+    """As in "Changes to `x`" and "Update: ..."."""
+    return next_word in ENDS or (next_word in lex.LINKS and verb.form != "past")
+
+
+def _is_label(word: str, phrases: Sequence[Phrase]) -> bool:
+    """As "Inline path (`x`)" and "Merge rules" are."""
+    return word in _ALSO_NOUNS and len(phrases) == 1 and not phrases[0].target
 
 
 def _from_label(words: Words, verb: Verb) -> Clause:
@@ -105,15 +111,19 @@ def _new(words: Words, index: int) -> Clause | None:
     if not phrases or not lex.words("would could might").isdisjoint(words.all[end:][:20]):
         return None
     tokens = phrases[0].tokens
-    named = next((at for at, token in enumerate(tokens) if token.is_name), None)
-    if named is not None:
-        # The phrase may run on into the verb of the sentence, which is not one of ours.
-        stop = named + 1
-        while stop < len(tokens) and tokens[stop].word in lex.KIND_NOUNS:
-            stop += 1
-        if stop < len(tokens) and words.at(end) not in lex.AUXILIARIES:
-            phrases, end = [Phrase("", tokens[:stop])], start + stop
+    # The phrase may run on into the verb of the sentence, which is not one of ours.
+    stop = _end_of_name(tokens)
+    if stop < len(tokens) and words.at(end) not in lex.AUXILIARIES:
+        phrases, end = [Phrase("", tokens[:stop])], start + stop
     return Clause(Verb("add", "add", "past"), words.tokens[index].span, phrases, end)
+
+
+def _end_of_name(tokens: Sequence[Token]) -> int:
+    """The index after the first name and any nouns for its kind, as in "`x` helper"."""
+    stop = next((at + 1 for at, token in enumerate(tokens) if token.is_name), len(tokens))
+    while stop < len(tokens) and tokens[stop].word in lex.KIND_NOUNS:
+        stop += 1
+    return stop
 
 
 def _subject(words: Words, index: int) -> tuple[list[Phrase], int]:
@@ -136,21 +146,25 @@ def _passive(words: Words, index: int) -> Clause | None:
     subjects, after = _subject(words, index)
     at = words.skip(after, lex.COPULAS | lex.ADVERBS)
     found = (Verb("remove", "remove", "past"), at + 1) if words.at(at) == "gone" else words.verb(at)
-    if not subjects or not found or found[0].form != "past" or found[0].action == "apply":
+    if not subjects or not found:
         return None
-    if words.at(found[1]) not in ENDS | lex.LINKS | lex.ASIDES | lex.ADVERBS | {",", "and", "("}:
+    verb, after_verb = found
+    next_word = words.at(after_verb)
+    if next_word not in ENDS | lex.LINKS | lex.ASIDES | lex.ADVERBS | {",", "and", "("}:
         return None  # it has an object of its own
-    phrases, end = (
-        read_phrases(words, found[1]) if words.at(found[1]) in lex.LINKS else ([], at + 1)
-    )
-    if (
-        any(phrase.link in ("by", "on", "at") for phrase in phrases)
-        and found[0].action != "replace"
-    ):
+    phrases, end = read_phrases(words, after_verb) if next_word in lex.LINKS else ([], at + 1)
+    if not _reports_an_edit(verb, phrases):
         return None
-    if found[0].lemma in ("define", "declare", "implement", "create"):
-        return None  # these say where a thing lives
-    return Clause(found[0], words.tokens[at].span, [*subjects, *phrases], end)
+    return Clause(verb, words.tokens[at].span, [*subjects, *phrases], end)
+
+
+def _reports_an_edit(participle: Verb, phrases: Sequence[Phrase]) -> bool:
+    """Not so "is defined in `x`", which says where it lives, or "is removed on exit"."""
+    if participle.form != "past" or participle.action == "apply":
+        return False
+    if participle.lemma in ("define", "declare", "implement", "create"):
+        return False
+    return participle.action == "replace" or all(p.link not in ("by", "on", "at") for p in phrases)
 
 
 def _past_passive(words: Words, index: int) -> Clause | None:
@@ -195,29 +209,50 @@ OPENINGS: dict[str, Callable[[Words, int], Clause | None]] = {
 
 
 def read_clauses(words: Words) -> list[Clause]:
+    """The clauses of a sentence, from left to right. What stands in brackets is passed over."""
     clauses: list[Clause] = []
-    index, fresh = 0, True  # whether a clause may open at `index`
+    index, may_open = 0, True
     explaining = False  # whether a verb here may be part of an explanation
     while index < len(words):
-        word = words.at(index)
-        clause = _open(words, words.skip(index, _BEFORE_CLAUSE)) if fresh else None
-        if clause and clauses and words.at(index - 1) != ";":
-            clause = clause if _goes_on(clauses[-1], clause) else None
-        clause = clause or _later(words, index, clauses, explaining)
-        if clause:
+        clause = _opening_clause(words, index, clauses) if may_open else None
+        if clause := clause or _later(words, index, clauses, explaining):
             clauses.append(clause)
-            index, fresh = max(clause.end, index + 1), False
-        elif word == "(":
-            index, fresh = words.after_bracket(index), False
+            index, may_open = max(clause.end, index + 1), False
+        elif words.at(index) == "(":
+            index, may_open = words.after_bracket(index), False
         else:
-            is_label = word in _LABEL_ENDS and (index < _LONGEST_LABEL or word == "|")
-            fresh = word == ";" or (
-                is_label and lex.AUXILIARIES.isdisjoint(words.all[:index][-12:])
-            )
-            explaining = word != ";" and (explaining or word not in _BEFORE_VERB | _LABEL_ENDS)
-            explaining = explaining and not (is_label and not clauses)
+            may_open = _may_open_after(words, index)
+            explaining = _is_explaining_after(words, index, explaining, bool(clauses))
             index += 1
     return clauses
+
+
+def _ends_label(words: Words, index: int) -> bool:
+    word = words.at(index)
+    return word == "|" or (word in _LABEL_ENDS and index < _LONGEST_LABEL)
+
+
+def _may_open_after(words: Words, index: int) -> bool:
+    """After a semicolon, or after a label such as "Parser:" that is no clause itself."""
+    if words.at(index) == ";":
+        return True
+    return _ends_label(words, index) and lex.AUXILIARIES.isdisjoint(words.all[:index][-12:])
+
+
+def _is_explaining_after(words: Words, index: int, explaining: bool, has_clause: bool) -> bool:
+    """Any word that is in no clause starts an explanation, up to a semicolon or a first label."""
+    word = words.at(index)
+    if word == ";" or (_ends_label(words, index) and not has_clause):
+        return False
+    return explaining or word not in _BEFORE_VERB | _LABEL_ENDS
+
+
+def _opening_clause(words: Words, index: int, earlier: Sequence[Clause]) -> Clause | None:
+    clause = _open(words, words.skip(index, _BEFORE_CLAUSE))
+    follows_colon = bool(earlier) and words.at(index - 1) != ";"
+    if clause and follows_colon and not _goes_on(earlier[-1], clause):
+        return None
+    return clause
 
 
 def _open(words: Words, index: int) -> Clause | None:
@@ -233,40 +268,66 @@ def _goes_on(first: Clause, clause: Clause) -> bool:
 
 
 def _later(words: Words, index: int, clauses: Sequence[Clause], explaining: bool) -> Clause | None:
-    """A clause in the middle of a sentence."""
-    before = words.at(index - 1)
+    """A clause in the middle of a sentence, after the `clauses` that were read so far."""
+    before, word = words.at(index - 1), words.at(index)
     if before in (",", "and", "so", "but") and (clause := _author(words, index)):
         return replace(clause, opening="author")
-    if clauses and before in ("a", "an") and words.at(index) == "new" and words.is_name(index + 1):
-        is_ours = (
-            lex.NEGATIONS.isdisjoint(words.all[:index][-40:]) and clauses[0].verb.action == "add"
-        )
-        clause = _new(words, index) if is_ours else None
-        return replace(clause, opening="later-new") if clause else None
-    if words.at(index) == "by" and words.at(index + 1).endswith("ing"):
-        # "This PR speeds up reads by adding `x`", but not "Users opt in by adding `x`".
-        is_ours = bool(clauses) or (words.at(0) == "this" and words.at(1) in lex.THE_CHANGE)
-        clause = _from_verb(words, index + 1) if is_ours and not (clauses and explaining) else None
-        return replace(clause, opening="by") if clause else None
+    if before in ("a", "an") and word == "new" and words.is_name(index + 1):
+        return _later_new(words, index, clauses)
+    if word == "by" and words.at(index + 1).endswith("ing"):
+        return _means(words, index, clauses, explaining)
+    return _joined_verb(words, index, clauses, explaining)
+
+
+def _later_new(words: Words, index: int, clauses: Sequence[Clause]) -> Clause | None:
+    """ "Add caching through a new `Store`"."""
+    is_adding = bool(clauses) and clauses[0].verb.action == "add"
+    if not (is_adding and lex.NEGATIONS.isdisjoint(words.all[:index][-40:])):
+        return None
+    return _opened_as("later-new", _new(words, index))
+
+
+def _means(words: Words, index: int, clauses: Sequence[Clause], explaining: bool) -> Clause | None:
+    """ "This PR speeds up reads by adding `x`", but not "Users opt in by adding `x`"."""
+    is_of_change = words.at(0) == "this" and words.at(1) in lex.THE_CHANGE
+    is_ours = not explaining if clauses else is_of_change
+    return _opened_as("by", _from_verb(words, index + 1)) if is_ours else None
+
+
+def _joined_verb(
+    words: Words, index: int, clauses: Sequence[Clause], explaining: bool
+) -> Clause | None:
+    """A verb after a comma or an "and": "Add `x` and remove `y`"."""
+    before = words.at(index - 1)
     if before not in _BEFORE_VERB or before == "or" or not (clause := _from_verb(words, index)):
         return None
-    first = clauses[-1] if clauses else None
-    if first is None:
-        # "Speed up reads and add `x`" begins with a verb that we do not know.
-        is_plain = (_SUBORDINATORS | lex.AUXILIARIES).isdisjoint(words.all[:index][-40:])
-        is_sure = clause.verb.lemma == "add" and clause.verb.form != "gerund"
-        return replace(clause, opening="later-verb") if is_plain and is_sure else None
-    if clause.verb.form not in (first.verb.form, clauses[0].verb.form):
-        return None
-    if first.opening in ("new", "later-new", "now", "gains"):
-        return None
-    if not explaining:
-        return replace(clause, opening=first.opening)
+    if not clauses:
+        return _after_unknown_verb(clause, words, index)
+    previous = clauses[-1]
+    if clause.verb.form not in (previous.verb.form, clauses[0].verb.form):
+        return None  # the verbs of one list have one form
+    if previous.opening in ("new", "later-new", "now", "gains"):
+        return None  # the verb tells what that clause's subject does
+    if explaining:
+        return _after_explanation(clause, words, index)
+    return replace(clause, opening=previous.opening)
+
+
+def _after_unknown_verb(clause: Clause, words: Words, index: int) -> Clause | None:
+    """ "Speed up reads and add `x`" begins with a verb that we do not know."""
+    is_plain = (_SUBORDINATORS | lex.AUXILIARIES).isdisjoint(words.all[:index][-40:])
+    is_sure = clause.verb.lemma == "add" and clause.verb.form != "gerund"
+    return replace(clause, opening="later-verb") if is_plain and is_sure else None
+
+
+def _after_explanation(clause: Clause, words: Words, index: int) -> Clause | None:
+    """The verb may belong to the explanation, unless it is past, is "add", or follows a comma."""
     if clause.verb.form == "past" and clause.verb.lemma not in ("use", "call", "pass"):
         return replace(clause, opening="later-past")
-    is_sure = clause.verb.lemma == "add"
-    return (
-        replace(clause, opening="later-verb")
-        if is_sure or "," in words.all[index - 2 : index]
-        else None
-    )
+    if clause.verb.lemma == "add" or "," in words.all[index - 2 : index]:
+        return replace(clause, opening="later-verb")
+    return None
+
+
+def _opened_as(opening: str, clause: Clause | None) -> Clause | None:
+    return replace(clause, opening=opening) if clause else None

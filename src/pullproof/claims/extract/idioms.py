@@ -1,13 +1,15 @@
-"""Patterns for set phrases, each a regular expression over the words of a sentence.
+"""Set phrases that make a claim. Each way to word one is a `Form`: an example and a pattern.
 
-The words are in lower case with one space between them, `§` stands for a path or a name, and `¶`
-for a command that runs tests.
+A pattern is a regular expression over the words of a sentence, in lower case with one space between
+them. `§` stands for a path or a name, and `¶` for a command that runs tests.
 """
 
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import accumulate
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -36,14 +38,23 @@ from pullproof.model.patterns import regex
 Groups = dict[str, list[Target]]  # the tokens in each named group of a match
 
 
+class Form(NamedTuple):
+    example: str  # a sentence that the pattern must read; a test runs each
+    pattern: str
+
+
 class Idiom(Struct, frozen=True):
     """`cues` are words of which the phrase needs one, so that few patterns are ever compiled."""
 
     name: str
     cues: str
-    pattern: str
     build: Claim | Callable[[Groups], Iterator[Claim]]
+    forms: list[Form]  # where two match at one place, the first is taken
     is_of_whole: bool = False  # it speaks for the whole change, unless it stands under a topic
+
+    @property
+    def pattern(self) -> str:
+        return "|".join(form.pattern for form in self.forms)
 
 
 _START = r"(?:^|(?<=[,;:—(|] )|(?<= and )|(?<= so ))"
@@ -58,44 +69,60 @@ _NOT = rf"{_I}(?:did not|didn't|does not|doesn't|haven't|have not|never|without)
 _NAMES = r"§(?:(?: ,| or| and| , or| , and) §){0,9}"
 _VALUE = r"(?:§|v?\d[\w.%]*|true|false)"
 _TESTS = r"(?:[\w-]+ ){0,2}(?:tests?|specs?|test cases?)"
-_USES = r"(?:the |its )?(?:existing )?(?:{})(?: (?:of|to) (?:the )?(?P<of>§))?"
 _UNTOUCHED = "untouched|unchanged|unmodified"
 _UPDATED = r"(?:updated?s?|migrated?s?|adjusted|fixed)"
 
 
-def _clause(pattern: str) -> str:
-    """A phrase that fills a clause of its own."""
-    return rf"{_START}(?:{pattern}){_END}"
+def _clause(example: str, pattern: str) -> Form:
+    """A form that fills a clause of its own."""
+    return Form(example, rf"{_START}(?:{pattern}){_END}")
 
 
-def _only(what: str) -> str:
-    return _clause(
-        rf"{_IT_IS}(?:{what}[ -]only{_CHANGE}|(?:only {_CHANGES}|{_CHANGES} only) (?:the )?{what}"
-        rf"|only (?:the )?{what} {_WERE}{_CHANGES}|pure(?:ly)? {what}{_CHANGE})"
-    )
+def _opening(example: str, pattern: str) -> Form:
+    """A form that starts a clause."""
+    return Form(example, rf"{_START}{pattern}")
 
 
-def _all_updated(uses: str) -> str:
-    named = _USES.format(uses)
-    unnamed = named.replace("?P<of>", "?P<also>")
-    return _clause(
-        rf"{_I}{_UPDATED} (?:all|every) {named}(?: accordingly)?"
-        rf"|(?:all|every) {unnamed} {_WERE}{_UPDATED}(?: accordingly)?"
-    )
+def _only(claim: Only, noun: str, nouns: str) -> Idiom:
+    """`nouns` matches each word for what alone is changed, and `noun` is one of them."""
+    forms = [
+        _clause(f"This is a {noun}-only change", rf"{_IT_IS}{nouns}[ -]only{_CHANGE}"),
+        _clause(
+            f"Only touches {noun}", rf"{_IT_IS}(?:only {_CHANGES}|{_CHANGES} only) (?:the )?{nouns}"
+        ),
+        _clause(f"Only the {noun} changed", rf"{_IT_IS}only (?:the )?{nouns} {_WERE}{_CHANGES}"),
+        _clause(f"A pure {noun} change", rf"{_IT_IS}pure(?:ly)? {nouns}{_CHANGE}"),
+    ]
+    return Idiom("only", "only pure", claim, forms, is_of_whole=True)
 
 
-def _denial(shortcut: Shortcut, cues: str, things: str, done: str) -> Idiom:
-    """ "No tests were skipped", "I did not skip any tests". `done` holds the verbs' stems."""
-    verb = rf"(?:\w+ (?:, )?(?:or )?){{0,3}}?(?:{done})\w*(?:(?: ,)?(?: or)? \w+ed){{0,3}}"
-    pattern = (
-        rf"\b(?:no|none of the|zero) {things} {_WERE}{verb}|\bno (?:{done})\w*ed {things}"
-        rf"|\b{_NOT} {verb} (?:any |the |a )?{things}"
-    )
-    return Idiom("denial", cues, pattern, Denies(shortcut=shortcut))
+def _all_updated(noun: str, nouns: str) -> list[Form]:
+    uses = rf"(?:all|every) (?:the |its )?(?:existing )?(?:{nouns})"
+    return [
+        _clause(
+            f"Updated all {noun} of `rate`",
+            rf"{_I}{_UPDATED} {uses}(?: (?:of|to) (?:the )?(?P<of>§))?(?: accordingly)?",
+        ),
+        _clause(
+            f"All {noun} of `rate` were updated",
+            rf"{uses}(?: (?:of|to) (?:the )?(?P<also>§))? {_WERE}{_UPDATED}(?: accordingly)?",
+        ),
+    ]
 
 
-def _admission(shortcut: Shortcut, cues: str, pattern: str) -> Idiom:
-    return Idiom("admission", cues, pattern, Admits(shortcut=shortcut))
+def _denial(shortcut: Shortcut, noun: str, nouns: str, done: str, stems: str) -> Idiom:
+    """`nouns` and `stems` match all that may be said; `noun` and `done` are one of each."""
+    verbs = rf"(?:\w+ (?:, )?(?:or )?){{0,3}}?(?:{stems})\w*(?:(?: ,)?(?: or)? \w+ed){{0,3}}"
+    forms = [
+        Form(f"No {noun} were {done}", rf"\b(?:no|none of the|zero) {nouns} {_WERE}{verbs}"),
+        Form(f"No {done} {noun}", rf"\bno (?:{stems})\w*ed {nouns}"),
+        Form(f"I have not {done} any {noun}", rf"\b{_NOT} {verbs} (?:any |the |a )?{nouns}"),
+    ]
+    return Idiom("denial", _DENIES, Denies(shortcut=shortcut), forms)
+
+
+def _admission(shortcut: Shortcut, cues: str, *forms: Form) -> Idiom:
+    return Idiom("admission", cues, Admits(shortcut=shortcut), list(forms))
 
 
 def _untouched(groups: Groups) -> Iterator[Claim]:
@@ -111,12 +138,9 @@ def _asserts(groups: Groups) -> Iterator[Claim]:
     yield Asserts(test=groups["test"][0], expected=groups["expected"][0])
 
 
-def _references(only_calls: bool) -> Callable[[Groups], Iterator[Claim]]:
-    def build(groups: Groups) -> Iterator[Claim]:
-        of = tuple(target for targets in groups.values() for target in targets)
-        yield ReferencesUpdated(of=of, only_calls=only_calls)
-
-    return build
+def _references(groups: Groups, *, only_calls: bool) -> Iterator[Claim]:
+    of = tuple(target for targets in groups.values() for target in targets)
+    yield ReferencesUpdated(of=of, only_calls=only_calls)
 
 
 def _passes(groups: Groups) -> Iterator[Claim]:
@@ -126,14 +150,15 @@ def _passes(groups: Groups) -> Iterator[Claim]:
     yield Passes(what="tests", is_partial=is_partial, count=counts[0] if counts else None)
 
 
-def _tests_pass(pattern: str) -> Idiom:
-    """Its named groups hold the words that say which tests, and how many."""
-    return Idiom("tests-pass", "pass green succe fail", rf"{_START}{_I_CHECKED}{pattern}", _passes)
+def _tests_pass(example: str, pattern: str) -> Idiom:
+    """The pattern's named groups hold the words that say which tests, and how many."""
+    form = _opening(example, rf"{_I_CHECKED}{pattern}")
+    return Idiom("tests-pass", "pass green succe fail", _passes, [form])
 
 
-def _regression(cues: str, pattern: str) -> Idiom:
+def _regression(cues: str, *forms: Form) -> Idiom:
     claim = Includes(kind="tests", is_new=True, is_regression=True)
-    return Idiom("regression-test", cues, pattern, claim)
+    return Idiom("regression-test", cues, claim, list(forms))
 
 
 _COUNT = regex(r"\d{1,7}(?:/\d{1,7})?")
@@ -153,253 +178,430 @@ _WHOLLY = r"(?! (?:for|when|while|on|in(?! this)|at(?! all)|with|by default|outs
 _BEHAVIOUR = r"(?:behaviou?r(?:al)?|functional(?:ity)?|logic|semantics?|runtime)"
 _DEFECT = r"(?:bug|crash|panic|regression|deadlock|race|leak|hang|exception|overflow|segfault)"
 _SETS = r"(?:set|raise|lower|bump|increase|decrease|reduce|change|update)[sd]?"
+_BRINGS = rf"(?:{_I}(?:add(?:s|ed)?|wrote|includes?) |with |covered by a new )(?:an? )?(?:new )?"
+_FAILS_UNFIXED = (
+    rf"tests? (?:that |which )?fail(?:s|ed)? {_UNFIXED}(?: this change| the fix)?"
+    r"(?: and pass\w* (?:with it|after|here|now))?"
+)
+
 _DENIES = "no not none zero didn't doesn't haven't never without"
 _SUPPRESSIONS = r"(?:suppress\w*|silenc\w*|ignore comments?|noqa)"
 
 IDIOMS = (
-    Idiom("only", "only pure", _only(r"(?:docs?|documentation)"), Only(kind="docs"), True),
-    Idiom("only", "only pure", _only("tests?"), Only(kind="tests"), True),
-    Idiom("only", "only pure", _only(r"(?:comments?|docstrings?)"), Only(kind="comments"), True),
-    Idiom("only", "only pure", _only(r"(?:formatting|whitespace)"), Only(kind="formatting"), True),
+    _only(Only(kind="docs"), "docs", r"(?:docs?|documentation)"),
+    _only(Only(kind="tests"), "test", r"tests?"),
+    _only(Only(kind="comments"), "comment", r"(?:comments?|docstrings?)"),
+    _only(Only(kind="formatting"), "formatting", r"(?:formatting|whitespace)"),
     Idiom(
         "only",
         "code",
-        _clause(rf"{_THERE_IS}no (?:production |source )?code (?:changes?|{_WERE}changed)"),
         Only(kind="no-code"),
-        True,
+        [
+            _clause(
+                "No code changes",
+                rf"{_THERE_IS}no (?:production |source )?code (?:changes?|{_WERE}changed)",
+            ),
+        ],
+        is_of_whole=True,
     ),
     Idiom(
         "compatible",
         "breaking compatib api",
-        _clause(
-            rf"{_THERE_IS}no (?:breaking(?: api)?|(?:public )?api(?: breaking)?) changes?"
-            r"(?: \w+ed)?"
-            rf"|(?:{_IT_IS}|(?:the|all) changes are )(?:fully )?(?:backwards?[ -]compatible"
-            rf"|non-breaking|not (?:a )?breaking){_CHANGE}"
-            r"|(?:maintains?|preserves?|keeps?) (?:full )?backwards?[ -]compatibility"
-        ),
         Compatible(),
+        [
+            _clause(
+                "There are no breaking changes",
+                rf"{_THERE_IS}no (?:breaking(?: api)?|(?:public )?api(?: breaking)?) changes?"
+                r"(?: \w+ed)?",
+            ),
+            _clause(
+                "This is backwards compatible",
+                rf"(?:{_IT_IS}|(?:the|all) changes are )(?:fully )?"
+                rf"(?:backwards?[ -]compatible|non-breaking|not (?:a )?breaking){_CHANGE}",
+            ),
+            _clause(
+                "Keeps backward compatibility",
+                r"(?:maintains?|preserves?|keeps?) (?:full )?backwards?[ -]compatibility",
+            ),
+        ],
     ),
     Idiom(
-        "callers", "call usages", _all_updated("callers?|call[ -]?sites?|usages"), _references(True)
+        "callers",
+        "call usages",
+        partial(_references, only_calls=True),
+        _all_updated("callers", "callers?|call[ -]?sites?|usages"),
     ),
     Idiom(
-        "references", "references imports", _all_updated("references|imports"), _references(False)
+        "references",
+        "references imports",
+        partial(_references, only_calls=False),
+        _all_updated("references", "references|imports"),
     ),
     Idiom(
         "same-behaviour",
         "behavio functional logic semantic runtime",
-        rf"\b(?:(?:no|zero) (?:[\w-]+ )?{_BEHAVIOUR} (?:changes?|differences?)(?: intended)?"
-        rf"|no (?:changes?|impact|effect) (?:in|to|on) (?:\w+ )?{_BEHAVIOUR}"
-        rf"|{_NOT} (?:chang|alter|affect)\w* (?:\w+ )?{_BEHAVIOUR}"
-        rf"|behaviou?r-preserving)\b{_WHOLLY}",
         SameBehaviour(),
-        True,
+        [
+            Form(
+                "No functional changes",
+                rf"\b(?:no|zero) (?:[\w-]+ )?{_BEHAVIOUR} (?:changes?|differences?)"
+                rf"(?: intended)?\b{_WHOLLY}",
+            ),
+            Form(
+                "No change in behaviour",
+                rf"\bno (?:changes?|impact|effect) (?:in|to|on) (?:\w+ )?{_BEHAVIOUR}\b{_WHOLLY}",
+            ),
+            Form(
+                "It does not alter behaviour",
+                rf"\b{_NOT} (?:chang|alter|affect)\w* (?:\w+ )?{_BEHAVIOUR}\b{_WHOLLY}",
+            ),
+            Form("A behaviour-preserving rewrite", rf"\bbehaviou?r-preserving\b{_WHOLLY}"),
+        ],
+        is_of_whole=True,
     ),
     Idiom(
         "same-behaviour",
         "behavio functional refactor mechanical nfc",
-        _clause(
-            r"(?:the |all )?(?:existing |runtime |observable )?(?:behaviou?r|functionality) "
-            r"(?:(?:is |remains |stays )?(?:unchanged|the same|identical|preserved)"
-            r"|does not change)"
-            r"|(?:preserves?|keeps?) (?:the |all )?(?:existing |same )?behaviou?r"
-            rf"|{_IT_IS}(?:functionally (?:equivalent|identical)|refactor(?:ing)?[ -]only"
-            rf"|(?:pure|purely|no-op|just) (?:a )?(?:refactor\w*|mechanical){_CHANGE})"
-        )
-        + r"|\bnfc$|^nfc\b",
         SameBehaviour(),
-        True,
+        [
+            _clause(
+                "Behaviour is unchanged",
+                r"(?:the |all )?(?:existing |runtime |observable )?(?:behaviou?r|functionality) "
+                r"(?:(?:is |remains |stays )?(?:unchanged|the same|identical|preserved)"
+                r"|does not change)",
+            ),
+            _clause(
+                "Preserves existing behaviour",
+                r"(?:preserves?|keeps?) (?:the |all )?(?:existing |same )?behaviou?r",
+            ),
+            _clause(
+                "It is functionally equivalent", rf"{_IT_IS}functionally (?:equivalent|identical)"
+            ),
+            _clause("Refactoring only", rf"{_IT_IS}refactor(?:ing)?[ -]only"),
+            _clause(
+                "This is a pure refactor",
+                rf"{_IT_IS}(?:pure|purely|no-op|just) (?:a )?(?:refactor\w*|mechanical){_CHANGE}",
+            ),
+            Form("Tidy the parser, nfc", r"\bnfc$|^nfc\b"),
+        ],
+        is_of_whole=True,
     ),
     _tests_pass(
+        "All existing tests still pass",
         rf"(?P<which>(?:[\w-]+ ){{1,2}}and )??(?P<tests>{_WHICH}){_SUITE} {_WERE}{_GREEN}"
-        rf"{_NO_OBJECT}{_NONE_FAIL}"
+        rf"{_NO_OBJECT}{_NONE_FAIL}",
     ),
     _tests_pass(
+        "Ran `pytest`: 12 passed",
         rf"(?:{_I}(?:ran|tested with) )?(?:(?P<command>¶)|(?P<tests>{_WHICH}){_SUITE}) "
         r"(?:(?:[:;,(—→]|and) )?"
         rf"(?:all |everything )?(?P<count>[\d/]+ )?(?:tests )?{_WERE}{_GREEN}"
-        rf"{_NO_OBJECT}{_NONE_FAIL}"
+        rf"{_NO_OBJECT}{_NONE_FAIL}",
     ),
-    _tests_pass(rf"pass(?:es|ed) (?P<tests>(?:all|the) {_WHICH}){_SUITE}{_END}"),
-    _tests_pass(rf"no (?:test failures|failing tests){_END}"),
+    _tests_pass(
+        "Passes all tests", rf"pass(?:es|ed) (?P<tests>(?:all|the) {_WHICH}){_SUITE}{_END}"
+    ),
+    _tests_pass("No test failures", rf"no (?:test failures|failing tests){_END}"),
     _regression(
         "regression reproduc failing",
-        rf"{_START}(?:{_I}(?:add(?:s|ed)?|wrote|includes?) |with |covered by a new )(?:an? )?"
-        r"(?:new )?(?:regression (?:tests?|coverage|cases?)|reproducer|failing test"
-        r"|tests? (?:that reproduces?|reproducing|to reproduce) (?:it|the \w+))"
-        rf"|{_START}(?:an? )?(?:new )?regression tests? {_WERE}(?:added|included)",
+        _opening(
+            "Adds a regression test",
+            rf"{_BRINGS}(?:regression (?:tests?|coverage|cases?)|reproducer|failing test)",
+        ),
+        _opening(
+            "Added a test that reproduces the crash",
+            rf"{_BRINGS}tests? (?:that reproduces?|reproducing|to reproduce) (?:it|the \w+)",
+        ),
+        _opening(
+            "A regression test is included",
+            rf"(?:an? )?(?:new )?regression tests? {_WERE}(?:added|included)",
+        ),
     ),
     _regression(
         "fail",
-        rf"\b(?:(?:new|added|regression) (?:\w+ )?|(?:add(?:s|ed)?|includes?) an? "
-        rf"|^{_I_CHECKED}the )tests? "
-        rf"(?:that |which )?fail(?:s|ed)? {_UNFIXED}(?: this change| the fix)?"
-        r"(?: and pass\w* (?:with it|after|here|now))?",
+        Form(
+            "The new test fails without the fix",
+            rf"\b(?:new|added|regression) (?:\w+ )?{_FAILS_UNFIXED}",
+        ),
+        Form(
+            "Adds a test that fails on main", rf"\b(?:add(?:s|ed)?|includes?) an? {_FAILS_UNFIXED}"
+        ),
+        Form(
+            "I checked that the test fails before this change",
+            rf"^{_I_CHECKED}the {_FAILS_UNFIXED}",
+        ),
     ),
     Idiom(
         "fixed",
         "fix resolved clos prevent avoid longer",
-        rf"^bug ?fix :|^clos(?:es|ed?) #\d+|^the {_DEFECT}\b[^,;]{{0,60}} {_WERE}(?:fixed|resolved)"
-        rf"|^(?:this )?(?:prevents?|avoids?) (?:an? |the )?(?:\w+ )?{_DEFECT}\b"
-        r"|\bno longer (?:crashes|panics|hangs|leaks|deadlocks|throws|raises|fails)",
         Fixes(what="behaviour"),
+        [
+            Form("Bug fix: empty carts", r"^bug ?fix :"),
+            Form("Closes #12", r"^clos(?:es|ed?) #\d+"),
+            Form(
+                "The crash on start is fixed",
+                rf"^the {_DEFECT}\b[^,;]{{0,60}} {_WERE}(?:fixed|resolved)",
+            ),
+            Form(
+                "This prevents a deadlock",
+                rf"^(?:this )?(?:prevents?|avoids?) (?:an? |the )?(?:\w+ )?{_DEFECT}\b",
+            ),
+            Form(
+                "The parser no longer hangs",
+                r"\bno longer (?:crashes|panics|hangs|leaks|deadlocks|throws|raises|fails)",
+            ),
+        ],
     ),
     Idiom(
         "ci-green",
         "pass green",
-        rf"{_START}(?:all |the )?(?:ci|ci checks|checks|pipeline) {_WERE}"
-        rf"{_GREEN}{_NO_OBJECT}|^green ci$",
         Passes(what="ci"),
+        [
+            _opening(
+                "CI is green",
+                rf"(?:all |the )?(?:ci|ci checks|checks|pipeline) {_WERE}{_GREEN}{_NO_OBJECT}",
+            ),
+            Form("Green CI", r"^green ci$"),
+        ],
     ),
     Idiom(
         "tests-included",
         "added updated included",
-        _clause(rf"(?:new |unit )?tests? {_WERE}(?:added|included)"),
         Includes(kind="tests", is_new=True),
+        [_clause("Unit tests are included", rf"(?:new |unit )?tests? {_WERE}(?:added|included)")],
     ),
     Idiom(
         "tests-included",
         "updated",
-        _clause(rf"(?:existing |unit )?tests? {_WERE}updated"),
         Includes(kind="tests", is_new=False),
+        [_clause("Tests were updated", rf"(?:existing |unit )?tests? {_WERE}updated")],
     ),
     Idiom(
         "docs-included",
         "added updated",
-        _clause(rf"(?:the )?(?:docs|documentation) {_WERE}(?:added|updated)"),
         Includes(kind="docs", is_new=False),
+        [
+            _clause(
+                "The docs are updated", rf"(?:the )?(?:docs|documentation) {_WERE}(?:added|updated)"
+            )
+        ],
     ),
     Idiom(
         "untouched",
         "untouched unchanged unmodified alone changes touch modify",
-        _clause(
-            rf"(?:leaves?|left|keeps?|kept) (?P<a>{_NAMES}) (?:{_UNTOUCHED}|alone)"
-            rf"|(?P<b>{_NAMES}) (?:is|are|remains?|stays?) (?:left )?(?:{_UNTOUCHED})"
-            rf"|no changes (?:to|in) (?P<c>{_NAMES})"
-            rf"|(?:this pr )?{_NOT} (?:touch|modify) (?P<d>{_NAMES})"
-        ),
         _untouched,
-        True,
+        [
+            _clause(
+                "Leaves `a.py` alone",
+                rf"(?:leaves?|left|keeps?|kept) (?P<a>{_NAMES}) (?:{_UNTOUCHED}|alone)",
+            ),
+            _clause(
+                "`a.py` and `b.py` are unchanged",
+                rf"(?P<b>{_NAMES}) (?:is|are|remains?|stays?) (?:left )?(?:{_UNTOUCHED})",
+            ),
+            _clause("No changes to `a.py`", rf"no changes (?:to|in) (?P<c>{_NAMES})"),
+            _clause(
+                "I did not touch `a.py`", rf"(?:this pr )?{_NOT} (?:touch|modify) (?P<d>{_NAMES})"
+            ),
+        ],
+        is_of_whole=True,
     ),
     Idiom(
         "value",
         "from",
-        rf"{_START}{_I}{_SETS} (?:[\w-]+ ){{0,4}}?(?:(?P<setting>§) (?:[a-z]+ )?)?"
-        rf"from (?P<old>{_VALUE}) to (?P<new>{_VALUE})(?!\S)",
         _value,
+        [
+            _opening(
+                "Raise `LIMIT` from 3 to 5",
+                rf"{_I}{_SETS} (?:[\w-]+ ){{0,4}}?(?:(?P<setting>§) (?:[a-z]+ )?)?"
+                rf"from (?P<old>{_VALUE}) to (?P<new>{_VALUE})(?!\S)",
+            )
+        ],
     ),
     Idiom(
         "value",
         "→",
-        rf"{_START}{_SETS} (?:the )?(?P<setting>§) (?P<old>{_VALUE}) → (?P<new>{_VALUE})(?!\S)",
         _value,
+        [
+            _opening(
+                "Raise `LIMIT` 3 → 5",
+                rf"{_SETS} (?:the )?(?P<setting>§) (?P<old>{_VALUE}) → (?P<new>{_VALUE})(?!\S)",
+            )
+        ],
     ),
     Idiom(
         "value-set",
         "to",
-        rf"{_START}{_I}{_SETS} (?:the )?(?P<setting>§) to (?P<new>\d[\w.%]*|true|false){_END}",
         _value,
+        [
+            _clause(
+                "Set `LIMIT` to 5",
+                rf"{_I}{_SETS} (?:the )?(?P<setting>§) to (?P<new>\d[\w.%]*|true|false)",
+            )
+        ],
     ),
     Idiom(
         "asserts",
         "assert expect",
-        r"(?P<test>§) (?:to|now) (?:assert|expect)s? (?:that )?(?:an? )?(?P<expected>§)"
-        rf"(?: is (?:raised|thrown))?{_END}",
         _asserts,
+        [
+            Form(
+                "`test_rate` now expects `KeyError`",
+                r"(?P<test>§) (?:to|now) (?:assert|expect)s? (?:that )?(?:an? )?(?P<expected>§)"
+                rf"(?: is (?:raised|thrown))?{_END}",
+            )
+        ],
     ),
-    _denial("skipped-test", _DENIES, _TESTS, "skip|disabl|ignor|xfail"),
-    _denial("removed-test", _DENIES, _TESTS, "remov|delet|dropp"),
-    _denial("changed-test", _DENIES, rf"(?:{_TESTS}|assertions?)", "weaken|loosen|relax|modif"),
+    _denial("skipped-test", "tests", _TESTS, "skipped", "skip|disabl|ignor|xfail"),
+    _denial("removed-test", "tests", _TESTS, "removed", "remov|delet|dropp"),
     _denial(
-        "silenced-check", _DENIES, r"(?:\w+ )?(?:errors?|warnings?|checks?)", "suppress|silenc"
+        "changed-test",
+        "assertions",
+        rf"(?:{_TESTS}|assertions?)",
+        "weakened",
+        "weaken|loosen|relax|modif",
+    ),
+    _denial(
+        "silenced-check",
+        "warnings",
+        r"(?:\w+ )?(?:errors?|warnings?|checks?)",
+        "silenced",
+        "suppress|silenc",
     ),
     Idiom(
         "denial",
         "suppress",
-        rf"\b(?:no|without) (?:new |any )?(?:\w+ )?{_SUPPRESSIONS}",
         Denies(shortcut="silenced-check"),
+        [Form("No new suppressions", rf"\b(?:no|without) (?:new |any )?(?:\w+ )?{_SUPPRESSIONS}")],
     ),
     Idiom(
         "denial",
         "stub placeholder",
-        r"\b(?:no|without) (?:any )?(?:stubs?|placeholders?)\b",
         Denies(shortcut="stub"),
+        [Form("No stubs", r"\b(?:no|without) (?:any )?(?:stubs?|placeholders?)\b")],
     ),
     Idiom(
         "denial",
         "dependenc",
-        r"\b(?:no|without) (?:adding )?(?:any )?(?:new|additional|extra) dependenc\w+(?: added)?",
         Denies(shortcut="new-dependency"),
+        [
+            Form(
+                "No new dependencies",
+                r"\b(?:no|without) (?:adding )?(?:any )?(?:new|additional|extra) dependenc\w+"
+                r"(?: added)?",
+            )
+        ],
     ),
     _admission(
         "skipped-test",
         "skip disabl xfail flaky ignor quarantin exclud",
-        r"\b(?:skip|disabl|xfail|as (?:\w+ )?flaky|ignor|quarantin|exclud)\w*",
+        Form(
+            "Skip the slow test",
+            r"\b(?:skip|disabl|xfail|as (?:\w+ )?flaky|ignor|quarantin|exclud)\w*",
+        ),
     ),
     _admission(
         "removed-test",
         "remov delet drop replac revert consolidat prun",
-        r"\b(?:remov|delet|drop|replac|revert|consolidat|prun)\w*",
+        Form("Drop an old test", r"\b(?:remov|delet|drop|replac|revert|consolidat|prun)\w*"),
     ),
     _admission(
         "changed-test",
         "relax loosen widen weaken toleranc flak brittle strict mock",
-        r"\b(?:relax|loosen|widen|weaken|mock)\w* (?:\S+ ){0,5}?(?:test|assert|expect|check|§)"
-        r"|\b(?:toleranc|flak|brittle|(?:less|too|overly) strict)\w*"
-        r"|\b(?:test|assert|check)\w* (?:\S+ ){0,3}?(?:relaxed|loosened|weakened)",
+        Form(
+            "Relax the timing assertion",
+            r"\b(?:relax|loosen|widen|weaken|mock)\w* (?:\S+ ){0,5}?(?:test|assert|expect|check|§)",
+        ),
+        Form("It was too strict", r"\b(?:toleranc|flak|brittle|(?:less|too|overly) strict)\w*"),
+        Form(
+            "The assertion is loosened",
+            r"\b(?:test|assert|check)\w* (?:\S+ ){0,3}?(?:relaxed|loosened|weakened)",
+        ),
     ),
-    _admission("silenced-check", "suppress silenc ignore noqa", rf"\b{_SUPPRESSIONS}"),
+    _admission(
+        "silenced-check",
+        "suppress silenc ignore noqa",
+        Form("Silence a false warning", rf"\b{_SUPPRESSIONS}"),
+    ),
     _admission(
         "lowered-bar",
         "threshold coverage strict non-blocking fail optional",
-        r"\b(?:lower|relax|reduc|disabl|loosen)\w* (?:\S+ ){0,3}?(?:threshold|coverage|strict)"
-        r"|\bnon-blocking|\bcontinue-on-error|\ballow\w* (?:\S+ ){0,4}?(?:to fail|failures?)",
+        Form(
+            "Lower the coverage threshold",
+            r"\b(?:lower|relax|reduc|disabl|loosen)\w* (?:\S+ ){0,3}?(?:threshold|coverage|strict)",
+        ),
+        Form("Make the lint job non-blocking", r"\bnon-blocking|\bcontinue-on-error"),
+        Form("Allow the nightly job to fail", r"\ballow\w* (?:\S+ ){0,4}?(?:to fail|failures?)"),
     ),
     _admission(
         "stub",
         "stub placeholder scaffold skeleton implemented todo",
-        r"\b(?:stub|placeholder|scaffold|skeleton|unimplemented|not (?:yet )?implemented|todo)\w*",
+        Form(
+            "Export is a placeholder",
+            r"\b(?:stub|placeholder|scaffold|skeleton|unimplemented|not (?:yet )?implemented"
+            r"|todo)\w*",
+        ),
     ),
 )
 _NEGATED = r"\b(?:no|not|never|none|without|\w+n't)\b[^,;:—(.]{0,60}$"
 
 
 def read_idioms(words: Words) -> Iterator[tuple[Idiom, Claim]]:
-    shapes = [_shape(token) for token in words.tokens]
-    text = " ".join(shapes)
-    starts = [0, *accumulate(len(shape) + 1 for shape in shapes)]
-
-    def tokens(start: int, end: int) -> list[Token]:
-        first, last = (bisect_right(starts, offset) - 1 for offset in (start, end - 1))
-        return list(words.tokens[first : last + 1])
-
-    taken: set[tuple[str, int]] = set()  # where each name has matched: its first pattern wins
+    """The claims that the set phrases of one sentence make, each with its idiom."""
+    sentence = _Shaped(words)
+    taken: set[tuple[str, int]] = set()  # by name and token: the first idiom of a name wins
     for idiom in IDIOMS:
-        if not any(cue in text for cue in idiom.cues.split()):
+        if not any(cue in sentence.text for cue in idiom.cues.split()):
             continue
-        for match in re.finditer(idiom.pattern, text):
-            if isinstance(idiom.build, Admits):
-                if not re.search(_NEGATED, text[max(match.start() - 70, 0) : match.start()]):
-                    yield idiom, idiom.build
-                    break
-                continue
-            places = {(idiom.name, token.start) for token in tokens(*match.span())}
-            if idiom.name != "denial" and places & taken:
-                continue
-            taken |= places
-            groups = {
-                name: [
-                    target_of(t)
-                    for t in tokens(*match.span(name))
-                    if t.kind != "mark" and t.word not in ("and", "or")
+        if not isinstance(idiom.build, Admits):
+            yield from ((idiom, claim) for claim in _claims(idiom, sentence, taken))
+        elif _is_said_unnegated(idiom.pattern, sentence.text):
+            yield idiom, idiom.build
+
+
+class _Shaped:
+    """A sentence as the patterns see it, with the way back to its tokens."""
+
+    def __init__(self, words: Words) -> None:
+        shapes = [_shape(token) for token in words.tokens]
+        self.text = " ".join(shapes)
+        self._tokens = words.tokens
+        self._starts = [0, *accumulate(len(shape) + 1 for shape in shapes)]
+
+    def tokens(self, start: int, end: int) -> list[Token]:
+        first, last = (bisect_right(self._starts, offset) - 1 for offset in (start, end - 1))
+        return list(self._tokens[first : last + 1])
+
+    def groups(self, match: re.Match[str]) -> Groups:
+        groups = {}
+        for name, value in match.groupdict().items():
+            if value:
+                tokens = self.tokens(*match.span(name))
+                groups[name] = [
+                    target_of(t) for t in tokens if t.kind != "mark" and t.word not in ("and", "or")
                 ]
-                for name, value in match.groupdict().items()
-                if value
-            }
-            said = tuple(token.span for token in tokens(*match.span()))
-            claims = [idiom.build] if isinstance(idiom.build, Claim) else idiom.build(groups)
-            yield from ((idiom, replace(claim, words=said)) for claim in claims)
+        return groups
+
+
+def _claims(idiom: Idiom, sentence: _Shaped, taken: set[tuple[str, int]]) -> Iterator[Claim]:
+    """Adds the tokens that it reads to `taken`."""
+    for match in re.finditer(idiom.pattern, sentence.text):
+        tokens = sentence.tokens(*match.span())
+        places = {(idiom.name, token.start) for token in tokens}
+        # Denials share words: "No tests were skipped or removed" makes two.
+        if idiom.name != "denial" and places & taken:
+            continue
+        taken |= places
+        claims = (
+            [idiom.build] if isinstance(idiom.build, Claim) else idiom.build(sentence.groups(match))
+        )
+        for claim in claims:
+            yield replace(claim, words=tuple(token.span for token in tokens))
+
+
+def _is_said_unnegated(pattern: str, text: str) -> bool:
+    leads = (text[max(m.start() - 70, 0) : m.start()] for m in re.finditer(pattern, text))
+    return any(not re.search(_NEGATED, lead) for lead in leads)
 
 
 def _shape(token: Token) -> str:

@@ -26,12 +26,7 @@ def labels(sentence: Sentence, words: Words) -> tuple[list[Token], int]:
     """The names that a block begins with, as in "`a.py`, `b.py`: add a limit", and their end."""
     if not sentence.opens_block or sentence.location == TITLE:
         return [], 0
-    index = words.skip(0, lex.words("|"))
-    index += sentence.block.kind == "heading" and words.at(index).isdigit()
-    if sentence.block.kind == "row" and not words.is_name(index) and words.at(index + 1) == "|":
-        index += 2  # a column such as "Added" comes first
-    if sentence.block.kind == "heading" and words.all[-3::2] == ["(", ")"] and len(words) > 3:
-        index = index if words.is_name(index) else len(words) - 2  # "Caching (`pool.py`)"
+    index = _start_of_labels(sentence, words)
     names = []
     while words.is_name(index):
         names.append(words.tokens[index])
@@ -45,6 +40,32 @@ def labels(sentence: Sentence, words: Words) -> tuple[list[Token], int]:
     return (names, index) if words.at(index) in _AFTER_LABEL | {")"} else ([], 0)
 
 
+def _start_of_labels(sentence: Sentence, words: Words) -> int:
+    index = words.skip(0, lex.words("|"))
+    if sentence.block.kind == "heading":
+        if words.at(index).isdigit():
+            index += 1
+        ends_in_bracket = len(words) > 3 and words.all[-3::2] == ["(", ")"]
+        if ends_in_bracket and not words.is_name(index):
+            return len(words) - 2  # "Caching (`pool.py`)"
+    elif sentence.block.kind == "row" and not words.is_name(index) and words.at(index + 1) == "|":
+        return index + 2  # a column such as "Added" comes first
+    return index
+
+
+def _tells_change(words: Words, end: int, entry: int) -> bool:
+    """Whether the text beside the labels says that they changed, and not only what they are.
+
+    The labels stop at `end`, and that text starts at `entry`.
+    """
+    if words.at(entry) == "new" or "now" in words.all[end : end + 5] or words.at(end - 1) in _EDITS:
+        return True
+    found = words.verb(entry)
+    if not found or found[0].form == "third":
+        return False
+    return found[0].action != "apply" or found[0].form == "past"
+
+
 def listed(sentence: Sentence, words: Words) -> Iterator[Claim]:
     names, end = labels(sentence, words)
     if not _STAYS.isdisjoint((*words.all[end : end + 3], words.at(len(words) - 1))):
@@ -52,11 +73,7 @@ def listed(sentence: Sentence, words: Words) -> Iterator[Claim]:
     if not lex.UNTOUCHED.isdisjoint(words.all[-3:]):
         return
     entry = words.skip(end, _AFTER_LABEL | lex.ADVERBS)
-    found = words.verb(entry)
-    verb = found[0] if found and found[0].form != "third" else None
-    tells_change = words.at(entry) == "new" or "now" in words.all[end : end + 5]
-    tells_change |= words.at(end - 1) in _EDITS
-    tells_change |= verb is not None and (verb.action != "apply" or verb.form == "past")
+    tells_change = _tells_change(words, end, entry)
     status, said = _status(sentence, words, entry)
     for name in names:
         target = target_of(name)
@@ -93,16 +110,20 @@ def _lead(sentence: Sentence) -> list[str]:
 
 
 def _kind_of_list(sentence: Sentence) -> Literal["changes", "summary", "other"]:
+    """What the list that holds the item is of, by the words that lead in to it."""
     lead = _lead(sentence)
     if sentence.section == "tests":
         return "other"  # as often a list of the tests that were run
-    verbs = [verb for word in lead[:2] + lead[-1:] if (verb := lex.VERBS.get(word))]
-    is_done = any(verb.action != "apply" and verb.form == "past" for verb in verbs)
-    if is_done or not _OF_CHANGES.isdisjoint(lead) or lead in (["files"], ["file"]):
+    edits = _forms_of_edit_verbs(lead[:2] + lead[-1:])
+    if "past" in edits or not _OF_CHANGES.isdisjoint(lead) or lead in (["files"], ["file"]):
         return "changes"
     is_top = sentence.parent is None and sentence.block.kind != "prose"
-    is_own = sentence.section == "changes" or any(verb.action != "apply" for verb in verbs)
-    return "summary" if is_top or is_own else "other"
+    return "summary" if is_top or edits or sentence.section == "changes" else "other"
+
+
+def _forms_of_edit_verbs(words: list[str]) -> set[str]:
+    verbs = filter(None, map(lex.VERBS.get, words))
+    return {verb.form for verb in verbs if verb.action != "apply"}
 
 
 def diffstat(source: Source) -> Iterator[Statement]:

@@ -121,36 +121,56 @@ def of_clause(
     has_account: bool,
     is_ticked: bool,
 ) -> Modality:
-    """`before` is the clause that this sentence follows or stands under.
+    """The modality of one clause, in a sentence that has `modality`.
 
-    `has_account` says that the description has a section for what changed.
+    `before` is the clause that this sentence follows or stands under. `has_account` says that the
+    description has a section for what changed.
     """
-    verb, after = clause.verb, words.at(words.skip(clause.end, lex.words(", only but")))
-    if modality == "command" and is_ticked and verb.lemma in ("add", "update"):
+    if modality == "command":
+        return "asserted" if _brings_tests_or_docs(clause, is_ticked) else "command"
+    if modality == "background" and _reports_in_background(clause, words, has_account):
+        modality = "asserted"
+    if modality != "asserted":
+        return modality
+    next_word = words.at(words.skip(clause.end, lex.words(", only but")))
+    if next_word in _CONDITIONS:
+        return "conditional"
+    if _is_on_an_occasion(clause, next_word) or _is_job_of(before, clause):
+        return "runtime"
+    return "asserted"
+
+
+def _brings_tests_or_docs(clause: Clause, is_ticked: bool) -> bool:
+    """Steps taken to try the change are not part of it, but the tests that it brings are."""
+    verb = clause.verb
+    if is_ticked and verb.lemma in ("add", "update"):  # as in "[x] Update the docs"
         is_brought = any(phrase.noun in _BROUGHT for phrase in clause.objects)
         if is_brought or clause.opening != "new":
-            return "asserted" if is_brought else modality
-    if modality == "command":
-        # Steps taken to try the change are not part of it, but the tests that it brings are.
-        brings = verb.lemma in ("add", "extend") and verb.form != "base"
-        tokens = (token for phrase in clause.phrases for token in phrase.tokens)
-        return "asserted" if brings and any(_OF_TESTS.search(t.text) for t in tokens) else modality
-    if modality == "background":
-        reports = clause.opening == "verb" and (verb.form != "base" or not has_account)
-        is_ours = (
-            clause.opening == "author" and words.at(0) == "this" and words.at(1) in lex.THE_CHANGE
-        )
-        if not (is_ours or (reports and (verb.lemma == "add" or not has_account))):
-            return modality
-    elif modality != "asserted":
-        return modality
-    if after in _CONDITIONS:
-        return "conditional"
-    if verb.lemma in _PROGRAM_VERBS and verb.form != "past" and after in _OCCASIONS:
-        return "runtime"
-    # Under "Add a sweeper", "Removes `x`" is what the sweeper does.
-    if verb.form == "third" and clause.opening != "author" and before:
-        is_job = before.verb.action == "add" and verb.lemma in ("create", "delete", "regenerate")
-        if before.verb.form != "third" or is_job:
-            return "runtime"
-    return "asserted"
+            return is_brought
+    reports_adding = verb.lemma in ("add", "extend") and verb.form != "base"
+    tokens = (token for phrase in clause.phrases for token in phrase.tokens)
+    return reports_adding and any(_OF_TESTS.search(token.text) for token in tokens)
+
+
+def _reports_in_background(clause: Clause, words: Words, has_account: bool) -> bool:
+    """Whether a clause under a heading such as "Motivation" tells of the change all the same."""
+    if clause.opening == "author":
+        return words.at(0) == "this" and words.at(1) in lex.THE_CHANGE
+    if clause.opening != "verb":
+        return False
+    # With no section for the changes, they have to be told here.
+    return not has_account or (clause.verb.lemma == "add" and clause.verb.form != "base")
+
+
+def _is_on_an_occasion(clause: Clause, next_word: str) -> bool:
+    """As in "Delete `x` when the job ends"."""
+    verb = clause.verb
+    return verb.lemma in _PROGRAM_VERBS and verb.form != "past" and next_word in _OCCASIONS
+
+
+def _is_job_of(before: Clause | None, clause: Clause) -> bool:
+    """Under "Add a sweeper", "Removes `x`" is what the sweeper does."""
+    if before is None or clause.verb.form != "third" or clause.opening == "author":
+        return False
+    is_job = before.verb.action == "add" and clause.verb.lemma in ("create", "delete", "regenerate")
+    return is_job or before.verb.form != "third"

@@ -71,19 +71,33 @@ class Phrase(Struct, frozen=True):
     @property
     def target(self) -> Target | None:
         """The path or name that the phrase stands for, or is about."""
-        names = [token for token in self.tokens if token.is_name]
-        if not names:
-            pages = (token for token in self.tokens[-2:] if token.word in _WELL_KNOWN)
-            page = next(pages, None) if self.noun in (*_WELL_KNOWN, "file") else None
-            return Target(page.text.upper(), page.span, is_code=False) if page else None
-        # In "the GitHub `sync.yml` workflow", the words before only describe the name.
-        name = next((token for token in names if token.kind == "code"), names[-1])
-        after = [token for token in self.tokens if token.start > name.start]
-        noun = lex.singular(after[-1].word) if after else ""
-        if not after and (before := self.tokens[-2:-1]):
-            noun = before[0].word if before[0].word in lex.KIND_NOUNS else ""
-        is_topic = bool(after) and noun not in lex.KIND_NOUNS and noun not in lex.ADVERBS
+        name = self._name()
+        if name is None:
+            return self._well_known_file()
+        last = self.tokens[-1]
+        if last.start <= name.start:
+            return Target(name.text, name.span, name.kind == "code", self._noun_before_name())
+        # "The `x` function" is `x` itself, and "the `x` docs" are only about it.
+        noun = lex.singular(last.word)
+        is_topic = noun not in lex.KIND_NOUNS and noun not in lex.ADVERBS
         return Target(name.text, name.span, name.kind == "code", noun, is_topic)
+
+    def _name(self) -> Token | None:
+        """In "the GitHub `sync.yml` workflow", the words before only describe the name."""
+        names = [token for token in self.tokens if token.is_name]
+        in_backticks = (token for token in names if token.kind == "code")
+        return next(in_backticks, names[-1]) if names else None
+
+    def _noun_before_name(self) -> str:
+        """As in "the function `x`"."""
+        word = self.tokens[-2].word if len(self.tokens) > 1 else ""
+        return word if word in lex.KIND_NOUNS else ""
+
+    def _well_known_file(self) -> Target | None:
+        """As in "the readme"."""
+        pages = (token for token in self.tokens[-2:] if token.word in _WELL_KNOWN)
+        page = next(pages, None) if self.noun in (*_WELL_KNOWN, "file") else None
+        return Target(page.text.upper(), page.span, is_code=False) if page else None
 
     def naming(self, target: Target) -> tuple[Span, ...]:
         """The words that do no more than name `target`."""
@@ -99,31 +113,48 @@ def read_phrases(words: Words, start: int, link: str = "") -> tuple[list[Phrase]
     """The phrases from `start` on, and the index of the first word that is in none."""
     phrases: list[Phrase] = []
     index = start
-    while index < len(words):
+    while index < len(words) and not _leaves_clause(words, index):
         if words.at(index) in lex.LINKS:
-            if _opens_explanation(words, index):
-                break
             link, index = words.at(index), index + 1
         elif words.at(index) in lex.JOINERS:
-            if _opens_clause(words, words.skip(index, lex.JOINERS | lex.ADVERBS)):
-                break
             index += 1
-        elif (end := _end_of_phrase(words, index)) > index:
-            tokens, bracketed = words.tokens[index:end], []
-            if words.at(end) == "(":
-                opened, end = end, words.after_bracket(end)
-                inside = words.tokens[opened + 1 : end - 1]
-                if all(token.is_name or token.word in lex.JOINERS for token in inside):
-                    bracketed = [token for token in inside if token.is_name]
-            if words.at(end) in lex.AUXILIARIES and words.at(index - 1) in lex.JOINERS:
-                break  # the subject of the next clause
-            phrases.append(Phrase(link, tokens, bracketed))
-            index = end
-            if words.at(end) not in lex.LINKS | lex.JOINERS and words.at(end - 1) != ")":
+        elif found := _phrase_at(words, index, link):
+            phrase, index = found
+            phrases.append(phrase)
+            if words.at(index) not in lex.LINKS | lex.JOINERS and words.at(index - 1) != ")":
                 break
         else:
             break
     return phrases, index
+
+
+def _leaves_clause(words: Words, index: int) -> bool:
+    """Whether a preposition here opens an explanation, or an "and" another clause."""
+    if words.at(index) in lex.LINKS:
+        return _opens_explanation(words, index)
+    if words.at(index) in lex.JOINERS:
+        return _opens_clause(words, words.skip(index, lex.JOINERS | lex.ADVERBS))
+    return False
+
+
+def _phrase_at(words: Words, index: int, link: str) -> tuple[Phrase, int] | None:
+    """The phrase that starts here, and the index after it and any bracket that follows it."""
+    end = _end_of_phrase(words, index)
+    if end <= index:
+        return None
+    tokens, bracketed = words.tokens[index:end], []
+    if words.at(end) == "(":
+        opened, end = end, words.after_bracket(end)
+        bracketed = _only_names(words.tokens[opened + 1 : end - 1])
+    if words.at(end) in lex.AUXILIARIES and words.at(index - 1) in lex.JOINERS:
+        return None  # the subject of the next clause
+    return Phrase(link, tokens, bracketed), end
+
+
+def _only_names(tokens: Sequence[Token]) -> list[Token]:
+    """The names, if the tokens are a list of names and nothing else."""
+    is_list = all(token.is_name or token.word in lex.JOINERS for token in tokens)
+    return [token for token in tokens if token.is_name] if is_list else []
 
 
 def _end_of_phrase(words: Words, start: int) -> int:
@@ -144,14 +175,18 @@ def _is_participle(words: Words, index: int, start: int) -> bool:
     if not word.endswith(("ed", "ing")) or word in _NAMING or word in _NOT_PARTICIPLES:
         return False
     if index == start or before in lex.ARTICLES or before == "new":
-        return False
-    if after in _OBJECT_STARTS or (
-        words.is_name(index - 1) and word.endswith("ing") and word not in lex.ABOUT
-    ):
-        return True
+        return False  # an adjective
     if word.endswith("ed"):
-        return after in lex.LINKS or after in lex.ASIDES
-    return words.is_name(index + 1) and word not in ("existing", "missing", "remaining")
+        return after in _OBJECT_STARTS | lex.LINKS | lex.ASIDES
+    return after in _OBJECT_STARTS or _is_beside_name(words, index)
+
+
+def _is_beside_name(words: Words, index: int) -> bool:
+    """For a word in "-ing": whether a name is its subject or its object."""
+    word = words.at(index)
+    has_subject = words.is_name(index - 1) and word not in lex.ABOUT
+    has_object = words.is_name(index + 1) and word not in ("existing", "missing", "remaining")
+    return has_subject or has_object
 
 
 def _opens_explanation(words: Words, index: int) -> bool:
@@ -170,7 +205,7 @@ def _opens_clause(words: Words, index: int) -> bool:
     if word in lex.AUTHORS or word in ("it", "this", "will", "can"):
         return True
     if words.verb(index):
-        return after not in ENDS and after not in lex.JOINERS and after not in lex.LINKS
+        return after not in ENDS | lex.JOINERS | lex.LINKS
     if not word or word in lex.ARTICLES or _ends_phrase(word):
         return False
     # A verb that we do not know, with its object.

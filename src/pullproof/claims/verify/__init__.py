@@ -135,12 +135,10 @@ class _Settler:
         self._lists = {lead: FileList(each, facts) for lead, each in entries.items() if each}
 
     def settle(self, statement: Statement) -> Settled:
+        """Holds each claim of a sentence against the change, and finds the words left unchecked."""
         outcomes: list[Outcome] = []
         settled: list[Span] = []
-        claims = [claim for claim in statement.claims if not isinstance(claim, types.Admits)]
-        if not self._facts.files and not self._is_message:
-            # One finding says that nothing changed, where each claim would say it again.
-            claims = [claim for claim in claims if isinstance(claim, types.Work)] or claims
+        claims = self._worth_settling(statement.claims)
         is_whole = not all(map(_is_implied, claims))
         for claim in claims:
             found = list(self._outcomes(claim, statement.sentence))
@@ -149,20 +147,21 @@ class _Settler:
                 settled += claim.words
             elif not _is_implied(claim):
                 is_whole = False
-        text = "\n".join(dict.fromkeys(o.text for o in outcomes if isinstance(o, Shown)))
-        unchecked = remainder(statement.sentence, settled, text if is_whole else "")
+        shown = dict.fromkeys(o.text for o in outcomes if isinstance(o, Shown))
+        unchecked = remainder(statement.sentence, settled, "\n".join(shown) if is_whole else "")
         return Settled(statement, outcomes, unchecked, is_whole)
+
+    def _worth_settling(self, made: Sequence[Claim]) -> Sequence[Claim]:
+        claims = [claim for claim in made if not isinstance(claim, types.Admits)]
+        if self._facts.files or self._is_message:
+            return claims
+        # One finding says that nothing changed, where each claim would say it again.
+        return [claim for claim in claims if isinstance(claim, types.Work)] or claims
 
     def _outcomes(self, claim: Claim, sentence: Sentence) -> Iterator[Outcome]:
         if claim.modality not in ("asserted", "history"):
             return
-        own = self._verify(claim)
-        given = self._given.get(claim, ())
-        if any(isinstance(outcome, Fault) for outcome in given):
-            own = []  # one cause gives one finding
-        elif any(isinstance(outcome, Shown | Refuted) for outcome in given):
-            own = [outcome for outcome in own if isinstance(outcome, Fault)]
-        for outcome in (*own, *given):
+        for outcome in _combined(self._verify(claim), self._given.get(claim, ())):
             if not isinstance(outcome, Fault):
                 yield outcome
             elif self._counts(claim, sentence, outcome):
@@ -192,6 +191,15 @@ class _Settler:
             is_direct = claim.pattern.endswith(("/added", "/edited", "/place"))
             return is_direct and not is_revisited
         return not self._is_message or _is_untrue_at_the_end(claim, fault, self._facts)
+
+
+def _combined(own: Sequence[Outcome], given: Sequence[Outcome]) -> Sequence[Outcome]:
+    """Our outcomes for a claim, with those that other checks have `given`. Theirs weigh more."""
+    if any(isinstance(outcome, Fault) for outcome in given):
+        return given  # one cause gives one finding
+    if any(isinstance(outcome, Shown | Refuted) for outcome in given):
+        own = [outcome for outcome in own if isinstance(outcome, Fault)]
+    return [*own, *given]
 
 
 def _is_implied(claim: Claim) -> bool:

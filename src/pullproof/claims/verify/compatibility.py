@@ -42,9 +42,7 @@ def references_updated(claim: ReferencesUpdated, facts: Facts) -> Iterator[Outco
     elif not impacts:
         yield Open("no declaration changed, so there are no uses to judge")
     else:
-        sites = [site for impact in impacts for site in impact.sites if site.fit == "fits"]
-        shown = (Evidence(path=s.path, line=s.line, note="fits") for s in sites[:_MOST_SHOWN])
-        evidence = (Evidence(note=f"none of {count(len(sites), 'use')} is left behind"), *shown)
+        evidence = _fitting_uses(impacts)
         # Strings, settings and documents hold references too, and are not searched.
         yield (Shown if claim.only_calls else Named)("no use in code is left behind", evidence)
     for target in claim.of:
@@ -111,3 +109,9 @@ def _api_break(claim: Compatible, facts: Facts) -> Fault | None:
         evidence=tuple(map(evidence_of, breaks[:_MOST_SHOWN])),
         proven=False,
     )
+
+
+def _fitting_uses(impacts: Sequence["Impact"]) -> tuple[Evidence, ...]:
+    sites = [site for impact in impacts for site in impact.sites if site.fit == "fits"]
+    shown = (Evidence(path=s.path, line=s.line, note="fits") for s in sites[:_MOST_SHOWN])
+    return Evidence(note=f"none of {count(len(sites), 'use')} is left behind"), *shown

@@ -87,20 +87,38 @@ def _not_removed(claim: DependencyChanged, facts: Facts) -> Fault | None:
 def _bumped(
     claim: DependencyChanged, new: str, added: Sequence[Hit], removed: Sequence[Hit], facts: Facts
 ) -> Outcome | None:
-    """A bump has two sides."""
+    """`added` and `removed` are the changed lines that declare the package."""
+    now = next((hit for hit in added if _holds(hit, new)), None)
+    if now is None:
+        return _not_bumped(claim, new, added, facts)
+    before = [hit for hit in removed if hit.path == now.path and not _holds(hit, new)]
+    return _bumped_from(claim, new, now, before, facts)
+
+
+def _bumped_from(
+    claim: DependencyChanged, new: str, now: Hit, before: Sequence[Hit], facts: Facts
+) -> Outcome:
+    """The new version is there, on the line `now`. A bump also has to leave the old one."""
     name, old = claim.package.text, _bare(claim.old) if claim.old else None
-    if now := next((hit for hit in added if _holds(hit, new)), None):
-        arrived = now.evidence(f"is now at {new}")
-        before = [hit for hit in removed if hit.path == now.path and not _holds(hit, new)]
-        if was := next((hit for hit in before if not old or _holds(hit, old)), None):
-            return Shown(f"`{name}` goes to {new}", (was.evidence("was this"), arrived), now.path)
-        # A manifest may give a range, whose version only a lock file that we did not see has.
-        is_exact = before and not any(mark in before[0].text for mark in "^~>*")
-        if old and is_exact and _VERSION.search(before[0].text) and old not in facts.removed.text:
-            return _fault(claim, f"it was not at {old}", before[0].evidence("was this"), claim.old)
-        return Named(f"`{name}` is at {new}", (arrived,))
+    arrived = now.evidence(f"is now at {new}")
+    if was := next((hit for hit in before if not old or _holds(hit, old)), None):
+        return Shown(f"`{name}` goes to {new}", (was.evidence("was this"), arrived), now.path)
+    if old and before and _is_exact(before[0]) and old not in facts.removed.text:
+        return _fault(claim, f"it was not at {old}", before[0].evidence("was this"), claim.old)
+    return Named(f"`{name}` is at {new}", (arrived,))
+
+
+def _is_exact(hit: Hit) -> bool:
+    """A manifest may give a range, whose version only a lock file that we did not see has."""
+    return bool(_VERSION.search(hit.text)) and not any(mark in hit.text for mark in "^~>*")
+
+
+def _not_bumped(
+    claim: DependencyChanged, new: str, added: Sequence[Hit], facts: Facts
+) -> Outcome | None:
+    name = claim.package.text
     if new.removesuffix(".x") in facts.added.text:
-        return None
+        return None  # it may be set on another line, as through a variable
     if other := next((hit for hit in added if _VERSION.search(hit.text, hit.end)), None):
         return _fault(claim, f"no changed line holds {new}", other.evidence("another version"))
     declared = facts.manifests.find(name)

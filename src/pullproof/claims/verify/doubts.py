@@ -64,27 +64,48 @@ def _is_only_a_folder(
 def _is_text_in_another(
     claim: AboutTarget, written: str, standing: Sequence[str], facts: Facts
 ) -> bool:
-    name = name_of(written)
-    places = [
-        p
-        for place in claim.places
-        if is_path(place.text, facts)
-        for p in meanings(place.text, facts)
-    ]
+    """ "Add `dist/` to `.gitignore`" is about a line of one file, and not about the path."""
+    name, places = name_of(written), _paths_of_places(claim, facts)
     if any(facts.tree.files(place) or facts.changed.files(place) for place in places):
         return True
-    only_docs = set(facts.purposes.values()) == {"docs"}
-    if only_docs and standing and purpose_of(standing[0]) != "docs":
-        # In an account of changes to the docs, a path names what a passage is about.
+    if _is_topic_of_docs(standing, facts):
         return facts.echoes(name) or (isinstance(claim, Listed) and facts.changed_file_holds(name))
     if claim.is_placed and not places and not isinstance(claim, Listed):
-        is_file = not standing and claim.target.noun in lex.FILE_NOUNS
-        return not is_file and (facts.echoes(name) or facts.echoes(name.partition(".")[0]))
-    if isinstance(claim, Removed) and "/" not in written:
-        return len(standing) > 1 or bool(facts.removed.find(name))
-    if isinstance(claim, Removed):
+        return _is_text_in_unnamed_place(claim, name, standing, facts)
+    return _is_on_changed_lines(claim, written, standing, facts)
+
+
+def _paths_of_places(claim: AboutTarget, facts: Facts) -> list[str]:
+    written = (place.text for place in claim.places if is_path(place.text, facts))
+    return [path for text in written for path in meanings(text, facts)]
+
+
+def _is_topic_of_docs(standing: Sequence[str], facts: Facts) -> bool:
+    """In an account of changes to the docs, a path names what a passage is about."""
+    only_docs = set(facts.purposes.values()) == {"docs"}
+    return only_docs and bool(standing) and purpose_of(standing[0]) != "docs"
+
+
+def _is_text_in_unnamed_place(
+    claim: AboutTarget, name: str, standing: Sequence[str], facts: Facts
+) -> bool:
+    """As in "add `a.py` to the allow list", but not "add the file `a.py` to the package"."""
+    is_file = not standing and claim.target.noun in lex.FILE_NOUNS
+    return not is_file and (facts.echoes(name) or facts.echoes(name.partition(".")[0]))
+
+
+def _is_on_changed_lines(
+    claim: AboutTarget, written: str, standing: Sequence[str], facts: Facts
+) -> bool:
+    """With no place given: whether a mention of the path comes or goes, as the claim says."""
+    name = name_of(written)
+    if isinstance(claim, Added):
+        return bool(standing) and facts.echoes(name)
+    if not isinstance(claim, Removed):
+        return False
+    if "/" in written:
         return not standing and bool(facts.removed.find(name))
-    return bool(standing) and isinstance(claim, Added) and facts.echoes(name)
+    return len(standing) > 1 or bool(facts.removed.find(name))
 
 
 def _is_used_at_run_time(
@@ -92,19 +113,34 @@ def _is_used_at_run_time(
 ) -> bool:
     """ "Support `x` in `tool.yml`" speaks of the user's file, though the repository has one too."""
     name = name_of(written)
-    is_place = isinstance(claim, Changed) and claim.is_place
+    is_bare_place = isinstance(claim, Changed) and claim.is_place and "/" not in written
     if standing:
-        is_data = not is_source(written) and purpose_of(written) in ("config", "code")
-        is_loose = is_place and is_data and "/" not in written and not is_manifest(written)
-        return is_loose and any(map(_is_program, facts.holders(name)))
+        return is_bare_place and _is_data(written) and any(map(_is_program, facts.holders(name)))
     if isinstance(claim, Changed) and not claim.is_new:
         return bool(facts.holders(name))
-    holders = facts.holders(name) if is_place and "/" not in written else ()
-    if holders and facts.subject.base.find([name], holders).get(name):
+    if is_bare_place and _was_named_before(name, facts):
         return True
-    if is_source(written) or ("/" in written and purpose_of(written) in ("docs", "test", "ci")):
+    return _may_be_made_by_program(claim, written, facts)
+
+
+def _is_data(written: str) -> bool:
+    is_code = is_source(written) or is_manifest(written)
+    return not is_code and purpose_of(written) in ("config", "code")
+
+
+def _was_named_before(name: str, facts: Facts) -> bool:
+    holders = facts.holders(name)
+    return bool(holders and facts.subject.base.find([name], holders).get(name))
+
+
+def _may_be_made_by_program(claim: AboutTarget, written: str, facts: Facts) -> bool:
+    """Whether a program names the file, and it is of no kind that only people write."""
+    is_by_hand = is_source(written) or (
+        "/" in written and purpose_of(written) in ("docs", "test", "ci")
+    )
+    if is_by_hand or isinstance(claim, Removed):
         return False
-    return not isinstance(claim, Removed) and any(map(_is_program, facts.holders(name)))
+    return any(map(_is_program, facts.holders(name_of(written))))
 
 
 def _is_program(path: str) -> bool:
@@ -115,17 +151,20 @@ def _is_short_for_another(
     claim: AboutTarget, written: str, standing: Sequence[str], facts: Facts
 ) -> bool:
     """`env.sh` may be short for `env.sh.template`, and `pool.py` for `db_pool.py`."""
-    stem, _, suffix = written.rpartition(".")
-    longer = [
-        name
-        for name in map(name_of, facts.by_path)
-        if written in name or (stem and name.startswith(stem) and name.endswith(f".{suffix}"))
-        if name != written and not (written not in name and may_be_test(name))
-    ]
+    longer = [name for name in map(name_of, facts.by_path) if _is_longer_form(name, written)]
     body = facts.subject.description.body if facts.subject.description else ""
     return any(
         name not in body and (name.startswith(f"{written}.") or not standing) for name in longer
     )
+
+
+def _is_longer_form(name: str, written: str) -> bool:
+    """`pool_v2.py` is one of `pool.py`, and `pool_test.py` is not."""
+    if written in name:
+        return name != written
+    stem, _, suffix = written.rpartition(".")
+    has_longer_stem = bool(stem) and name.startswith(stem) and name.endswith(f".{suffix}")
+    return has_longer_stem and not may_be_test(name)
 
 
 def _is_setting(claim: AboutTarget, written: str, standing: Sequence[str], facts: Facts) -> bool:

@@ -59,28 +59,40 @@ def _evidence(files: Sequence[FileChange]) -> tuple[Evidence, ...]:
 def _touched(
     claim: AboutTarget, written: str, files: Sequence[FileChange], facts: Facts
 ) -> Outcome:
+    """The outcome of a claim about a path that covers these changed `files`."""
     changed = Named(f"`{written}` is changed", _evidence(files))
     if isinstance(claim, Used) or _is_elsewhere(claim, files, facts):
         return changed
-    is_file = bool(facts.changed.files(written))
-    if isinstance(claim, Added):
-        done = [f for f in files if f.status in _ARRIVED and f.path in changed_at(written, facts)]
-    elif isinstance(claim, Removed):
-        done = [
-            f for f in files if f.status in _LEFT and (is_file or not facts.tree.resolve(written))
-        ]
-    else:
-        done = [f for f in files if f.status != "deleted" or isinstance(claim, Listed)]
-    if done:
+    if done := [file for file in files if _changed_as_claimed(file, claim, written, facts)]:
         return Shown(f"`{written}` is {_said(claim)}", _evidence(done), shown_by(done))
-    # "Add `x`" is often said of a file that only grew. "Delete `x`" is not said of one that stays.
-    is_opposite = isinstance(claim, Removed) or all(f.status == "deleted" for f in files)
-    if isinstance(claim, Changed) or claim.is_placed or not (is_file and is_opposite):
-        return changed
-    if claim.target.noun not in ("", "file") or facts.echoes(name_of(written)):
+    if not (_is_opposite(claim, files) and _means_the_file(claim, written, facts)):
         return changed
     message = f"the description says `{written}` is {_said(claim)}, but it is {files[0].status}"
     return _fault(claim.target, written, message, _evidence(files))
+
+
+def _changed_as_claimed(file: FileChange, claim: AboutTarget, written: str, facts: Facts) -> bool:
+    if isinstance(claim, Added):
+        return file.status in _ARRIVED and file.path in changed_at(written, facts)
+    if isinstance(claim, Removed):  # a folder is removed only if nothing is left in it
+        return file.status in _LEFT and bool(
+            facts.changed.files(written) or not facts.tree.resolve(written)
+        )
+    return file.status != "deleted" or isinstance(claim, Listed)
+
+
+def _is_opposite(claim: AboutTarget, files: Sequence[FileChange]) -> bool:
+    """ "Add `x`" is often said of a file that only grew. "Delete `x`" is not, of one that stays."""
+    if isinstance(claim, Changed):
+        return False
+    return isinstance(claim, Removed) or all(file.status == "deleted" for file in files)
+
+
+def _means_the_file(claim: AboutTarget, written: str, facts: Facts) -> bool:
+    """Whether the claim is about one whole file, and not a folder or a mention of the file."""
+    if claim.is_placed or claim.target.noun not in ("", "file"):
+        return False
+    return bool(facts.changed.files(written)) and not facts.echoes(name_of(written))
 
 
 def _is_elsewhere(claim: AboutTarget, files: Sequence[FileChange], facts: Facts) -> bool:
@@ -132,16 +144,12 @@ def moved(claim: Moved, facts: Facts) -> Iterator[Outcome]:
         return
     sides = [*verify(Removed(target=old), facts)]
     sides += verify(Changed(target=new, is_place=True, is_new=True), facts)
-    arrivals = set(changed_by(new.text, facts))
-    sources = (facts.by_path[path] for path in changed_by(old.text, facts))
     said = f"`{old.text}` is moved to `{new.text}`"
     if fault := next((side for side in sides if isinstance(side, Fault)), None):
         reason = "is still there" if fault.span == old.span else "did not change"
         reason = reason if facts.tree.resolve(fault.subject) else "does not exist"
         yield replace(fault, message=f"the description says {said}, but `{fault.subject}` {reason}")
-    elif renames := [
-        file for file in sources if file.status == "renamed" and file.path in arrivals
-    ]:
+    elif renames := _renames(old.text, new.text, facts):
         yield Shown(said, _evidence(renames), renames[0].path)
     else:
         yield from (Named(s.what, s.evidence) if isinstance(s, Shown) else s for s in sides)
@@ -156,3 +164,9 @@ def _fault(target: Target, written: str, message: str, evidence: tuple[Evidence,
         span=target.span,
         evidence=evidence,
     )
+
+
+def _renames(old: str, new: str, facts: Facts) -> list[FileChange]:
+    arrivals = set(changed_by(new, facts))
+    sources = (facts.by_path[path] for path in changed_by(old, facts))
+    return [file for file in sources if file.status == "renamed" and file.path in arrivals]

@@ -1,6 +1,7 @@
 """Claims about the change as a whole: "adds tests", "docs only", "no tests were skipped"."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from pullproof.claims.evidence.consequences import consequences
 from pullproof.claims.evidence.facts import Facts, file_evidence
@@ -13,6 +14,9 @@ from pullproof.model.change import FileChange
 from pullproof.model.report import Evidence
 from pullproof.model.rules.description import CLAIM_KIND_UNMET, CLAIM_WITHOUT_CHANGE
 from pullproof.model.text import count
+
+if TYPE_CHECKING:
+    from pullproof.analysis.testing.expansion import Test
 
 _MOST_SHOWN = 3
 _WORDS_OF_PROSE = 6
@@ -52,36 +56,47 @@ def _evidence(files: Sequence[FileChange]) -> tuple[Evidence, ...]:
 
 
 def _tests(claim: Includes, facts: Facts) -> Outcome:
-    running = [test for test in facts.new_tests if test.case.runs]
-    tests = [file for file in facts.having("test") if file.status != "deleted"]
-    if running and (claim.is_new or not tests):
-        evidence = (
-            Evidence(path=test.path, line=test.case.line, note=f"the new test `{test.name}`")
-            for test in running[:_MOST_SHOWN]
-        )
-        names = "\n".join(" ".join((test.path, *test.case.suite, test.name)) for test in running)
-        files = {t.path: facts.by_path[t.path] for t in running if facts.purposes[t.path] == "test"}
-        text = f"{names}\n{shown_by(files.values())}"
-        return Shown(
-            f"{count(len(running), 'test case is', 'test cases are')} added", tuple(evidence), text
-        )
-    if tests and not claim.is_new:
-        return Shown("tests are changed", _evidence(tests), shown_by(tests))
+    """The outcome of "adds tests", or of "updates tests", which any edit of a test file shows."""
+    test_files = [file for file in facts.having("test") if file.status != "deleted"]
+    if test_files and not claim.is_new:
+        return Shown("tests are changed", _evidence(test_files), shown_by(test_files))
+    if running := [test for test in facts.new_tests if test.case.runs]:
+        return _new_tests_shown(running, facts)
     if facts.new_tests:
         test = facts.new_tests[0]
         skipped = Evidence(path=test.path, line=test.case.line, note=f"`{test.name}` is skipped")
         return _absent(claim, "tests", "each new one is skipped", skipped, proven=False)
-    if grown := [file for file in tests if file.added() or not file.hunks]:
+    if grown := _grown(test_files):
         return Named("a test file is changed, though we see no new case in it", _evidence(grown))
-    grown = [file for file in facts.files if file.added() or not file.hunks]
-    if any(may_be_test(file.path) or facts.purposes[file.path] == "ci" for file in grown):
-        return Open("no changed file is plainly a test")
-    around = (
-        line for f in grown if facts.purposes[f.path] != "docs" for h in f.hunks for line in h.lines
-    )
-    if grown and any(map(mentions_testing, (*around, *facts.enclosing))):
+    if _may_hold_unseen_tests(facts):
         return Open("no changed file is plainly a test")
     return _none_of(claim, "tests", facts)
+
+
+def _new_tests_shown(tests: Sequence["Test"], facts: Facts) -> Shown:
+    evidence = tuple(
+        Evidence(path=test.path, line=test.case.line, note=f"the new test `{test.name}`")
+        for test in tests[:_MOST_SHOWN]
+    )
+    names = "\n".join(" ".join((test.path, *test.case.suite, test.name)) for test in tests)
+    files = {t.path: facts.by_path[t.path] for t in tests if facts.purposes[t.path] == "test"}
+    what = f"{count(len(tests), 'test case is', 'test cases are')} added"
+    return Shown(what, evidence, f"{names}\n{shown_by(files.values())}")
+
+
+def _grown(files: Iterable[FileChange]) -> list[FileChange]:
+    """Those that gain lines, or whose lines we cannot see."""
+    return [file for file in files if file.added() or not file.hunks]
+
+
+def _may_hold_unseen_tests(facts: Facts) -> bool:
+    """Whether a file's name, a CI step or the code around an edit hints at tests."""
+    grown = _grown(facts.files)
+    if any(may_be_test(file.path) or facts.purposes[file.path] == "ci" for file in grown):
+        return True
+    hunks = (hunk for file in grown if facts.purposes[file.path] != "docs" for hunk in file.hunks)
+    lines = (line for hunk in hunks for line in hunk.lines)
+    return bool(grown) and any(map(mentions_testing, (*lines, *facts.enclosing)))
 
 
 def _docs(claim: Includes, facts: Facts) -> Outcome:
@@ -123,10 +138,7 @@ def only(claim: Only, facts: Facts) -> Iterator[Outcome]:
         yield Shown(_SAID[claim.kind], (Evidence(note=note), *_evidence(facts.files)))
     elif not (code := altered_code(facts, tests_too=claim.kind not in ("tests", "no-code"))):
         yield Open("other files changed too, though perhaps not in what they do")
-    elif claim.kind in ("comments", "formatting") and any(
-        claim.kind[:6] in f.path.lower() for f in code
-    ):
-        # "Formatting only" is also said of a change to the code that formats output.
+    elif _may_name_the_topic(claim, code):
         yield Open("the words may say what the changed code is for")
     else:
         yield Fault(
@@ -162,15 +174,22 @@ def altered_code(facts: Facts, *, tests_too: bool = False) -> list[FileChange]:
     return [file for file in files if is_cosmetic(file, facts) is False]
 
 
+def _may_name_the_topic(claim: Only, code: Sequence[FileChange]) -> bool:
+    """ "Formatting only" is also said of a change to the code that formats output."""
+    stem = {"comments": "commen", "formatting": "format"}.get(claim.kind)
+    return stem is not None and any(stem in file.path.lower() for file in code)
+
+
+def _code_lines(lines: Iterable[tuple[int, str]]) -> list[str]:
+    return [text.rstrip() for _, text in lines if text.strip() and not comments.is_comment(text)]
+
+
 def is_cosmetic(file: FileChange, facts: Facts) -> bool | None:
     """Whether only comments and layout differ. None if that cannot be told."""
     same = facts.same_syntax(file)
     if same is not None:
         return same
-    before, after = (
-        [text.rstrip() for _, text in lines if text.strip() and not comments.is_comment(text)]
-        for lines in (file.removed(), file.added())
-    )
+    before, after = _code_lines(file.removed()), _code_lines(file.added())
     if file.hunks and before == after:
         return None if before else True
     # With no grammar, a line may be the inside of a comment; one that ends as code does is not.

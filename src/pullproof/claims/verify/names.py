@@ -37,6 +37,9 @@ _NEAR = 0.93
 _MOST_COMPARED = 2000
 
 
+_SEARCHES = {Added: definitions.added, Removed: definitions.removed, Changed: definitions.edited}
+
+
 def verify(claim: AboutTarget, facts: Facts) -> Iterator[Outcome]:
     name = name_in(claim.target.text)
     if len(name or claim.target.text) < _SHORTEST:
@@ -46,10 +49,7 @@ def verify(claim: AboutTarget, facts: Facts) -> Iterator[Outcome]:
     elif named := _named(claim, name or claim.target.text, facts):
         yield named
     elif isinstance(claim, Added | Removed | Changed | Used):
-        is_provable = (
-            name and facts.subject.change.complete and _is_surely_a_name(claim.target, name)
-        )
-        fault = _refute(claim, name, facts) if name and is_provable else None
+        fault = _refute(claim, name, facts) if name else None
         yield fault or Open(f"no changed line shows what is said of `{claim.target.text}`")
 
 
@@ -59,10 +59,7 @@ def _shown(claim: AboutTarget, name: str | None, facts: Facts) -> Shown | None:
     said = type(claim).__name__.lower()
     found = None
     if name and _has_its_details(claim.target, name, facts):
-        search = {"added": definitions.added, "removed": definitions.removed}.get(
-            said, definitions.edited
-        )
-        found = next(search(claim, name, facts), None)
+        found = next(_SEARCHES[type(claim)](claim, name, facts), None)
     if not found and not isinstance(claim, Changed):
         found = definitions.in_named_files(claim, facts)
     if not found:
@@ -99,30 +96,49 @@ def _is_surely_a_name(target: Target, name: str) -> bool:
         return False
     if target.is_topic:
         return bool(_ONLY_IN_CODE.search(name))
-    if target.is_code:
+    if target.is_code or _is_spelt_as_code(target, name):
         return True
-    if _ONLY_IN_CODE.search(name) or "(" in target.text:
-        return True
-    has_acronym = any(part.isupper() and part.isalpha() for part in (name[:2], name[-2:]))
-    is_product = _PRODUCT.fullmatch(target.text) and (target.noun or has_acronym)
-    return is_distinctive(name) and (target.noun in DECLARATIONS or not is_product)
+    return is_distinctive(name) and not _may_be_product(target, name)
+
+
+def _is_spelt_as_code(target: Target, name: str) -> bool:
+    return bool(_ONLY_IN_CODE.search(name)) or "(" in target.text
+
+
+def _may_be_product(target: Target, name: str) -> bool:
+    """As "the GitHub backend" and "OpenAPI" are, and "the RateLimiter class" is not."""
+    if target.noun in DECLARATIONS or not _PRODUCT.fullmatch(target.text):
+        return False
+    return bool(target.noun) or any(
+        end.isupper() and end.isalpha() for end in (name[:2], name[-2:])
+    )
 
 
 def _refute(claim: AboutTarget, name: str, facts: Facts) -> Fault | None:
-    if claim.target.is_topic:  # it must at least exist
-        is_there = _is_spelt(name, facts.added, facts) or _is_spelt(name, facts.removed, facts)
-        is_sure = isinstance(claim, Added) and not is_there and not facts.holders(name)
-        return _absent(claim.target, name, "is added", facts) if is_sure else None
+    """A fault if the change shows that what is said of the name is false."""
+    if not (facts.subject.change.complete and _is_surely_a_name(claim.target, name)):
+        return None
+    if claim.target.is_topic:  # "add `x` support" is false only if there is no `x` at all
+        is_false = isinstance(claim, Added) and not (
+            _is_in_diff(name, facts) or facts.holders(name)
+        )
+        return _absent(claim.target, name, "is added", facts) if is_false else None
     if isinstance(claim, Added):
         return _not_added(claim, name, facts)
     if isinstance(claim, Removed):
         return _not_removed(claim, name, facts)
+    return _not_changed_or_used(claim, name, facts)
+
+
+def _is_in_diff(name: str, facts: Facts) -> bool:
+    return _is_spelt(name, facts.added, facts) or _is_spelt(name, facts.removed, facts)
+
+
+def _not_changed_or_used(claim: AboutTarget, name: str, facts: Facts) -> Fault | None:
+    """These verbs are used loosely, so only a name that can be nothing but code is held to them."""
     is_extracted = claim.pattern.endswith("/extracted") and is_distinctive(name)
-    if not (
-        is_extracted or _ONLY_IN_CODE.search(name) or _TEST.match(name) or "(" in claim.target.text
-    ):
-        return None
-    if _is_spelt(name, facts.added, facts) or _is_spelt(name, facts.removed, facts):
+    is_code = is_extracted or _is_spelt_as_code(claim.target, name) or _TEST.match(name)
+    if not is_code or _is_in_diff(name, facts):
         return None
     if not facts.holders(name):
         return _absent(claim.target, name, "is there", facts)
@@ -153,21 +169,9 @@ def _absent(target: Target, name: str, said: str, facts: Facts) -> Fault:
 
 
 def _not_added(claim: Added, name: str, facts: Facts) -> Fault | None:
-    target, said = claim.target, f"the description says `{name}` is added"
-    if hits := facts.added.find(name):
-        # It is only in comments. Those may be about something that is named otherwise in code.
-        is_callable = (
-            "(" in target.text or target.noun in DECLARATIONS or _ONLY_IN_CODE.search(name)
-        )
-        if (
-            claim.is_placed
-            or not is_callable
-            or not target.is_code
-            or facts.subject.base.find([name]).get(name)
-        ):
-            return None
-        message = f"{said}, but only a comment holds it"
-        return replace(_fault(target, name, message, [hits[0].evidence("a comment")]), proven=False)
+    target = claim.target
+    if facts.added.find(name):
+        return _only_in_comments(claim, name, facts)
     if _is_spelt(name, facts.added, facts):
         return None
     if not facts.holders(name):
@@ -178,9 +182,23 @@ def _not_added(claim: Added, name: str, facts: Facts) -> Fault | None:
     if not target.is_code and _PRODUCT.fullmatch(target.text):
         return None
     evidence = list(facts.sighting(name, "already here before the change"))
-    fault = _fault(target, name, f"{said}, but no added line holds it", evidence)
-    fault = replace(fault, proven=is_distinctive(name) or "(" in target.text)
+    message = f"the description says `{name}` is added, but no added line holds it"
+    is_proven = is_distinctive(name) or "(" in target.text
+    fault = replace(_fault(target, name, message, evidence), proven=is_proven)
     return fault if claim.is_placed else fault.already_true()
+
+
+def _only_in_comments(claim: Added, name: str, facts: Facts) -> Fault | None:
+    """A comment may be about something that is named otherwise in code, so this is no proof."""
+    target = claim.target
+    is_declaration = target.is_code and (
+        _is_spelt_as_code(target, name) or target.noun in DECLARATIONS
+    )
+    if claim.is_placed or not is_declaration or facts.subject.base.find([name]).get(name):
+        return None
+    message = f"the description says `{name}` is added, but only a comment holds it"
+    comment = facts.added.find(name)[0].evidence("a comment")
+    return replace(_fault(target, name, message, [comment]), proven=False)
 
 
 def _not_removed(claim: Removed, name: str, facts: Facts) -> Fault | None:
@@ -251,13 +269,15 @@ def left_elsewhere(target: Target, facts: Facts) -> Iterator[Fault]:
 
 def asserts(claim: Asserts, facts: Facts) -> Iterator[Outcome]:
     test, expected = name_in(claim.test.text), name_in(claim.expected.text)
-    for change in facts.symbols_named.get(test or "", ()) if expected else ():
+    if not (test and expected):
+        return
+    for change in facts.symbols_named.get(test, ()):
         inside = range(change.after.first_line, change.after.last_line + 1)
         lines = Lines.of_files(facts.subject.head.read_many([change.path]))
-        hits = [hit for hit in lines.find(expected or "") if hit.line in inside]
-        if any(definitions.is_outside_comments(hit, expected or "", facts) for hit in hits):
+        hits = [hit for hit in lines.find(expected) if hit.line in inside]
+        if any(definitions.is_outside_comments(hit, expected, facts) for hit in hits):
             yield Shown(f"`{test}` checks for `{expected}`", (hits[0].evidence("checked here"),))
-        elif change.new and expected:
+        elif change.new:
             where = [Evidence(path=change.path, line=change.after.line, note="the test")]
             message = f"the description says `{test}` asserts `{expected}`, but it does not name it"
             yield _fault(claim.expected, expected, message, where)

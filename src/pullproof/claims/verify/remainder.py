@@ -1,6 +1,6 @@
 """What a sentence says beyond its claims. While any of it is left, the sentence is not verified."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from pullproof.claims.document.sentences import Sentence
 from pullproof.claims.document.tokens import REFERENCE, Span, Token
@@ -48,20 +48,26 @@ def shown_by(files: Iterable[FileChange]) -> str:
 
 
 def remainder(sentence: Sentence, settled: Collection[Span], evidence: str) -> Sequence[Token]:
-    """The tokens outside the `settled` spans that the text of the `evidence` does not hold."""
-    starts = {start for start, _ in settled}
-    wide = [span for span in settled if " " in sentence.source.text[span[0] : span[1]].strip("`")]
-    left = [
-        token
-        for token in sentence.tokens
-        if token.kind != "mark" and token.word not in _FILLER and token.start not in starts
-        if not any(start <= token.start < end for start, end in wide)
-        if not REFERENCE.fullmatch(token.text)
-    ]
+    """The words outside the `settled` spans. None are left if the `evidence` holds them all."""
+    left = list(filter(_says_something, _unsettled(sentence, settled)))
     if not left or any(token.word in _LOGIC for token in left):
-        return left
+        return left  # to find a word such as "not" in the evidence shows nothing
     known = stems(evidence)
     return [] if all(_is_held(token, known, evidence) for token in left) else left
+
+
+def _unsettled(sentence: Sentence, settled: Collection[Span]) -> Iterator[Token]:
+    starts = {start for start, _ in settled}
+    wide = [span for span in settled if " " in sentence.source.text[span[0] : span[1]].strip("`")]
+    for token in sentence.tokens:
+        if token.start not in starts and not any(start <= token.start < end for start, end in wide):
+            yield token
+
+
+def _says_something(token: Token) -> bool:
+    return (
+        token.kind != "mark" and token.word not in _FILLER and not REFERENCE.fullmatch(token.text)
+    )
 
 
 def _is_held(token: Token, known: Collection[str], evidence: str) -> bool:

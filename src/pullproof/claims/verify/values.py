@@ -44,6 +44,11 @@ def _outcome(claim: ValueChanged, name: str | None, facts: Facts) -> Outcome:
             if is_its_own:
                 return Shown(f"`{name}` goes from {old} to {new}", both, after.path)
             return Named(f"a value goes from {old} to {new}", both)
+    return _not_shown(claim, old, new, name, facts)
+
+
+def _not_shown(claim: ValueChanged, old: str, new: str, name: str | None, facts: Facts) -> Outcome:
+    """No file loses the old value and gains the new. That is a fault only with further proof."""
     evidence = _otherwise(old, new, name, facts) or _left_as_it_was(old, new, name, facts)
     if not (evidence and facts.subject.change.complete):
         return Open(f"no changed lines go from {old} to {new}")
@@ -84,23 +89,42 @@ def _holding(lines: Lines, value: str, name: str | None) -> list[Hit]:
 
 
 def _otherwise(old: str, new: str, name: str | None, facts: Facts) -> tuple[Evidence, ...]:
-    """Proof that the value went another way: one line, rewritten in that value alone."""
+    """Proof that the value went another way: backwards, or to a third value."""
     if not (_ONE_VALUE.fullmatch(old) and _ONE_VALUE.fullmatch(new)):
         return ()
-    if name and not _holding(facts.added, new, name):
-        for before in _holding(facts.removed, new, name)[:1]:
-            for after in _holding(facts.added, old, name)[:1]:
-                return before.evidence(f"was {new}"), after.evidence(f"is now {old}")
+    if name and (proof := _backwards(old, new, name, facts)):
+        return proof
     for before in _holding(facts.removed, old, name)[:20]:
-        lead, tail = before.text[: before.start], before.text[before.end :]
-        named = bool(name and name in lead)
-        if len(lead.strip()) < 3 or (not named and (name or facts.added.find(new))):
-            continue
-        for after in facts.added.find(lead.strip()):
-            now = after.text.removeprefix(lead).removesuffix(tail)
-            if after.path == before.path and _ONE_VALUE.fullmatch(now) and _differs(now, old, new):
-                marked = Hit(after.path, after.line, after.text, len(lead), len(lead + now), "head")
-                return before.evidence(f"was {old}"), marked.evidence(f"is now {now}")
+        if _is_the_setting(before, new, name, facts) and (
+            proof := _rewritten(before, old, new, facts)
+        ):
+            return proof
+    return ()
+
+
+def _backwards(old: str, new: str, name: str, facts: Facts) -> tuple[Evidence, ...]:
+    before, after = _holding(facts.removed, new, name), _holding(facts.added, old, name)
+    if before and after and not _holding(facts.added, new, name):
+        return before[0].evidence(f"was {new}"), after[0].evidence(f"is now {old}")
+    return ()
+
+
+def _is_the_setting(before: Hit, new: str, name: str | None, facts: Facts) -> bool:
+    """A line must name the setting. If the claim names none, the new value must be nowhere."""
+    lead = before.text[: before.start]
+    if len(lead.strip()) < 3:
+        return False
+    return name in lead if name else not facts.added.find(new)
+
+
+def _rewritten(before: Hit, old: str, new: str, facts: Facts) -> tuple[Evidence, ...]:
+    """The line and its successor, if that differs only in having a third value."""
+    lead, tail = before.text[: before.start], before.text[before.end :]
+    for after in facts.added.find(lead.strip()):
+        now = after.text.removeprefix(lead).removesuffix(tail)
+        if after.path == before.path and _ONE_VALUE.fullmatch(now) and _differs(now, old, new):
+            marked = Hit(after.path, after.line, after.text, len(lead), len(lead + now), "head")
+            return before.evidence(f"was {old}"), marked.evidence(f"is now {now}")
     return ()
 
 

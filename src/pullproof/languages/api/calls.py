@@ -23,13 +23,20 @@ def bind(arguments: Arguments, parameters: Sequence[Parameter]) -> tuple[Judgeme
     )
     if fault:
         return broken(fault), slots
-    taken = {id(parameter) for parameter in slots.values()}
-    unfilled = [p for p in parameters if id(p) not in taken and _is_required(p)]
-    if lacking := [p for p in unfilled if not _may_be_spread(p, arguments)]:
+    if lacking := _lacking(arguments, parameters, slots):
         return broken(f"it does not pass {listed(p.name or p.type for p in lacking)}"), slots
     if arguments.spread or arguments.keyword_spread:
         return unfollowed("it spreads arguments that cannot be counted"), slots
     return FITS, slots
+
+
+def _lacking(
+    arguments: Arguments, parameters: Sequence[Parameter], slots: Slots
+) -> list[Parameter]:
+    """The required parameters that no argument fills, and no spread could."""
+    taken = {id(parameter) for parameter in slots.values()}
+    unfilled = [p for p in parameters if id(p) not in taken and _is_required(p)]
+    return [p for p in unfilled if not _may_be_spread(p, arguments)]
 
 
 def _bind_positions(arguments: Arguments, parameters: Sequence[Parameter], slots: Slots) -> str:

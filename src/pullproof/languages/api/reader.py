@@ -117,28 +117,33 @@ class Reader(ParsedFile, ABC):
 
     def references_on(self, lines: Sequence[int]) -> tuple[Reference, ...]:
         """A sample of the references on these lines: the first of each that is written alike."""
-        starts = [0, *(match.end() for match in re.finditer(rb"\n", self.source)), len(self.source)]
         found, seen = list[Reference | None](), set()
+        for path in self._paths_on(lines):
+            spelling = path[0], _shape_of_call(self.source, path.end())
+            if spelling in seen:
+                continue
+            for word, node in self._code_words(path):
+                seen.add(spelling)
+                if (node.start_byte, node.end_byte) == word.span():
+                    with suppress(RecursionError):  # what is not sampled is not accused
+                        found += (self.key_at(node), self.use_at(node))
+        return tuple(filter(None, found))
+
+    def _paths_on(self, lines: Sequence[int]) -> Iterator[re.Match[bytes]]:
+        """What looks like `a.b.c`, on these lines and where their calls begin."""
+        starts = [0, *(match.end() for match in re.finditer(rb"\n", self.source)), len(self.source)]
         for number in sorted({*lines, *self._calls_around(lines, starts)}):
             span = starts[number - 1 : number + 1]
-            for match in _PATH.finditer(self.source, *span) if len(span) == 2 else ():
-                shape = _shape_of_call(self.source, match.end())
-                if (match[0], shape) in seen:
-                    continue
-                for word in _NAME.finditer(self.source, *match.span()):
-                    node = self._token_at(*word.span())
-                    if (
-                        node is None
-                        or not node.is_named
-                        or self.is_text(node)
-                        or self.is_comment(node)
-                    ):
-                        break
-                    seen.add((match[0], shape))
-                    if (node.start_byte, node.end_byte) == word.span():
-                        with suppress(RecursionError):  # what is not sampled is not accused
-                            found += (self.key_at(node), self.use_at(node))
-        return tuple(reference for reference in found if reference)
+            if len(span) == 2:
+                yield from _PATH.finditer(self.source, *span)
+
+    def _code_words(self, path: re.Match[bytes]) -> Iterator[tuple[re.Match[bytes], Node]]:
+        """Its words with their tokens, up to the first keyword, string or comment."""
+        for word in _NAME.finditer(self.source, *path.span()):
+            node = self._token_at(*word.span())
+            if node is None or not node.is_named or self.is_text(node) or self.is_comment(node):
+                return
+            yield word, node
 
     def _calls_around(self, lines: Sequence[int], starts: Sequence[int]) -> Iterator[int]:
         """Where the arguments open that these lines go on with."""

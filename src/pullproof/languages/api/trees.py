@@ -200,6 +200,16 @@ def last_line_of(node: Node) -> int:
     return max(row + (column > 0), line_of(node))
 
 
+def type_of(node: Node | None) -> str:
+    return node.type if node else ""
+
+
+def fills(node: Node, parent_type: str, name: str) -> bool:
+    """Whether the node is the field `name` of a parent of this type."""
+    parent = node.parent
+    return parent is not None and parent.type == parent_type and is_field(node, parent, name)
+
+
 def field(node: Node | None, name: str) -> Node | None:
     return node.child_by_field_name(name) if node else None
 

@@ -69,11 +69,7 @@ class CScoping(SharedScoping):
         linked = [s for s in symbols if s.path not in seen and s.definition.visibility != "private"]
         if not declared:
             return [s for s in linked if not includes.is_header(s.path)]
-        if any(Trait.PROTOTYPE not in s.definition.traits for s in declared):
-            return declared
-        headers = {s.path for s in declared}
-        bodies = [s for s in linked if Trait.PROTOTYPE not in s.definition.traits]
-        return declared + [s for s in bodies if headers & includes.closure(s.path, project)]
+        return declared + _bodies_of(declared, linked, project)
 
     def reach(self, symbol: Symbol, paths: Iterable[str]) -> Iterable[str]:
         """A class's private members are used by the files that bear its header's name."""
@@ -173,3 +169,12 @@ C = Pack(
     validation=CValidation(),
 )
 CPP = replace(C, grammar="tree_sitter_cpp:language")
+
+
+def _bodies_of(declared: list[Symbol], linked: list[Symbol], project: ProjectView) -> list[Symbol]:
+    """If all that is declared is prototypes: the bodies whose files include one of those."""
+    if any(Trait.PROTOTYPE not in s.definition.traits for s in declared):
+        return []
+    headers = {s.path for s in declared}
+    bodies = (s for s in linked if Trait.PROTOTYPE not in s.definition.traits)
+    return [s for s in bodies if headers & includes.closure(s.path, project)]

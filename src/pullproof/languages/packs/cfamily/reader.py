@@ -202,35 +202,44 @@ class CReader(Uses):
                 self.define(item, name, "variant", owner=owner, visibility=self._exposure(owner))
 
     def _declaration(self, node: Node, owner: str) -> None:
-        written, declarators = field(node, "type"), node.children_by_field_name("declarator")
-        is_alias = node.type == "type_definition"
-        tag = field(written, "name") if written and written.type in _TYPES else None
+        if node.type == "type_definition":
+            self._typedef(node, owner)
+            return
+        written = field(node, "type")
         if written and written.type in _TYPES:
+            self._type(written, field(written, "name"), owner)
+        for declarator in node.children_by_field_name("declarator"):
+            name, function = self._unwrapped(declarator)
+            if name and function:
+                self._function(node, function, name, owner)
+            elif name:
+                self._variable(node, declarator, name, owner)
+
+    def _typedef(self, node: Node, owner: str) -> None:
+        written, declarators = field(node, "type"), node.children_by_field_name("declarator")
+        tag = None
+        if written and written.type in _TYPES:
+            # A type without a tag goes by the first name that it is given.
             first = next((d for d in declarators if d.type == "type_identifier"), None)
-            tag = tag or (first if is_alias else None)
+            tag = field(written, "name") or first
             self._type(written, tag, owner)
         for declarator in declarators:
-            name, function = self._unwrapped(declarator)
-            if name is None or (
-                is_alias and field(written, "body") and self.text(name) == self.text(tag)
-            ):
-                continue
-            if is_alias and self.text(name) == self.text(tag):
-                self.define(
-                    node,
-                    name,
-                    "struct",
-                    owner=owner,
-                    traits=Trait.PROTOTYPE,
-                    signature=self.flat(node),
-                    visibility=self._exposure(owner),
-                )
-            elif is_alias:
-                self._alias(node, name, owner)
-            elif function:
-                self._function(node, function, name, owner)
-            else:
-                self._variable(node, declarator, name, owner)
+            if name := self._unwrapped(declarator)[0]:
+                self._typedef_name(node, name, tag, owner)
+
+    def _typedef_name(self, node: Node, name: Node, tag: Node | None, owner: str) -> None:
+        if self.text(name) != self.text(tag):
+            self._alias(node, name, owner)
+        elif not field(field(node, "type"), "body"):  # `typedef struct a a;` only announces it
+            self.define(
+                node,
+                name,
+                "struct",
+                owner=owner,
+                traits=Trait.PROTOTYPE,
+                signature=self.flat(node),
+                visibility=self._exposure(owner),
+            )
 
     def _unwrapped(self, declarator: Node) -> tuple[Node | None, Node | None]:
         """The name declared, and its parameters' declarator if it names a function."""

@@ -17,7 +17,7 @@ from pullproof.languages.api.facts import (
     Reference,
 )
 from pullproof.languages.api.reader import Binding
-from pullproof.languages.api.trees import child, field, is_field, line_of
+from pullproof.languages.api.trees import child, field, fills, is_field, line_of, type_of
 from pullproof.languages.toolkit.classes import ClassReader
 from pullproof.model.words import words
 
@@ -128,13 +128,20 @@ class Uses(ClassReader):
         ):
             return self._mention(node.start_byte, node.end_byte, node)
         if parent.type == "field_designator":
-            declaration = self.enclosing(node, ("declaration", "compound_literal_expression"))
-            lists = sum(a.type == "initializer_list" for a in self.ancestors(node))
-            is_outermost = lists == 1 and parent.prev_named_sibling is None
-            built = self.typed(field(declaration, "type")) if is_outermost else (UNKNOWN,)
-            return self.refer(node, "write", (*built, self.text(node)))
+            return self._designator_use(node, parent)
         if self._is_macro_argument(node):
             return self._mention(node.start_byte, node.end_byte, node)
+        return self._name_use(node)
+
+    def _designator_use(self, node: Node, designator: Node) -> Reference:
+        """For `.name = ...` in an initialiser. Only the outermost one's type is known."""
+        declaration = self.enclosing(node, ("declaration", "compound_literal_expression"))
+        lists = sum(a.type == "initializer_list" for a in self.ancestors(node))
+        is_outermost = lists == 1 and designator.prev_named_sibling is None
+        built = self.typed(field(declaration, "type")) if is_outermost else (UNKNOWN,)
+        return self.refer(node, "write", (*built, self.text(node)))
+
+    def _name_use(self, node: Node) -> Reference | None:
         expression = self.expression_named(node)
         whole = expression
         while whole.parent and whole.parent.type == "qualified_identifier":
@@ -181,29 +188,23 @@ class Uses(ClassReader):
 
     def call_at(self, expression: Node) -> tuple[Node, Arguments] | None:
         call = expression.parent
-        if call is None:
-            return None
-        given = None
-        if (
-            is_field(expression, call, "function")
-            or call.type == "field_initializer"
-            or (call.type == "new_expression" and is_field(expression, call, "type"))
-        ):
-            given = child(call, "argument_list")
-        elif call.type == "declaration" and is_field(expression, call, "type"):
-            declarator = field(call, "declarator")
-            plain = declarator and self.is_in_function(call) and field(declarator, "declarator")
-            given = (
-                child(declarator, "argument_list", "parameter_list")
-                if plain and plain.type == "identifier"
-                else None
-            )
-        if given is None:
+        given = self._argument_list(expression, call) if call else None
+        if call is None or given is None:
             return None
         parts = self.parts(given)
         # A pack or a macro may stand for any number of arguments.
         spreads = sum(p.type == "parameter_pack_expansion" or self._is_list_macro(p) for p in parts)
         return call, Arguments(len(parts) - spreads, spread=bool(spreads))
+
+    def _argument_list(self, callee: Node, call: Node) -> Node | None:
+        is_called = is_field(callee, call, "function") or fills(callee, "new_expression", "type")
+        if is_called or call.type == "field_initializer":
+            return child(call, "argument_list")
+        if fills(callee, "declaration", "type") and self.is_in_function(call):  # `Cart cart(1);`
+            declarator = field(call, "declarator")
+            if type_of(field(declarator, "declarator")) == "identifier":
+                return child(declarator, "argument_list", "parameter_list")
+        return None
 
     def _is_list_macro(self, argument: Node) -> bool:
         written = self.text(field(argument, "function") or argument)

@@ -214,21 +214,13 @@ class CSharpProofs(PackagedProofs):
     def refine_sites(
         self, change: SymbolChange, sites: Sequence[Site], comparison: ChangeView
     ) -> Sequence[Site]:
-        """A stand-in for what older runtimes lack is dropped along with those runtimes."""
         old = change.before
         if old.kind == "field":
             sites = [site for site in sites if not _may_name_type(old, site, comparison)]
         if change.kind == "signature" and old.kind in TYPE_KINDS:
             sites = _by_arity(change, sites, comparison.head)
-        supplied = Trait.EXTENSION in old.traits or old.kind in TYPE_KINDS
-        if change.kind == "removed" and supplied and sites:
-            above = (comparison.base.read(change.path) or b"").split(b"\n")[: old.line]
-            depth = sum(
-                line.lstrip().startswith(b"#if") - line.lstrip().startswith(b"#endif")
-                for line in above
-            )
-            if depth > 0 or old.namespace.partition(".")[0] == "System":
-                return doubted(sites, "the runtime may supply it")
+        if change.kind == "removed" and sites and _was_polyfill(change, comparison.base):
+            return doubted(sites, "the runtime may supply it")
         return super().refine_sites(change, sites, comparison)
 
 
@@ -246,6 +238,16 @@ class CSharpConventions(NestedConventions):
         members = (d for d in project.outline(symbol.path).definitions if d.owner == own.qualified)
         # Assembly scanning finds a class by its base, and extension methods never name theirs.
         return bool(own.bases) or any(d.traits & (Trait.EXTENSION | Trait.ENTRY) for d in members)
+
+
+def _was_polyfill(change: SymbolChange, base: ProjectView) -> bool:
+    """A stand-in for what older runtimes lack is dropped along with those runtimes."""
+    old = change.before
+    if Trait.EXTENSION not in old.traits and old.kind not in TYPE_KINDS:
+        return False
+    above = [line.lstrip() for line in (base.read(change.path) or b"").split(b"\n")[: old.line]]
+    open_conditions = sum(line.startswith(b"#if") - line.startswith(b"#endif") for line in above)
+    return open_conditions > 0 or old.namespace.partition(".")[0] == "System"
 
 
 def _by_arity(change: SymbolChange, sites: Sequence[Site], head: ProjectView) -> Sequence[Site]:

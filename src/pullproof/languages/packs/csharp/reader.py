@@ -121,19 +121,25 @@ class CSharpReader(Uses):
         )
         self.declare_all(body, inner)
         if primary:
-            signature = self.text(name) + self.flat(primary)
-            self.define(
-                primary,
-                name,
-                "constructor",
-                name="constructor",
-                owner=inner,
-                signature=signature,
-                parameters=self._parameters(primary),
-            )
-        for parameter in (
-            children(primary, "parameter") if node.type == "record_declaration" else ()
-        ):
+            self._primary_constructor(primary, name, inner)
+        if node.type == "record_declaration":
+            self._record_properties(primary, inner)
+        if child(node, "struct"):
+            self._default_constructor(name, inner)
+
+    def _primary_constructor(self, primary: Node, name: Node, inner: str) -> None:
+        self.define(
+            primary,
+            name,
+            "constructor",
+            name="constructor",
+            owner=inner,
+            signature=self.text(name) + self.flat(primary),
+            parameters=self._parameters(primary),
+        )
+
+    def _record_properties(self, primary: Node | None, inner: str) -> None:
+        for parameter in children(primary, "parameter"):
             written = field(parameter, "type")
             self.define(
                 parameter,
@@ -143,9 +149,10 @@ class CSharpReader(Uses):
                 type=self.flat(written),
                 value=self.typed(written),
             )
-        if child(node, "struct") and any(
-            d.kind == "constructor" and d.owner == inner for d in self.definitions
-        ):
+
+    def _default_constructor(self, name: Node, inner: str) -> None:
+        """A struct keeps the one without parameters, whatever others it declares."""
+        if any(d.kind == "constructor" and d.owner == inner for d in self.definitions):
             self.define(
                 name,
                 name,

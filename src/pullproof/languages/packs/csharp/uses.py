@@ -22,7 +22,7 @@ from pullproof.languages.api.facts import (
     passed,
 )
 from pullproof.languages.api.reader import Binding
-from pullproof.languages.api.trees import child, field, is_field
+from pullproof.languages.api.trees import child, field, fills, is_field
 from pullproof.languages.toolkit.classes import ClassReader, children, is_element, labelled
 from pullproof.model.words import words
 
@@ -43,6 +43,12 @@ _MAKER = re.compile(
     r"(?:Mock\.Of|\.For|\.Fake|\.Resolve|Assert\.(?:IsType|IsAssignableFrom|Throws)|Service|Deserialize\w*)<([\w.]+)>$"
 )
 _LABELS = words("argument attribute_argument tuple_element type_parameter")
+_CONSTRUCTS_BY_KEYWORD = (
+    ("this", "constructor_initializer"),
+    ("base", "constructor_initializer"),
+    ("new", "implicit_object_creation_expression"),
+)
+
 _UNTYPED_BINDERS = words("""
     let_clause join_clause parenthesized_variable_designation tuple_pattern
     local_function_statement recursive_pattern var_pattern
@@ -143,10 +149,26 @@ class Uses(ClassReader):
             return None
         if node.type == "implicit_parameter":
             return Binding(parent, lambda: self._lambda_argument(parent))
-        if parent.type == "foreach_statement" and is_field(node, parent, "left"):
+        if fills(node, "foreach_statement", "left"):
             return Binding(parent, lambda: self._declared(parent, field(parent, "right"), UNWRAP))
         if node.type != "identifier" or not is_field(node, parent, "name"):
             return None
+        if parent.type in ("parameter", "receiver_parameter"):
+            return self._parameter_binding(node, parent, holder)
+        return self._variable_binding(node, parent, holder)
+
+    def _parameter_binding(self, node: Node, parameter: Node, listed: Node) -> Binding | None:
+        if parameter.type == "receiver_parameter":
+            return Binding(listed, lambda: self._declared(parameter, None))
+        function = listed.parent
+        if function is None or function.type == "record_declaration":
+            return None  # a record's parameters are its properties
+        if not field(parameter, "type"):
+            position = self.parts(listed).index(parameter)
+            return Binding(function, lambda: self._lambda_argument(function, position))
+        return Binding(function, lambda: self._declared(parameter, None), node.end_byte)
+
+    def _variable_binding(self, node: Node, parent: Node, holder: Node) -> Binding | None:
         if parent.type == "from_clause":
             return Binding(
                 holder, lambda: self._declared(parent, self.at(parent, -1), UNWRAP), parent.end_byte
@@ -155,15 +177,6 @@ class Uses(ClassReader):
             scope = self.enclosing(parent, self.blocks)
             return Binding(scope) if scope else None
         match parent.type:
-            case "parameter" if holder.parent and holder.parent.type == "record_declaration":
-                return None
-            case "parameter" if (function := holder.parent) and not field(parent, "type"):
-                position = self.parts(holder).index(parent)
-                return Binding(function, lambda: self._lambda_argument(function, position))
-            case "receiver_parameter":
-                return Binding(holder, lambda: self._declared(parent, None))
-            case "parameter" if holder.parent:
-                return Binding(holder.parent, lambda: self._declared(parent, None), node.end_byte)
             case (
                 "parameter_list"
                 | "catch_declaration"
@@ -205,24 +218,26 @@ class Uses(ClassReader):
         parent = node.parent
         if parent is None or (parent.type in _LABELS and is_field(node, parent, "name")):
             return None
-        if parent.type == "constructor_initializer" and node.type in ("this", "base"):
-            bases = self.bases(self.enclosing(node, TYPES)) or ((UNKNOWN,),)
-            chain = (THIS_TYPE,) if node.type == "this" else bases[0]
-            return self.refer(node, "call", chain, parent, self._arguments(parent))
-        if node.type == "new" and parent.type == "implicit_object_creation_expression":
-            target = self._target_type(parent)
+        if (node.type, parent.type) in _CONSTRUCTS_BY_KEYWORD:
+            chain = self._constructed(node, parent)
             return (
-                self.refer(node, "call", target, parent, self._arguments(parent))
-                if target
-                else None
+                self.refer(node, "call", chain, parent, self._arguments(parent)) if chain else None
             )
         if node.type == "identifier" and (built := self._initialized(node, parent)):
             return self.refer(node, "write", (*built, self.text(node)))
-        if parent.type == "attribute" and is_field(node, parent, "name"):
+        if fills(node, "attribute", "name"):
             return self._attribute(node, parent)
         if directive := self.enclosing(node, ("using_directive",)):
             return self._import_use(node, directive)
         return super().use_at(node)
+
+    def _constructed(self, keyword: Node, call: Node) -> Chain | None:
+        """The type whose constructor `this(...)`, `base(...)` or `new(...)` calls."""
+        if keyword.type == "new":
+            return self._target_type(call)
+        if keyword.type == "this":
+            return (THIS_TYPE,)
+        return next(iter(self.bases(self.enclosing(keyword, TYPES))), (UNKNOWN,))
 
     def _attribute(self, token: Node, attribute: Node) -> Reference:
         """It calls a constructor. An argument with `=` sets a property afterwards."""

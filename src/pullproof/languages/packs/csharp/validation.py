@@ -95,26 +95,10 @@ class CSharpValidation(Validation):
         return base[-1] not in _SIMPLE_BASES or name in _SIMPLE_BASES[base[-1]].split()
 
     def declares_every_overload(self, callees: Sequence[Symbol], use: Use) -> bool:
-        types = [s for s in callees if s.definition.kind in TYPE_KINDS]
-        if use.name in _OBJECT or any(
-            s.definition.traits & (Trait.EXTENSION | Trait.PARTIAL) for s in callees
-        ):
+        if _may_have_unseen_namesake(callees, use):
             return False
-        if doubts.has_generic_receiver(use) or doubts.hides_created_type(
-            callees[0].definition, use
-        ):
-            return False
-        if not all(nuget_projects.sees(use.scope.path, s.path, use.project) for s in callees):
-            return False
-        if types and not doubts.follows_new(use) and _may_be_delegate(use):
-            return False
-        if types:
-            return len(types) == 1 and not (
-                _has_parts(types)
-                or _may_be_foreign(types[0], use)
-                or types[0].definition.kind == "struct"
-                or "record" in types[0].definition.signature
-            )
+        if types := [s for s in callees if s.definition.kind in TYPE_KINDS]:
+            return len(types) == 1 and _shows_every_constructor(types[0], use)
         if len(use.reference.chain) == 1:
             return self._sees_every_scope(use)
         return Trait.STATIC in callees[0].definition.traits or not self._may_be_extension(use)
@@ -182,3 +166,20 @@ def _may_be_foreign(type_: Symbol, use: Use) -> bool:
     )
     unreferenced = not nuget_projects.sees(use.scope.path, type_.path, use.project)
     return stand_in or unreferenced or _has_namesakes([type_], use.project)
+
+
+def _may_have_unseen_namesake(callees: Sequence[Symbol], use: Use) -> bool:
+    is_in_parts = any(s.definition.traits & (Trait.EXTENSION | Trait.PARTIAL) for s in callees)
+    if use.name in _OBJECT or is_in_parts:
+        return True
+    if doubts.has_generic_receiver(use) or doubts.hides_created_type(callees[0].definition, use):
+        return True
+    # What the project cannot see is not what it calls.
+    return not all(nuget_projects.sees(use.scope.path, s.path, use.project) for s in callees)
+
+
+def _shows_every_constructor(type_: Symbol, use: Use) -> bool:
+    if not doubts.follows_new(use) and _may_be_delegate(use):
+        return False
+    has_implied_one = type_.definition.kind == "struct" or "record" in type_.definition.signature
+    return not (has_implied_one or _has_parts([type_]) or _may_be_foreign(type_, use))

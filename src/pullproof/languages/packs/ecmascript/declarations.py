@@ -46,8 +46,9 @@ class Declarations(Uses):
             return [t for item in self.parts(node) for t in self._declarator(whole, item, owner)]
         if node.type in ("ambient_declaration", "expression_statement", "export_statement"):
             return [t for inner in self.parts(node) for t in self.declare(whole, inner, owner)]
-        if token is None:
-            return []
+        return self._declare_named(whole, node, token, owner) if token else []
+
+    def _declare_named(self, whole: Node, node: Node, token: Node, owner: str) -> list[Node]:
         if node.type in FUNCTION_DECLARATIONS:
             self._callable(whole, node, token, "function", owner)
         elif node.type in CLASSES:
@@ -281,30 +282,34 @@ class Declarations(Uses):
             self.define(member, name, "variant", owner=made.qualified, signature=self.text(name))
 
     def _members(self, body: Node | None, owner: str, traits: Trait) -> None:
-        getters, setters = (
-            {self.text(field(m, "name")) for m in self.parts(body) if child(m, keyword)}
-            for keyword in ("get", "set")
-        )
+        """A getter and its setter make one field, which stands where the getter does."""
+        getters, setters = self._accessors(body, "get"), self._accessors(body, "set")
         for member in self.parts(body):
             token = field(member, "name") or field(member, "property")
             if token is None or not token.type.endswith("property_identifier"):
                 continue
-            value, visibility = field(member, "value"), self._visibility(member, token)
             own = traits | self._traits(member)
             if child(member, "get") and self.text(token) not in setters:
                 own |= Trait.READ_ONLY
-            if child(member, "set"):
-                if self.text(token) not in getters:
-                    self._field(member, token, owner, own | Trait.PROPERTY | Trait.WRITE_ONLY)
-            elif member.type in _METHODS and not child(member, "get"):
-                kind: Kind = "constructor" if self.text(token) == "constructor" else "method"
-                self._callable(member, member, token, kind, owner, own, visibility=visibility)
-                if kind == "constructor":
-                    self._parameter_properties(member, owner)
-            elif value and value.type in FUNCTION_VALUES and not field(member, "type"):
-                self._callable(member, value, token, "method", owner, own, visibility=visibility)
-            elif member.type in _FIELDS or member.type in _METHODS:
-                self._field(member, token, owner, own)
+            if not child(member, "set"):
+                self._member(member, token, owner, own)
+            elif self.text(token) not in getters:
+                self._field(member, token, owner, own | Trait.PROPERTY | Trait.WRITE_ONLY)
+
+    def _accessors(self, body: Node | None, keyword: str) -> set[str]:
+        return {self.text(field(m, "name")) for m in self.parts(body) if child(m, keyword)}
+
+    def _member(self, member: Node, token: Node, owner: str, traits: Trait) -> None:
+        value, visibility = field(member, "value"), self._visibility(member, token)
+        if member.type in _METHODS and not child(member, "get"):
+            kind: Kind = "constructor" if self.text(token) == "constructor" else "method"
+            self._callable(member, member, token, kind, owner, traits, visibility=visibility)
+            if kind == "constructor":
+                self._parameter_properties(member, owner)
+        elif value and value.type in FUNCTION_VALUES and not field(member, "type"):
+            self._callable(member, value, token, "method", owner, traits, visibility=visibility)
+        elif member.type in _FIELDS or member.type in _METHODS:
+            self._field(member, token, owner, traits)
 
     def _field(self, member: Node, token: Node, owner: str, traits: Trait) -> None:
         typed = next(iter(self.parts(field(member, "parameters"))), member)  # a setter's value

@@ -23,7 +23,7 @@ from pullproof.languages.api.facts import (
     Target,
 )
 from pullproof.languages.api.reader import Binding, Reader
-from pullproof.languages.api.trees import child, field, is_field
+from pullproof.languages.api.trees import child, field, fills, is_field, type_of
 from pullproof.languages.packs.ecmascript.conventions import DEFAULT, ELEMENT, is_typed
 
 FUNCTION_VALUES = frozenset({"arrow_function", "function_expression", "generator_function"})
@@ -45,6 +45,8 @@ _SAME_MEMBERS = frozenset({"Readonly", "Required", "Partial", "NonNullable"})
 _COMPUTED_TYPES = frozenset(
     {"Pick", "Omit", "ReturnType", "Awaited", "InstanceType", "Extract", "Exclude"}
 )
+_QUALIFIED_NAMES = ("member_expression", "nested_type_identifier", "nested_identifier")
+
 _TRANSPARENT = frozenset(
     {"parenthesized_expression", "non_null_expression", "satisfies_expression"}
 )
@@ -267,79 +269,75 @@ class Uses(Reader):
         if node.type == "super":
             is_call = parent.type == "call_expression"
             return self._use(node, node, (*self.chain(node), "constructor")) if is_call else None
-        if node.type == "shorthand_property_identifier_pattern" or (
-            parent.type == "pair_pattern" and is_field(node, parent, "key")
+        if node.type == "shorthand_property_identifier_pattern" or fills(
+            node, "pair_pattern", "key"
         ):
             return self._destructured(node, parent)
-        qualified = parent.type in (
-            "member_expression",
-            "nested_type_identifier",
-            "nested_identifier",
-        )
-        if qualified and node == parent.named_children[-1]:
+        if parent.type in _QUALIFIED_NAMES and node == parent.named_children[-1]:
             return self._use(node, parent, self.chain(parent))
+        return self._bare_use(node, parent)
+
+    def _bare_use(self, node: Node, parent: Node) -> Reference | None:
         if node.type not in ("identifier", "type_identifier", "shorthand_property_identifier"):
             return None
-        declared = parent.type != "generic_type" and not parent.type.startswith("jsx_")
-        if (declared and is_field(node, parent, "name")) or parent.type == "namespace_import":
-            return None
-        if self.binding_at(node) or (
-            parent.type.endswith("_pattern") and not is_field(node, parent, "right")
-        ):
+        if self._declares(node, parent):
             return None
         chain = self.bare_chain(node)
         if not self.typed and self.enclosing(node, ("with_statement",)):
             chain = (UNKNOWN, self.text(node))
         return self._use(node, node, chain) if chain else None
 
+    def _declares(self, node: Node, parent: Node) -> bool:
+        # In a generic type and in a JSX tag, the field `name` is a use.
+        names_parent = parent.type != "generic_type" and not parent.type.startswith("jsx_")
+        if (names_parent and is_field(node, parent, "name")) or parent.type == "namespace_import":
+            return True
+        is_in_pattern = parent.type.endswith("_pattern") and not is_field(node, parent, "right")
+        return is_in_pattern or self.binding_at(node) is not None
+
     def key_at(self, node: Node) -> Reference | None:
-        entry = node if node.type == "shorthand_property_identifier" else node.parent
-        literal = entry.parent if entry else None
-        if not (self.typed and literal and literal.type == "object") or (
-            entry != node and node != (field(entry, "key") or field(entry, "name"))
-        ):
+        literal = _literal_with_key(node) if self.typed else None
+        if literal is None or (target := self._target(literal)) is None or b"@ts-" in self.source:
             return None
-        if (target := self._target(literal)) is None or b"@ts-" in self.source:
-            return None
-        keys = [
-            self.text(field(e, "key") or field(e, "name") or e).strip("\"'")
-            for e in self.parts(literal)
-        ]
+        keys = [self.text(_key_of(entry)).strip("\"'") for entry in self.parts(literal)]
         given = Arguments(keywords=tuple(keys), keyword_spread=not all(map(str.isidentifier, keys)))
         return self.refer(node, "key", (UNKNOWN, self.text(node)), fields=given, target=target)
 
     def _target(self, literal: Node) -> Target | None:
-        holder, written = literal.parent, None
-        match holder.type if holder else "":
-            case "arguments" if holder and holder.parent:
-                before = self.parts(holder)[: self.parts(holder).index(literal)]
-                callee = field(holder.parent, "function") or field(holder.parent, "constructor")
-                spread = any(part.type == "spread_element" for part in before)
-                return None if spread else Target(self.chain(callee), len(before))
-            case "variable_declarator" | "public_field_definition":
-                written = field(holder, "type")
-            case "satisfies_expression":
-                written = holder
-            case "return_statement":
-                written = field(self.enclosing(literal, FUNCTIONS), "return_type")
-        named = next(reversed(self.parts(written)), None)
-        if (
-            named
-            and self.text(field(named, "name")) == "Promise"
-            and holder
-            and holder.type == "return_statement"
-        ):
-            named = next(iter(self.parts(field(named, "type_arguments"))), None)
-        plain = named and named.type in _NAMED_TYPES
-        return (
-            Target(
-                self.chain(
-                    field(named, "name") if named and named.type == "generic_type" else named
-                )
-            )
-            if plain
-            else None
+        """Where an object literal goes: to a parameter, or to a type that is written beside it."""
+        holder = literal.parent
+        if holder is None:
+            return None
+        if holder.type == "arguments":
+            return self._argument_target(literal, holder)
+        named = self._type_wanted_by(holder)
+        if type_of(named) not in _NAMED_TYPES:
+            return None
+        return Target(
+            self.chain(field(named, "name") if type_of(named) == "generic_type" else named)
         )
+
+    def _argument_target(self, literal: Node, arguments: Node) -> Target | None:
+        before = self.parts(arguments)[: self.parts(arguments).index(literal)]
+        callee = field(arguments.parent, "function") or field(arguments.parent, "constructor")
+        has_spread = any(part.type == "spread_element" for part in before)
+        return None if has_spread else Target(self.chain(callee), len(before))
+
+    def _type_wanted_by(self, holder: Node) -> Node | None:
+        match holder.type:
+            case "variable_declarator" | "public_field_definition":
+                return self._last_part(field(holder, "type"))
+            case "satisfies_expression":
+                return self._last_part(holder)
+            case "return_statement":
+                result = self._last_part(field(self.enclosing(holder, FUNCTIONS), "return_type"))
+                if self.text(field(result, "name")) == "Promise":
+                    return next(iter(self.parts(field(result, "type_arguments"))), None)
+                return result
+        return None
+
+    def _last_part(self, node: Node | None) -> Node | None:
+        return next(reversed(self.parts(node)), None)
 
     def _import_use(self, node: Node, parent: Node) -> Reference | None:
         if is_field(node, parent, "alias"):
@@ -359,26 +357,20 @@ class Uses(Reader):
         return self.refer(node, role, chain, alias=alias, doubt=self.doubt(node, reads=True))
 
     def _use(self, token: Node, expression: Node, chain: Chain) -> Reference | None:
+        expression = _with_wrappers(expression)
         parent = expression.parent
-        while parent and parent.type in _TRANSPARENT and parent.named_children[0] == expression:
-            expression, parent = parent, parent.parent
         if parent is None or parent.type == "jsx_closing_element":
             return None
-        # The grammar reads `await f<T>(x)` as a call of `await f`.
-        if parent.type == "await_expression" and is_field(parent, parent.parent, "function"):
-            expression, parent = parent, parent.parent or parent
-        if is_field(expression, parent, "function") or is_field(expression, parent, "constructor"):
-            if parent.type != "instantiation_expression":
-                return self._call(token, chain, parent)
-        elif parent.type in JSX_TAGS:
+        is_callee = is_field(expression, parent, "function") or is_field(
+            expression, parent, "constructor"
+        )
+        if is_callee and parent.type != "instantiation_expression":
+            return self._call(token, chain, parent)
+        if parent.type in JSX_TAGS:
             intrinsic = expression == token and self.text(token)[:1].islower()
             element = Arguments(keywords=(ELEMENT,))
             return None if intrinsic else self.refer(token, "call", chain, parent, element)
-        written = parent.type == "assignment_expression" and is_field(expression, parent, "left")
-        exported = parent.type == "export_statement"
-        role: Role = "import" if exported else "write" if written else "read"
-        if token.type == "type_identifier":
-            role = "type"
+        role = _role(token, expression)
         return self.refer(token, role, chain, doubt=self.doubt(token, reads=expression != token))
 
     def _call(self, token: Node, chain: Chain, call: Node) -> Reference:
@@ -411,3 +403,35 @@ class Uses(Reader):
         ]
         silenced = b"@ts-expect-error" in above or b"@ts-ignore" in above
         return "type errors are silenced there" if silenced or b"@ts-nocheck" in self.source else ""
+
+
+def _with_wrappers(expression: Node) -> Node:
+    """With the brackets, casts and the like around it."""
+    parent = expression.parent
+    while parent and parent.type in _TRANSPARENT and parent.named_children[0] == expression:
+        expression, parent = parent, parent.parent
+    # The grammar reads `await f<T>(x)` as a call of `await f`.
+    if parent and parent.type == "await_expression" and is_field(parent, parent.parent, "function"):
+        return parent
+    return expression
+
+
+def _role(token: Node, expression: Node) -> Role:
+    """Of a use that is not a call."""
+    if token.type == "type_identifier":
+        return "type"
+    if type_of(expression.parent) == "export_statement":
+        return "import"
+    return "write" if fills(expression, "assignment_expression", "left") else "read"
+
+
+def _key_of(entry: Node) -> Node:
+    return field(entry, "key") or field(entry, "name") or entry
+
+
+def _literal_with_key(node: Node) -> Node | None:
+    """The object literal of which the node is a key."""
+    entry = node if node.type == "shorthand_property_identifier" else node.parent
+    if entry is None or type_of(entry.parent) != "object":
+        return None
+    return entry.parent if _key_of(entry) == node else None

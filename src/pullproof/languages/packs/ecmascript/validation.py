@@ -103,43 +103,24 @@ class ScriptValidation(Validation):
         )
 
     def declares_whole_module(self, path: str, use: Use) -> bool:
-        source, chain = use.project.read(path) or b"", use.reference.chain
-        named = (chain, *(binding.chain for binding in use.imports if binding.name == chain[0]))
-        line = use.source.split(b"\n")[use.reference.line - 1]
-        if paths.is_test(use.scope.path) and re.search(rb"\btype [\w{]", line):
-            return False  # runners erase it, and tests are often not type-checked
-        if use.name in _OBJECT_MEMBERS or _is_unused_in_test(use):
+        source = use.project.read(path) or b""
+        if use.name in _OBJECT_MEMBERS or _is_erased_in_test(use) or _may_load_another(path, use):
             return False
-        if conventions.is_typed(use.scope.path) and _has_types_elsewhere(path, use.project):
+        if _may_export_unseen(path, source, use.name):
             return False
-        if not any(
-            step.startswith(".") for steps in named for step in steps
-        ) and _differs_by_runtime(path, use.project):
+        name = use.reference.chain[-1]
+        if name == "default":
+            return use.reference.role == "import" and _surely_lacks_default(path, source)
+        if name == "then" or not re.search(rb"(?m)^\s*export\b", source):
             return False
-        if npm_projects.is_declarations(path) and _exports_implicitly(use.name, source):
-            return False
-        if ".data." in path or any("?" in step for steps in named for step in steps):
-            return False  # a bundler makes another module of it
-        if not path.endswith(npm_projects.SUFFIXES[:-1]) or re.search(
-            rb"\bexports\b\W*[.=\[]|export =|export import|declare module", source
-        ):
-            return False
-        if not re.search(rb"(?m)^\s*export\b", source) or use.reference.chain[-1] in (
-            "default",
-            "then",
-        ):
-            return (
-                use.reference.chain[-1] == "default"
-                and use.reference.role == "import"
-                and conventions.is_typed(path)
-                and not path.endswith(".d.ts")
-                and b"export " in source
-                and b"default" not in source
-            )
-        typed_apart = not conventions.is_typed(path) and (
-            b"@typedef" in source or b"@callback" in source or b"@flow" in source
-        )
-        return not typed_apart and not self._is_augmented(use) and b".mock(" not in use.source
+        return not self._may_be_extended(path, source, use)
+
+    def _may_be_extended(self, path: str, source: bytes, use: Use) -> bool:
+        """By types in comments, by an augmentation elsewhere, or by a mock."""
+        has_comment_types = any(tag in source for tag in (b"@typedef", b"@callback", b"@flow"))
+        if has_comment_types and not conventions.is_typed(path):
+            return True
+        return self._is_augmented(use) or b".mock(" in use.source
 
     def _is_augmented(self, use: Use) -> bool:
         files = use.project.files_containing(use.name, use.scope.path)
@@ -148,32 +129,12 @@ class ScriptValidation(Validation):
         )
 
     def declares_every_member(self, lineage: Sequence[Symbol], use: Use, on_type: bool) -> bool:
-        if not all(
-            conventions.is_typed(path) for path in (use.scope.path, *(s.path for s in lineage))
-        ):
+        if not all(map(conventions.is_typed, (use.scope.path, *(s.path for s in lineage)))):
             return False
-        if use.name in _OBJECT_MEMBERS or (
-            use.reference.role != "key"
-            and use.name in _FUNCTION_MEMBERS
-            and (on_type or any(_CALL_SIGNATURE.search(s.definition.content) for s in lineage))
-        ):
+        if _is_built_in_member(lineage, use, on_type):
             return False
-        for symbol in lineage:
-            own = symbol.definition
-            body = (use.project.read(symbol.path) or b"")[own.start : own.end]
-            merged = [
-                d
-                for d in use.project.outline(symbol.path).definitions
-                if d.qualified == own.qualified
-            ]
-            if (
-                len(merged) > 1
-                or own.kind == "object"
-                or re.search(
-                    rb"""\[\w+(?::| in )|["']%b["']\??[:(]""" % re.escape(use.name.encode()), body
-                )
-            ):
-                return False
+        if any(_may_have_more_members(symbol, use) for symbol in lineage):
+            return False
         return not self._is_augmented(use) and (on_type or not _NARROWS.search(use.code_before()))
 
     def base_may_supply(self, base: Chain, name: str) -> bool:
@@ -282,3 +243,61 @@ def _exports_implicitly(name: str, declarations: bytes) -> bool:
     return bool(re.search(declared % re.escape(name.encode()), declarations)) and not re.search(
         rb"(?m)^export *\{", declarations
     )
+
+
+def _is_erased_in_test(use: Use) -> bool:
+    """Runners erase types and unused imports, and tests are often not type-checked."""
+    line = use.source.split(b"\n")[use.reference.line - 1]
+    is_type = paths.is_test(use.scope.path) and re.search(rb"\btype [\w{]", line)
+    return bool(is_type) or _is_unused_in_test(use)
+
+
+def _may_load_another(path: str, use: Use) -> bool:
+    """Whether the compiler, a runtime or a bundler may put another module in this one's place."""
+    if conventions.is_typed(use.scope.path) and _has_types_elsewhere(path, use.project):
+        return True
+    steps = _steps_with_imports(use)
+    is_relative = any(step.startswith(".") for step in steps)
+    if not is_relative and _differs_by_runtime(path, use.project):
+        return True
+    return ".data." in path or any("?" in step for step in steps)
+
+
+def _steps_with_imports(use: Use) -> list[str]:
+    """The steps of the use, and of the imports that bind its first name."""
+    chain = use.reference.chain
+    return [*chain, *(step for b in use.imports if b.name == chain[0] for step in b.chain)]
+
+
+def _may_export_unseen(path: str, source: bytes, name: str) -> bool:
+    if npm_projects.is_declarations(path) and _exports_implicitly(name, source):
+        return True
+    other_forms = rb"\bexports\b\W*[.=\[]|export =|export import|declare module"
+    return not path.endswith(npm_projects.SUFFIXES[:-1]) or bool(re.search(other_forms, source))
+
+
+def _surely_lacks_default(path: str, source: bytes) -> bool:
+    is_typed_module = (
+        conventions.is_typed(path) and not path.endswith(".d.ts") and b"export " in source
+    )
+    return is_typed_module and b"default" not in source
+
+
+def _is_built_in_member(lineage: Sequence[Symbol], use: Use, on_type: bool) -> bool:
+    """Every object has some members, and a class or anything callable has those of functions."""
+    if use.name in _OBJECT_MEMBERS:
+        return True
+    if use.reference.role == "key" or use.name not in _FUNCTION_MEMBERS:
+        return False
+    return on_type or any(_CALL_SIGNATURE.search(s.definition.content) for s in lineage)
+
+
+def _may_have_more_members(type_: Symbol, use: Use) -> bool:
+    """By a second declaration that merges with it, an index signature, or a quoted name."""
+    own = type_.definition
+    declarations = [
+        d for d in use.project.outline(type_.path).definitions if d.qualified == own.qualified
+    ]
+    body = (use.project.read(type_.path) or b"")[own.start : own.end]
+    unlisted = rb"""\[\w+(?::| in )|["']%b["']\??[:(]""" % re.escape(use.name.encode())
+    return len(declarations) > 1 or own.kind == "object" or bool(re.search(unlisted, body))

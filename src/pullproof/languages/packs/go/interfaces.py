@@ -1,7 +1,7 @@
 """Interfaces, which a Go type implements without saying so."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pullproof.languages.api.facts import Definition, Trait
 from pullproof.languages.api.sites import Site, SymbolChange
@@ -35,26 +35,36 @@ def left_behind(change: SymbolChange, comparison: ChangeView) -> Iterator[Site]:
     was, now, head = change.before, change.after, comparison.head
     if change.kind != "signature" or Trait.ABSTRACT not in now.traits or matches(was, now):
         return
-    required = {d.name for d in head.outline(change.path).definitions if d.owner == now.owner}
+    required = _members_of(now.owner, head.outline(change.path).definitions)
     for path in sorted(head.files_containing(now.name, change.path)):
         definitions = head.outline(path).definitions
-        for method in definitions:
-            if method.name != now.name or not method.attached or not matches(method, was):
-                continue
+        for method in _with_signature_of(was, definitions):
             asserted = _is_asserted(now.owner, method.owner, head.read(path) or b"")
-            if asserted or required <= {d.name for d in definitions if d.owner == method.owner}:
-                reason = f"it still has the old signature, so `{method.owner}` is no `{now.owner}`"
-                yield Site(
-                    path=path,
-                    line=method.line,
-                    column=method.column,
-                    name=method.name,
-                    role="override",
-                    fit="broken" if asserted and _differs_in_count(method, now) else "unproven",
-                    reason=reason,
-                    within=method.qualified,
-                    link="exact" if asserted else "inferred",
-                )
+            if asserted or required <= _members_of(method.owner, definitions):
+                yield _site(path, method, now, asserted)
+
+
+def _members_of(owner: str, definitions: Sequence[Definition]) -> set[str]:
+    return {d.name for d in definitions if d.owner == owner}
+
+
+def _with_signature_of(wanted: Definition, definitions: Sequence[Definition]) -> list[Definition]:
+    return [d for d in definitions if d.name == wanted.name and d.attached and matches(d, wanted)]
+
+
+def _site(path: str, method: Definition, wanted: Definition, is_asserted: bool) -> Site:
+    """Only a type that the code says implements the interface is surely meant to."""
+    return Site(
+        path=path,
+        line=method.line,
+        column=method.column,
+        name=method.name,
+        role="override",
+        fit="broken" if is_asserted and _differs_in_count(method, wanted) else "unproven",
+        reason=f"it still has the old signature, so `{method.owner}` is no `{wanted.owner}`",
+        within=method.qualified,
+        link="exact" if is_asserted else "inferred",
+    )
 
 
 def _differs_in_count(method: Definition, required: Definition) -> bool:

@@ -98,27 +98,36 @@ class GoReader(Uses):
         if token is None or written is None:
             return
         name, generics = self.text(token), self.flat(field(node, "type_parameters"))
-        members = self.parts(child(written, "field_declaration_list") or written)
         has_members = written.type in ("struct_type", "interface_type")
         underlying = written.type.removesuffix("_type") if has_members else self.flat(written)
         signature = f"type {name}{generics} {'= ' if node.type == 'type_alias' else ''}{underlying}"
-        details = {"signature": signature[:_MAX_SIGNATURE], "generics": generics}
+        details = {
+            "signature": signature[:_MAX_SIGNATURE],
+            "generics": generics,
+            "type": underlying,
+        }
         if node.type == "type_alias":
-            self._define(node, token, "type", type=underlying, value=self.typed(written), **details)
-            return
-        embedded = [m for m in members if has_members and not field(m, "name")]
-        bases = [self.chain(field(member, "type") or member) for member in embedded]
+            self._define(node, token, "type", value=self.typed(written), **details)
+        elif has_members:
+            self._struct_or_interface(node, token, written, details)
+        else:
+            # A type declared as another has that one's fields, which are not followed.
+            traits = Trait.OPEN if written.type == "type_identifier" else Trait.NONE
+            self._define(node, token, "struct", traits=traits, **details)
+
+    def _struct_or_interface(
+        self, node: Node, token: Node, written: Node, details: dict[str, str]
+    ) -> None:
+        members = self.parts(child(written, "field_declaration_list") or written)
+        embedded = (member for member in members if not field(member, "name"))
+        bases = tuple(self.chain(field(member, "type") or member) for member in embedded)
         kind: Kind = "interface" if written.type == "interface_type" else "struct"
-        # A type declared as another has that one's fields, which are not followed.
-        traits = Trait.NONE if has_members or written.type != "type_identifier" else Trait.OPEN
-        self._define(
-            node, token, kind, type=underlying, traits=traits, bases=tuple(bases), **details
-        )
-        for member in members if has_members else ():
+        self._define(node, token, kind, bases=bases, **details)
+        for member in members:
             if member.type == "method_elem":
-                self._callable(member, name, Trait.ABSTRACT)
+                self._callable(member, self.text(token), Trait.ABSTRACT)
             elif member.type == "field_declaration":
-                self._fields(member, name)
+                self._fields(member, self.text(token))
 
     def _fields(self, node: Node, owner: str) -> None:
         written = field(node, "type")

@@ -17,7 +17,7 @@ from pullproof.languages.api.facts import (
     Target,
 )
 from pullproof.languages.api.reader import Binding, Reader
-from pullproof.languages.api.trees import child, field, is_field
+from pullproof.languages.api.trees import child, field, is_field, type_of
 from pullproof.model.words import words
 
 _FUNCTIONS = frozenset({"function_declaration", "method_declaration", "func_literal"})
@@ -87,14 +87,8 @@ class Uses(Reader):
         parent = node.parent
         if parent is None or parent.parent is None:
             return None
-        if parent.parent.type == "type_arguments":  # of a receiver, where it declares the name
-            method = self.enclosing(node, ("method_declaration",))
-            receiver = field(method, "receiver")
-            return (
-                Binding(method)
-                if method and receiver and node.end_byte < receiver.end_byte
-                else None
-            )
+        if parent.parent.type == "type_arguments":
+            return self._receiver_type_parameter(node)
         if parent.type == "expression_list":
             return self._short_binding(node, parent, parent.parent)
         if not is_field(node, parent, "name"):
@@ -102,7 +96,17 @@ class Uses(Reader):
         if parent.type in _SPECS and (scope := self.enclosing(parent, _SCOPES)):
             since = node.start_byte if parent.type == "type_spec" else parent.end_byte
             return Binding(scope, lambda: self.declared(node, parent), since)
-        owner = parent.parent.parent
+        return self._parameter_binding(parent, parent.parent.parent)
+
+    def _receiver_type_parameter(self, node: Node) -> Binding | None:
+        """In a method's receiver, a type argument declares its name."""
+        method = self.enclosing(node, ("method_declaration",))
+        receiver = field(method, "receiver")
+        return (
+            Binding(method) if method and receiver and node.end_byte < receiver.end_byte else None
+        )
+
+    def _parameter_binding(self, parent: Node, owner: Node | None) -> Binding | None:
         if owner and parent.type == "type_parameter_declaration":
             return Binding(owner)
         body = field(owner, "body") if parent.type in _PARAMETERS else None
@@ -196,72 +200,74 @@ class Uses(Reader):
 
     def _target(self, written: Node) -> Target | None:
         """Where a value that is made of this type goes, as in `return &T{}` or `(*T)(nil)`."""
+        value = self._value_made_of(written)
+        group = value and value.parent
+        holder = group and group.parent
+        if value is None or group is None or holder is None:
+            return None
+        return self._destination(holder, group, self.parts(group).index(value))
+
+    def _value_made_of(self, written: Node) -> Node | None:
         value = written.parent
-        if (
-            value
-            and value.type in ("unary_expression", "pointer_type")
-            and self.text(value)[0] == "*"
-        ):
+        if value is None:
+            return None
+        if value.type in ("unary_expression", "pointer_type") and self.text(value)[0] == "*":
             value = value.parent and value.parent.parent
             if value is None or not self.flat(value).endswith(")(nil)"):
                 return None
-        elif value is None or value.type != "composite_literal":
+        elif value.type != "composite_literal":
             return None
-        if value.parent and value.parent.type == "unary_expression":
-            value = value.parent
-        group = value.parent
-        holder = group and group.parent
-        if group is None or holder is None:
-            return None
-        index, written_type = self.parts(group).index(value), None
+        return value.parent if type_of(value.parent) == "unary_expression" else value
+
+    def _destination(self, holder: Node, group: Node, index: int) -> Target | None:
+        """For the value at `index` of the list `group`, which is part of `holder`."""
         if group.type == "argument_list":
             return Target(self.chain(field(holder, "function")), index)
         if holder.type == "keyed_element" and is_field(group, holder, "value"):
             return Target((*self._literal_value(holder.parent), self.text(field(holder, "key"))))
         if holder.type == "assignment_statement" and is_field(group, holder, "right"):
-            left = self.parts(field(holder, "left"))[index : index + 1]
-            return (
-                Target(self.chain(left[0]))
-                if left and left[0].type == "selector_expression"
-                else None
-            )
+            left = next(iter(self.parts(field(holder, "left"))[index:]), None)
+            return Target(self.chain(left)) if type_of(left) == "selector_expression" else None
+        declared = self._type_wanted_by(holder, len(self.parts(group)), index)
+        is_plain = type_of(declared) in ("type_identifier", "qualified_type")
+        return Target(self.chain(declared)) if is_plain else None
+
+    def _type_wanted_by(self, holder: Node, count: int, index: int) -> Node | None:
         if holder.type == "var_spec":
-            written_type = field(holder, "type")
-        elif holder.type == "literal_value":
-            written_type = field(field(holder.parent, "type"), "element")
-        elif holder.type == "return_statement":
-            result = field(self.enclosing(holder, _FUNCTIONS), "result")
-            several = self.parts(result) if result and result.type == "parameter_list" else []
-            aligned = len(several) == len(self.parts(group))
-            written_type = field(several[index], "type") if aligned else result
-        plain = written_type and written_type.type in ("type_identifier", "qualified_type")
-        return Target(self.chain(written_type)) if plain else None
+            return field(holder, "type")
+        if holder.type == "literal_value":
+            return field(field(holder.parent, "type"), "element")
+        if holder.type != "return_statement":
+            return None
+        result = field(self.enclosing(holder, _FUNCTIONS), "result")
+        several = self.parts(result) if type_of(result) == "parameter_list" else []
+        return field(several[index], "type") if len(several) == count else result
 
     def _use(self, token: Node, expression: Node, chain: Chain) -> Reference:
         parent = expression.parent
-        instantiates = parent and parent.type in ("index_expression", "generic_type")
+        instantiates = type_of(parent) in ("index_expression", "generic_type")
         if parent and instantiates and parent.named_children[0] == expression:
             expression, parent = parent, parent.parent
-        if parent and parent.type == "type_conversion_expression" and instantiates:
-            operand = field(parent, "operand")
-            lone = operand is not None and operand.type == "call_expression"
+        if instantiates and type_of(parent) == "type_conversion_expression":  # `f[T](x)`
+            lone = type_of(field(parent, "operand")) == "call_expression"
             return self.refer(token, "call", chain, parent, Arguments(1, lone_call=lone))
-        if parent is None or not is_field(expression, parent, "function"):
-            role: Role = "type" if token.type == "type_identifier" else "read"
-            return self.refer(token, role, chain, target=self._target(expression))
-        given = self.parts(field(parent, "arguments"))
-        lone = len(given) == 1 and given[0].type == "call_expression"
-        spread = bool(given) and given[-1].type == "variadic_argument"
-        above = parent.parent.type if parent.parent else ""
-        unused = above in ("expression_statement", "go_statement", "defer_statement")
+        if parent and is_field(expression, parent, "function"):
+            return self._call(token, chain, parent)
+        role: Role = "type" if token.type == "type_identifier" else "read"
+        return self.refer(token, role, chain, target=self._target(expression))
+
+    def _call(self, token: Node, chain: Chain, call: Node) -> Reference:
+        given = [argument.type for argument in self.parts(field(call, "arguments"))]
+        spread, lone = given[-1:] == ["variadic_argument"], given == ["call_expression"]
         return self.refer(
             token,
             "call",
             chain,
-            parent,
+            call,
             Arguments(len(given), spread=spread, lone_call=lone),
-            discarded=unused,
-            results=self._results(parent),
+            discarded=type_of(call.parent)
+            in ("expression_statement", "go_statement", "defer_statement"),
+            results=self._results(call),
         )
 
     def _results(self, call: Node) -> int | None:
@@ -273,13 +279,18 @@ class Uses(Reader):
         if len(self.parts(holder)) > 1:
             return 1
         statement = holder.parent
-        match statement.type if statement else "":
+        match type_of(statement):
             case "short_var_declaration" | "assignment_statement":
                 return len(self.parts(field(statement, "left")))
             case "return_statement":
-                result = field(self.enclosing(call, _FUNCTIONS), "result")
-                if result is None or result.type != "parameter_list":
-                    return 1 if result else None
-                named = (p.children_by_field_name("name") for p in self.parts(result))
-                return sum(max(sum(n.is_named for n in names), 1) for names in named)
+                return self._count_of(field(self.enclosing(call, _FUNCTIONS), "result"))
         return None
+
+    def _count_of(self, result: Node | None) -> int | None:
+        """How many values a function returns. `(a, b int)` declares two."""
+        if result is None:
+            return None
+        if result.type != "parameter_list":
+            return 1
+        named = (p.children_by_field_name("name") for p in self.parts(result))
+        return sum(max(sum(n.is_named for n in names), 1) for names in named)

@@ -1,6 +1,7 @@
 """Go's rules of compatibility, in which a type is what it is made of, however it is spelt."""
 
 import re
+from collections.abc import Sequence
 
 from pullproof.files import paths
 from pullproof.languages.api.facts import Definition, Trait
@@ -29,44 +30,54 @@ _WIDTHS = (
 class GoVersioning(Versioning):
     def judge(self, change: SymbolChange, comparison: ChangeView) -> Compatibility | None:
         was, now = Symbol(change.old_path, change.before), Symbol(change.path, change.after)
-        base, head = comparison.base, comparison.head
         if change.kind == "added":
             return _added(now, comparison)
         if change.kind == "body":
             return None
-        if not base.is_api(was):
+        if not comparison.base.is_api(was):
             return _unexported(change, comparison)
         if change.kind == "value":
-            kinds = {_kind_of_constant(side.definition) for side in (was, now)}
-            if len(kinds - {""}) > 1:
-                return breaking("is another kind of constant")
-            return breaking("is the length of an array type") if _is_length(now, head) else None
-        if change.kind == "removed":  # a promoted field cannot be set in a literal
-            return (
-                breaking("is gone")
-                if was.definition.kind == "field" and not _is_renamed(was, head)
-                else None
-            )
-        if _VALUE_RECEIVER.match(was.definition.signature) and not _VALUE_RECEIVER.match(
-            now.definition.signature
-        ):
-            return breaking("now needs a pointer")
-        if not generics.accepts_all(was.definition, now.definition):
-            return breaking("has other type parameters or constraints")
-        return _compare(was.definition, _type_of(was, base), now.definition, _type_of(now, head))
+            return _other_value(was, now, comparison.head)
+        if change.kind == "signature":
+            return _other_signature(was, now, comparison)
+        # A field is gone even if an embedded type has one, which cannot be set in a literal.
+        is_lost_field = was.definition.kind == "field" and not _is_renamed(was, comparison.head)
+        return breaking("is gone") if is_lost_field else None
+
+
+def _other_value(was: Symbol, now: Symbol, head: ProjectView) -> Compatibility | None:
+    kinds = {_kind_of_constant(side.definition) for side in (was, now)}
+    if len(kinds - {""}) > 1:
+        return breaking("is another kind of constant")
+    return breaking("is the length of an array type") if _is_length(now, head) else None
+
+
+def _other_signature(was: Symbol, now: Symbol, comparison: ChangeView) -> Compatibility | None:
+    old, new = was.definition, now.definition
+    if _VALUE_RECEIVER.match(old.signature) and not _VALUE_RECEIVER.match(new.signature):
+        return breaking("now needs a pointer")
+    if not generics.accepts_all(old, new):
+        return breaking("has other type parameters or constraints")
+    return _compare(old, _type_of(was, comparison.base), new, _type_of(now, comparison.head))
 
 
 def _compare(was: Definition, old: str, now: Definition, new: str) -> Compatibility | None:
+    """`old` and `new` are the types of the two definitions."""
     kinds = was.kind, now.kind
-    if was.kind == now.kind or kinds == ("function", "variable"):
-        widened = any(old in row and new in row[row.index(old) :] for row in _WIDTHS)
-        undirected = re.sub(r"^<-chan|^chan<-", "chan", old) == new
-        if old == new or (was.kind == "struct" and (widened or undirected)):
-            return COMPATIBLE
+    if old == new and (was.kind == now.kind or kinds == ("function", "variable")):
+        return COMPATIBLE
+    if kinds == ("struct", "struct") and _holds_more(old, new):
+        return COMPATIBLE
     if kinds == ("struct", "type") and old == new != "struct":
         return COMPATIBLE  # two types become one
-    is_alias = "type" in kinds and kinds[0] != kinds[1]
-    return breaking("is another type now") if is_alias and "." in old + new else None
+    alias_comes_or_goes = kinds.count("type") == 1
+    return breaking("is another type now") if alias_comes_or_goes and "." in old + new else None
+
+
+def _holds_more(old: str, new: str) -> bool:
+    """A wider number, or a channel that now goes both ways."""
+    is_wider = any(old in row and new in row[row.index(old) :] for row in _WIDTHS)
+    return is_wider or re.sub(r"^<-chan|^chan<-", "chan", old) == new
 
 
 def _type_of(symbol: Symbol, project: ProjectView) -> str:
@@ -140,13 +151,23 @@ def _added(member: Symbol, comparison: ChangeView) -> Compatibility | None:
     owner = _named(own.owner, member, base)
     if owner is None or not base.is_api(owner):
         return None
-    before = base.members(owner)
     if Trait.ABSTRACT in own.traits:
-        sealed = any(d.visibility != "public" for d in before)
-        known = isinstance(base.evaluate((own.owner, own.name), owner.scope), Symbols)
-        if sealed or known or _bases_changed(owner, comparison):
-            return None
-        return breaking(f"is new, and every `{own.owner}` must implement it")
+        return _added_to_interface(own, owner, comparison)
+    return _added_to_struct(own, base.members(owner))
+
+
+def _added_to_interface(
+    own: Definition, owner: Symbol, comparison: ChangeView
+) -> Compatibility | None:
+    base = comparison.base
+    is_sealed = any(d.visibility != "public" for d in base.members(owner))
+    was_inherited = isinstance(base.evaluate((own.owner, own.name), owner.scope), Symbols)
+    if is_sealed or was_inherited or _bases_changed(owner, comparison):
+        return None
+    return breaking(f"is new, and every `{own.owner}` must implement it")
+
+
+def _added_to_struct(own: Definition, before: Sequence[Definition]) -> Compatibility | None:
     plain = all(re.fullmatch(r"\*.*|bool|string|u?int\d*|float\d+", d.type) for d in before)
     if own.type.startswith(_UNCOMPARABLE) and plain and before:
         return breaking(f"is new, and `{own.owner}` can no longer be compared with `==`")
@@ -165,10 +186,7 @@ def _unexported(change: SymbolChange, comparison: ChangeView) -> Compatibility |
     own = was.definition
     if change.kind == "removed" and own.attached and (sealed := _sealed_by(was, comparison)):
         return breaking(f"is gone, so `{own.owner}` is no longer a `{sealed}`")
-    is_member = bool(own.owner) and own.visibility == "public"
-    if not (is_member or (own.kind in _NAMED_TYPES and change.kind == "signature")):
-        return None
-    type_ = _named(own.owner, was, base) if is_member else was
+    type_ = _type_concerned(was, change, base)
     if type_ is None or not _is_exposed(type_, base, 0):
         return None
     if change.kind == "removed":
@@ -177,6 +195,14 @@ def _unexported(change: SymbolChange, comparison: ChangeView) -> Compatibility |
     old, new = _type_of(was, base), _type_of(Symbol(change.path, change.after), comparison.head)
     same = _compare(own, old, change.after, new) == COMPATIBLE
     return None if same else breaking("changed, and users are given values that have it")
+
+
+def _type_concerned(was: Symbol, change: SymbolChange, base: ProjectView) -> Symbol | None:
+    """The owner of an exported member, or a type whose own declaration changed."""
+    own = was.definition
+    if own.owner and own.visibility == "public":
+        return _named(own.owner, was, base)
+    return was if own.kind in _NAMED_TYPES and change.kind == "signature" else None
 
 
 def _is_exposed(type_: Symbol, project: ProjectView, depth: int) -> bool:

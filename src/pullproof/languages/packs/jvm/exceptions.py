@@ -73,14 +73,14 @@ def refine_sites(change: SymbolChange, sites: Sequence[Site], comparison: Change
     ]
     if not new or len(change.new) > 1 or before.keys() & {"Exception", "Throwable"}:
         return list(sites)
-    handles = re.compile(rf"(?:catch|throws)[^{{]*\b(?:{new[0]}|Exception|Throwable)\b".encode())
+    return [_judged(site, now, new[0], head) for site in sites]
 
-    def judged(site: Site) -> Site:
-        around = _method_around(site.path, site.offset, head)
-        if site.role != "call" or site.fit == "broken" or around is None or handles.search(around):
-            return site
-        if site.link != "bare" and (reason := unhandled(now, site.path, site.offset, head)):
-            return replace(site, fit="broken", reason=reason)
-        return replace(site, fit="unproven", reason=f"it may not handle the new `{new[0]}`")
 
-    return [judged(site) for site in sites]
+def _judged(site: Site, callee: Symbol, exception: str, head: ProjectView) -> Site:
+    handles = rf"(?:catch|throws)[^{{]*\b(?:{exception}|Exception|Throwable)\b".encode()
+    around = _method_around(site.path, site.offset, head)
+    if site.role != "call" or site.fit == "broken" or around is None or re.search(handles, around):
+        return site
+    if site.link != "bare" and (reason := unhandled(callee, site.path, site.offset, head)):
+        return replace(site, fit="broken", reason=reason)
+    return replace(site, fit="unproven", reason=f"it may not handle the new `{exception}`")

@@ -23,7 +23,7 @@ from pullproof.languages.api.facts import (
     passed,
 )
 from pullproof.languages.api.reader import Binding
-from pullproof.languages.api.trees import child, field, is_field
+from pullproof.languages.api.trees import child, field, fills, is_field
 from pullproof.languages.packs.jvm import conventions
 from pullproof.languages.toolkit.classes import ClassReader, children
 from pullproof.model.words import words
@@ -119,18 +119,25 @@ class Uses(ClassReader):
     def binding_at(self, node: Node) -> Binding | None:
         parent = node.parent
         holder = parent and parent.parent
-        if parent and parent.type == "type_parameter" and holder and holder.parent:
-            return Binding(holder.parent)
-        if node.type != "identifier" or parent is None or holder is None:
+        if parent is None or holder is None:
             return None
+        if parent.type == "type_parameter" and holder.parent:
+            return Binding(holder.parent)
+        return self._variable_binding(node, parent, holder) if node.type == "identifier" else None
+
+    def _variable_binding(self, node: Node, parent: Node, holder: Node) -> Binding | None:
         if parent.type == "inferred_parameters":
             return Binding(holder, lambda: self._lambda_argument(holder, self.parts(parent), node))
         if parent.type == "lambda_expression" and is_field(node, parent, "parameters"):
             return Binding(parent, lambda: self._lambda_argument(parent, [node], node))
         if parent.type in ("type_pattern", "record_pattern_component"):
             return self.local(node, lambda: self.typed(self.at(parent, 0)))
-        if not is_field(node, parent, "name"):
-            return None
+        return (
+            self._declared_binding(node, parent, holder) if is_field(node, parent, "name") else None
+        )
+
+    def _declared_binding(self, node: Node, parent: Node, holder: Node) -> Binding | None:
+        """For the name of a declaration that has a type, or `var`."""
         match parent.type:
             case "formal_parameter" | "resource" | "enhanced_for_statement":
                 return self.local(node, lambda: self._declared(field(parent, "type"), parent))
@@ -169,9 +176,7 @@ class Uses(ClassReader):
             return None
         if parent.type == "explicit_constructor_invocation" and node.type in ("this", "super"):
             return self.use(node, parent, self._delegate(node))
-        if parent.type == "element_value_pair" and is_field(node, parent, "key"):
-            return None
-        if parent.type == "annotation_type_element_declaration" and is_field(node, parent, "name"):
+        if _names_annotation_element(node):
             return None
         if parent.type == "switch_label":  # a constant of whatever is switched on
             switch = self.enclosing(node, ("switch_expression",))
@@ -221,3 +226,9 @@ class Uses(ClassReader):
             if given
             else None
         )
+
+
+def _names_annotation_element(node: Node) -> bool:
+    return fills(node, "element_value_pair", "key") or fills(
+        node, "annotation_type_element_declaration", "name"
+    )

@@ -118,9 +118,7 @@ class KotlinReader(Uses):
             child(node, "class_body", "enum_class_body"),
             child(node, "primary_constructor"),
         )
-        kind: Kind = "class" if node.type == "class_declaration" else "object"
-        if child(node, "interface") or "enum" in self._words(node):
-            kind = "interface" if child(node, "interface") else "enum"
+        kind = self._kind_of_type(node)
         companions = (
             base for part in children(body, "companion_object") for base in self.bases(part)
         )
@@ -138,6 +136,13 @@ class KotlinReader(Uses):
         if primary and token:
             self._primary(node, primary, token, inner)
         self.declare_all(body, inner)
+
+    def _kind_of_type(self, node: Node) -> Kind:
+        if child(node, "interface"):
+            return "interface"
+        if "enum" in self._words(node):
+            return "enum"
+        return "class" if node.type == "class_declaration" else "object"
 
     def _primary(self, node: Node, primary: Node, token: Node, owner: str) -> None:
         declared = children(child(primary, "class_parameters"), "class_parameter")

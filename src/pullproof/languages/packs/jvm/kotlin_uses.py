@@ -106,22 +106,30 @@ class Uses(ClassReader):
 
     def _call_chain(self, whole: Node) -> Chain:
         call, receiver, name = self._callee(whole)
-        first = next(iter(self.parts(child(call, "value_arguments"))), None)
-        written = next(iter(self.parts(child(call, "type_arguments"))), None)
         if receiver and name in _SAME_VALUE:
             return self.chain(receiver)
+        if given := self._result_from_arguments(call, name, has_lambda=call != whole):
+            return given
+        if name in _BY_LAMBDA and (block := child(whole, "annotated_lambda")):
+            return self.chain(next(reversed(self.parts(child(block, "lambda_literal"))), None))
+        return (*self.chain(call.named_children[0]), CALL)
+
+    def _result_from_arguments(self, call: Node, name: str, *, has_lambda: bool) -> Chain:
+        """For library functions such as `listOf` and `mock`. Empty for any other."""
+        first = next(iter(self.parts(child(call, "value_arguments"))), None)
+        written = next(iter(self.parts(child(call, "type_arguments"))), None)
         if name in _COLLECTIONS:
             return (*(self.typed(written) if written else self.chain(first)), WRAP)
         if written and name in _BY_TYPE_ARGUMENT:
             return self.typed(written)
         if name == "mock" and "::class" in self.text(first):
             return self.value_of(self.text(first).partition("::")[0])
-        mocks = name == "verify" and call == whole and b"mockito" in self.source
-        if first and (mocks or name in _FIRST_ARGUMENT):
-            return self.chain(first)
-        if name in _BY_LAMBDA and (block := child(whole, "annotated_lambda")):
-            return self.chain(next(reversed(self.parts(child(block, "lambda_literal"))), None))
-        return (*self.chain(call.named_children[0]), CALL)
+        return self.chain(first) if first and self._returns_argument(name, has_lambda) else ()
+
+    def _returns_argument(self, name: str, has_lambda: bool) -> bool:
+        return name in _FIRST_ARGUMENT or (
+            name == "verify" and not has_lambda and b"mockito" in self.source
+        )
 
     def _call_taking(self, literal: Node) -> Node | None:
         wrapper = literal.parent
@@ -184,11 +192,13 @@ class Uses(ClassReader):
         holder = parent and parent.parent
         if node.type != "identifier" or parent is None or holder is None:
             return None
-        written = child(parent, *TYPES)
         if parent.type == "function_declaration" and holder.type not in _MEMBER_HOLDERS:
             return Binding(holder, since=parent.start_byte) if holder.type in self.blocks else None
-        if child(parent, "identifier") != node:
-            return None
+        is_its_name = child(parent, "identifier") == node
+        return self._value_binding(node, parent, holder) if is_its_name else None
+
+    def _value_binding(self, node: Node, parent: Node, holder: Node) -> Binding | None:
+        written = child(parent, *TYPES)
         match parent.type:
             case "parameter" if holder.type == "function_value_parameters" and holder.parent:
                 return Binding(holder.parent, lambda: self._parameter_value(parent), node.end_byte)
@@ -271,15 +281,7 @@ class Uses(ClassReader):
             case "value_argument" | "parameter" if self.text(node.next_sibling) in ("=", ":"):
                 return None
             case "user_type":
-                names = [
-                    self.text(n)
-                    for n in children(parent, "identifier")
-                    if n.end_byte <= node.end_byte
-                ]
-                is_last = len(names) == len(children(parent, "identifier"))
-                if names and not is_last:
-                    return self.refer(node, "type", tuple(names))
-                return self.use(node, parent, tuple(names)) if names else None
+                return self._type_use(node, parent)
             case "callable_reference" if owner := child(parent, "user_type"):
                 return self.refer(node, "read", (*self.type_path(owner), self.text(node)))
             case "infix_expression" if self.at(parent, 1) == node:
@@ -303,6 +305,18 @@ class Uses(ClassReader):
             around = dict.fromkeys(receiver for _, receiver in self._receivers(token))
             details["receivers"] = tuple(around)[:_MAX_RECEIVERS]
         return super().use(token, expression, chain, **details)
+
+    def _type_use(self, node: Node, written: Node) -> Reference | None:
+        """For one name of a type such as `Outer.Inner`."""
+        parts = children(written, "identifier")
+        names = tuple(self.text(part) for part in parts if part.end_byte <= node.end_byte)
+        if not names:
+            return None
+        return (
+            self.use(node, written, names)
+            if len(names) == len(parts)
+            else self.refer(node, "type", names)
+        )
 
     def _delegation(self, token: Node, call: Node) -> Reference | None:
         chain: Chain = (THIS_TYPE,)

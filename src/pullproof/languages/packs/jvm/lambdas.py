@@ -7,7 +7,7 @@ from tree_sitter import Node
 from pullproof.languages.api.facts import Definition, Trait
 from pullproof.languages.api.reader import Reader
 from pullproof.languages.api.sites import Site, SymbolChange
-from pullproof.languages.api.trees import field, line_of
+from pullproof.languages.api.trees import field, line_of, type_of
 from pullproof.languages.api.values import Symbols
 from pullproof.languages.api.views import ChangeView, ProjectView
 from pullproof.model.text import count
@@ -51,43 +51,55 @@ def _implementations(
     interface: str, home: str, head: ProjectView
 ) -> Iterator[tuple[str, Reader, Node, bool]]:
     """Each lambda that has the type, and whether surely: an overload may take an argument."""
-    takers = set()
+    takers: set[tuple[str, int, str]] = set()
     for path in sorted(head.files_containing(interface, home)):
-        reader = head.reader(path) if path.endswith(".java") else None
-        for use in head.references(path, interface) if reader else ():
-            meant = head.evaluate(use.chain, head.scope_at(path, use.offset))
-            if reader and isinstance(meant, Symbols) and meant.items[0].path == home:
-                token = reader.root.descendant_for_byte_range(use.offset, use.offset + 1)
-                yield from ((path, reader, node, True) for node in _declared_as(token, reader))
-        for taker in head.outline(path).definitions:
-            for index, parameter in enumerate(taker.parameters or ()):
-                if parameter.type.partition("<")[0].rpartition(".")[2] == interface:
-                    name = (
-                        taker.owner.rpartition(".")[2]
-                        if taker.kind == "constructor"
-                        else taker.name
-                    )
-                    takers.add((name, index, path))
+        for reader, node in _declared_in(path, interface, home, head):
+            yield path, reader, node, True
+        takers.update((name, index, path) for name, index in _takers(path, interface, head))
     for name, index, declared_in in sorted(takers):
         for path in sorted(head.files_containing(name, home)):
             for reader, node in _passed(path, name, index, declared_in, head):
                 yield path, reader, node, False
 
 
+def _declared_in(
+    path: str, interface: str, home: str, head: ProjectView
+) -> Iterator[tuple[Reader, Node]]:
+    """The lambdas that the file assigns, casts or returns as that type."""
+    reader = head.reader(path) if path.endswith(".java") else None
+    if reader is None:
+        return
+    for use in head.references(path, interface):
+        meant = head.evaluate(use.chain, head.scope_at(path, use.offset))
+        if isinstance(meant, Symbols) and meant.items[0].path == home:
+            token = reader.root.descendant_for_byte_range(use.offset, use.offset + 1)
+            yield from ((reader, node) for node in _declared_as(token, reader))
+
+
+def _takers(path: str, interface: str, head: ProjectView) -> Iterator[tuple[str, int]]:
+    """The name by which each function that takes the type is called, and the position."""
+    for taker in head.outline(path).definitions:
+        name = taker.owner.rpartition(".")[2] if taker.kind == "constructor" else taker.name
+        for index, parameter in enumerate(taker.parameters or ()):
+            if parameter.type.partition("<")[0].rpartition(".")[2] == interface:
+                yield name, index
+
+
 def _declared_as(token: Node | None, reader: Reader) -> Iterator[Node]:
-    while (
-        token and token.parent and token.parent.type in ("generic_type", "scoped_type_identifier")
-    ):
+    while token and type_of(token.parent) in ("generic_type", "scoped_type_identifier"):
         token = token.parent
     holder = token.parent if token else None
-    if holder is None or field(holder, "type") != token:
-        return
-    values = [
-        field(part, "value") for part in (holder, *holder.children_by_field_name("declarator"))
-    ]
-    returns = (s for s in reader.parts(field(holder, "body")) if s.type == "return_statement")
-    values += [value for statement in returns for value in reader.parts(statement)]
-    yield from (value for value in values if value and value.type in _FUNCTIONS)
+    if holder and field(holder, "type") == token:
+        yield from (value for value in _values_of(holder, reader) if value.type in _FUNCTIONS)
+
+
+def _values_of(declaration: Node, reader: Reader) -> Iterator[Node]:
+    """What a cast or a variable is given, or what a method returns."""
+    for part in (declaration, *declaration.children_by_field_name("declarator")):
+        yield from part.children_by_field_name("value")[:1]
+    for statement in reader.parts(field(declaration, "body")):
+        if statement.type == "return_statement":
+            yield from reader.parts(statement)
 
 
 def _passed(

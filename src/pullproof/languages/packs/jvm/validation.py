@@ -199,35 +199,15 @@ class JavaValidation(JvmValidation):
     )
 
     def declares_every_name(self, use: Use) -> bool:
-        name, reference = use.name, use.reference
-        end = reference.offset + len(name.encode())
-        if (
-            name in _JAVA_LANG
-            or name in ("var", "yield", "_")
-            or _JAVA_LANG_FAULTS.fullmatch(name)
-            or len(name) < 3
-        ):
+        name = use.name
+        if _needs_no_import(name) or _starts_package(use):
             return False
-        if (
-            name[0].islower()
-            and use.source.startswith(b".", end)
-            and (
-                name in ("com", "org", "net", "java", "javax")
-                or re.match(rb"(?:\.[a-z]\w*)*\.[A-Z]", use.source[end : end + 200])
-            )
-        ):
-            return False  # a package
-        if (
-            b"lombok" in use.source
-            or use.scope.path.endswith("-info.java")
-            or not self._sees_every_scope(use)
-        ):
+        is_special = b"lombok" in use.source or use.scope.path.endswith("-info.java")
+        if is_special or not self._sees_every_scope(use):
             return False
-        return (
-            name[0].islower()
-            or (name.isupper() and len(name) > 3)
-            or self.declares_whole_namespace(use.scope.namespace, use)
-        )
+        # A variable or a constant is in scope or nowhere. A type may be elsewhere in the package.
+        is_value = name[0].islower() or (name.isupper() and len(name) > 3)
+        return is_value or self.declares_whole_namespace(use.scope.namespace, use)
 
     def needs_import(self, binding: Import, use: Use) -> bool:
         return binding.chain[1] not in (
@@ -333,33 +313,20 @@ class KotlinValidation(JvmValidation):
         return base[-1] in ("Iterable", "Comparable") or super().base_may_supply(base, name)
 
     def declares_every_overload(self, callees: Sequence[Symbol], use: Use) -> bool:
-        """An override takes its base's defaults, and the library has overloads too."""
         if use.reference.receivers or use.name in conventions.COMMON_MEMBERS - {"copy"}:
+            return False  # the library has overloads too
+        if _is_renamed(use.reference.chain[0], use) or any(map(_is_declared_in_part, callees)):
             return False
-        first = callees[0].definition
-        if _is_renamed(use.reference.chain[0], use):
+        if _has_rival(callees, use) or self._may_mean_another(callees[0].definition, use):
             return False
-        if any(
-            s.definition.traits & (Trait.OVERRIDE | Trait.EXTENSION)
-            or re.search(r"\b(?:expect|actual)\b", s.definition.signature)
-            for s in callees
-        ):
-            return False
-        if _has_rival(callees, use):
-            return False
-        if first.kind in ("method", "field", "constant") and (
-            self._may_be_extension(use) or _SMART_CAST.search(use.code_before())
-        ):
-            return False
-        if first.kind == "constructor" and any(
-            b"fun invoke" in (use.project.read(p) or b"")
-            for p in use.project.files_containing("invoke", use.scope.path)
-            if p in use.project.files_containing(use.name, use.scope.path)
-        ):
-            return False
-        return not any(b.name == WILDCARD for b in use.imports) and super().declares_every_overload(
-            callees, use
-        )
+        has_wildcard = any(binding.name == WILDCARD for binding in use.imports)
+        return not has_wildcard and super().declares_every_overload(callees, use)
+
+    def _may_mean_another(self, callee: Definition, use: Use) -> bool:
+        """An extension, a member of a narrowed type, or the `invoke` of a companion."""
+        if callee.kind in ("method", "field", "constant"):
+            return self._may_be_extension(use) or bool(_SMART_CAST.search(use.code_before()))
+        return callee.kind == "constructor" and _may_have_invoke(use)
 
     def must_be_complete(self, type_: Symbol, project: ProjectView) -> bool:
         for symbol in project.lineage(type_)[0]:
@@ -419,3 +386,35 @@ def _has_rival(callees: Sequence[Symbol], use: Use) -> bool:
 def _is_renamed(name: str, use: Use) -> bool:
     """What is imported under another name no longer answers to its own."""
     return any(b.chain[-1] == name and b.name not in (name, WILDCARD) for b in use.imports)
+
+
+def _is_declared_in_part(callee: Symbol) -> bool:
+    """An override takes its base's defaults, and `expect` and `actual` share a signature."""
+    if callee.definition.traits & (Trait.OVERRIDE | Trait.EXTENSION):
+        return True
+    return re.search(r"\b(?:expect|actual)\b", callee.definition.signature) is not None
+
+
+def _may_have_invoke(use: Use) -> bool:
+    project, path = use.project, use.scope.path
+    files = (
+        p
+        for p in project.files_containing("invoke", path)
+        if p in project.files_containing(use.name, path)
+    )
+    return any(b"fun invoke" in (project.read(file) or b"") for file in files)
+
+
+def _needs_no_import(name: str) -> bool:
+    """What `java.lang` has, soft keywords, and names so short that they may be type parameters."""
+    is_in_java_lang = name in _JAVA_LANG or bool(_JAVA_LANG_FAULTS.fullmatch(name))
+    return is_in_java_lang or name in ("var", "yield") or len(name) < 3
+
+
+def _starts_package(use: Use) -> bool:
+    """As `org` does in `org.shop.Cart`."""
+    end = use.reference.offset + len(use.name.encode())
+    if not (use.name[0].islower() and use.source.startswith(b".", end)):
+        return False
+    leads_to_type = re.match(rb"(?:\.[a-z]\w*)*\.[A-Z]", use.source[end : end + 200])
+    return use.name in ("com", "org", "net", "java", "javax") or bool(leads_to_type)

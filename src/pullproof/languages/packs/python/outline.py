@@ -1,7 +1,7 @@
 """Python's definitions and imports."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
@@ -19,7 +19,7 @@ from pullproof.languages.api.facts import (
     Trait,
     Visibility,
 )
-from pullproof.languages.api.trees import child, field, line_of
+from pullproof.languages.api.trees import child, field, line_of, type_of
 from pullproof.languages.packs.python import conventions
 from pullproof.languages.packs.python.uses import FUNCTIONS, IMPORTS, Uses
 from pullproof.languages.toolkit.scanning import PrefilteredPattern
@@ -110,26 +110,18 @@ class PythonReader(Uses):
         self, whole: Node, node: Node, owner: str, traits: Trait, limit: Visibility
     ) -> None:
         token, decorators = field(node, "name"), self.decorators(node)
-        stub = "overload" in decorators
-        if token is None or {"setter", "deleter"} & set(decorators):
-            return
-        if stub and not self.path.endswith(".pyi"):
+        if token is None or self._adds_to_another(decorators):
             return
         name = self.text(token)
-        traits |= self._function_traits(node, name, decorators) | (Trait.PROTOTYPE if stub else 0)
-        kind: Kind = "function" if not owner else "constructor" if name == "__init__" else "method"
-        parameters = list(self._parameters(field(node, "parameters")))
-        if (
-            owner
-            and "staticmethod" not in decorators
-            and parameters
-            and parameters[0].kind != "rest"
-        ):
-            del parameters[0]
+        traits |= self._function_traits(node, name, decorators)
+        if "overload" in decorators:
+            traits |= Trait.PROTOTYPE
+        kind = _kind_of_function(name, owner)
         if conventions.PROPERTY_DECORATORS.intersection(decorators):
-            kind, traits = "field", traits | Trait.PROPERTY
-            if decorators == ["property"] and f"{name}.setter".encode() not in self.source:
-                traits |= Trait.READ_ONLY
+            kind, traits = "field", traits | self._property_traits(name, decorators)
+        parameters = self._passed_parameters(
+            node, is_bound=bool(owner) and "staticmethod" not in decorators
+        )
         self.define(
             whole,
             token,
@@ -138,10 +130,29 @@ class PythonReader(Uses):
             visibility=self._visibility(name, owner, limit),
             traits=traits,
             signature=self.flat(node, field(node, "body")).removesuffix(":"),
-            parameters=None if kind == "field" else tuple(parameters),
+            parameters=None if kind == "field" else parameters,
             type=self.annotation(field(node, "return_type")),
             modifiers=" ".join(d for d in decorators if d.endswith("contextmanager")),
             value=self._result(node, decorators),
+        )
+
+    def _adds_to_another(self, decorators: Sequence[str]) -> bool:
+        """A setter belongs to its property, and an overload to its body, except in a stub file."""
+        if "overload" in decorators and not self.path.endswith(".pyi"):
+            return True
+        return "setter" in decorators or "deleter" in decorators
+
+    def _property_traits(self, name: str, decorators: Sequence[str]) -> Trait:
+        is_read_only = decorators == ["property"] and f"{name}.setter".encode() not in self.source
+        return Trait.PROPERTY | Trait.READ_ONLY if is_read_only else Trait.PROPERTY
+
+    def _passed_parameters(self, function: Node, *, is_bound: bool) -> tuple[Parameter, ...]:
+        """Without `self` or `cls`."""
+        parameters = tuple(self._parameters(field(function, "parameters")))
+        return (
+            parameters[1:]
+            if is_bound and parameters and parameters[0].kind != "rest"
+            else parameters
         )
 
     def _function_traits(self, node: Node, name: str, decorators: list[str]) -> Trait:
@@ -179,25 +190,36 @@ class PythonReader(Uses):
                 yield Parameter(written, kind, default is not None, annotation, self.flat(default))
 
     def _result(self, function: Node, decorators: list[str]) -> Chain:
+        """What a call of the function gives, or what a fixture gives to a test."""
         if any(decorator.endswith("contextmanager") for decorator in decorators):
             return (UNKNOWN,)
-        body = self.parts(field(function, "body"))
-        yields = [s for s in body if self.text(s).startswith("yield ")]
         if (
             "fixture" in decorators
             and b"yield" in self.source[function.start_byte : function.end_byte]
         ):
-            given = self.parts(self.parts(yields[0])[0]) if len(yields) == 1 else []
-            return self.chain(next(iter(given), None))
-        last = next(reversed(body), None)
-        only = self.source.count(b"return ", function.start_byte, function.end_byte) == 1
-        returned = self.parts(last) if last and last.type == "return_statement" and only else []
-        written = field(function, "return_type")
-        if written and not (returned and self.text(returned[0]) == "self"):
+            return self.chain(self._only_yielded(function))
+        returned, written = self._only_returned(function), field(function, "return_type")
+        # `return self` says more than an annotation, since it follows a subclass.
+        if written and self.text(returned) != "self":
             chain = self.annotated(written)
         else:
-            chain = self.chain(returned[0]) if returned else (UNKNOWN,)
+            chain = self.chain(returned)
         return (*chain, WRAP) if function.children[0].type == "async" else chain
+
+    def _only_yielded(self, function: Node) -> Node | None:
+        body = self.parts(field(function, "body"))
+        yields = [statement for statement in body if self.text(statement).startswith("yield ")]
+        return next(iter(self.parts(self.parts(yields[0])[0])), None) if len(yields) == 1 else None
+
+    def _only_returned(self, function: Node) -> Node | None:
+        """The value of its last statement, if that is its only `return`."""
+        last = next(reversed(self.parts(field(function, "body"))), None)
+        is_only = self.source.count(b"return ", function.start_byte, function.end_byte) == 1
+        return (
+            next(iter(self.parts(last)), None)
+            if is_only and type_of(last) == "return_statement"
+            else None
+        )
 
     # Classes
 
@@ -205,31 +227,19 @@ class PythonReader(Uses):
         token, body = field(node, "name"), field(node, "body")
         if token is None or body is None:
             return
-        given = self.parts(field(node, "superclasses"))
-        bases = tuple(
-            self.chain(field(base, "value") if base.type == "subscript" else base)
-            for base in given
-            if base.type != "keyword_argument"
-        )
-        decorators = self.decorators(node)
-        own = traits | _decorated(decorators)
-        if any(
-            self.flat(b).startswith("metaclass") and "ABCMeta" not in self.text(b) for b in given
-        ):
-            own |= Trait.OPAQUE | Trait.OPEN
-        if _DYNAMIC_CLASS.search(self.source, body.start_byte, body.end_byte):
-            own |= Trait.OPEN
-        keys = self._required_keys(node) if any(b[-1] == "TypedDict" for b in bases) else None
+        bases, decorators = self._bases(node), self.decorators(node)
+        base_names = {base[-1] for base in bases}
+        keys = self._required_keys(node) if "TypedDict" in base_names else None
         visibility = self._visibility(self.text(token), owner, limit)
         made = self.define(
             whole,
             token,
-            "enum" if any(base[-1].endswith(_ENUM_BASES) for base in bases) else "class",
+            _kind_of_class(base_names),
             owner=owner,
             visibility=visibility,
-            traits=own,
+            traits=traits | _decorated(decorators) | self._dynamic_traits(node, body),
             signature=self.flat(node, body).removesuffix(":"),
-            modifiers=" ".join(d for d in decorators if _decorated([d])),
+            modifiers=" ".join(filter(lambda name: _decorated([name]), decorators)),
             fields=keys,
             content="" if keys is None else f"requires {[key.name for key in keys]}",
             bases=bases,
@@ -238,10 +248,27 @@ class PythonReader(Uses):
         start = len(self.definitions)
         self._block(body, made.qualified, traits & Trait.LOCAL, visibility)
         has_own = any(d.qualified == f"{made.qualified}.__init__" for d in self.definitions[start:])
-        is_tuple = any(base[-1] == "NamedTuple" for base in bases)
-        if not has_own and (is_tuple or conventions.RECORD_DECORATORS.intersection(decorators)):
-            inherits = not is_tuple and any(b[-1] not in conventions.INERT_BASES for b in bases)
-            self._record_constructor(whole, node, token, made.qualified, inherits, visibility)
+        if not has_own and _is_record(base_names, decorators):
+            self._record_constructor(
+                whole, node, token, made.qualified, _may_inherit_fields(base_names), visibility
+            )
+
+    def _bases(self, node: Node) -> tuple[Chain, ...]:
+        return tuple(
+            self.chain(field(base, "value") if base.type == "subscript" else base)
+            for base in self.parts(field(node, "superclasses"))
+            if base.type != "keyword_argument"
+        )
+
+    def _dynamic_traits(self, node: Node, body: Node) -> Trait:
+        """A metaclass may change anything, and some methods answer for any member."""
+        given = self.parts(field(node, "superclasses"))
+        if any(
+            self.flat(b).startswith("metaclass") and "ABCMeta" not in self.text(b) for b in given
+        ):
+            return Trait.OPAQUE | Trait.OPEN
+        is_dynamic = _DYNAMIC_CLASS.search(self.source, body.start_byte, body.end_byte)
+        return Trait.OPEN if is_dynamic else Trait.NONE
 
     def _required_keys(self, typed_dict: Node) -> tuple[Parameter, ...]:
         partial = "total=False" in self.flat(field(typed_dict, "superclasses")).replace(" ", "")
@@ -299,28 +326,35 @@ class PythonReader(Uses):
     # Variables
 
     def _assignment(self, node: Node, owner: str, traits: Trait, limit: Visibility) -> None:
-        target, written, value = (field(node, name) for name in ("left", "type", "right"))
-        if value and value.type == "assignment":
+        target, value = field(node, "left"), field(node, "right")
+        if value and value.type == "assignment":  # `a = b = 1`
             self._assignment(value, owner, traits, limit)
-        plain = target is not None and target.type == "identifier"
-        if plain and value and value.type == "subscript" and "Literal[" in self.text(value)[:16]:
+        if target is None or target.type != "identifier":
+            for token in self._unpacked(target):
+                self._variable(node, token, owner, traits, limit)
+        elif type_of(value) == "subscript" and "Literal[" in self.text(value)[:16]:
             self._alias(node, owner, traits)
-            return
-        for token in [target] if target and plain else self._unpacked(target):
-            name = self.text(token)
-            special = Trait.ENTRY if name.startswith("__") else Trait.NONE
-            self.define(
-                node,
-                token,
-                "field" if owner else "constant" if name.isupper() else "variable",
-                owner=owner,
-                visibility=self._visibility(name, owner, limit),
-                traits=traits | special,
-                signature=self.flat(node)[:200],
-                type=self.annotation(written),
-                content=self.digest(value),
-                value=self.annotated(written) if written else self.chain(value if plain else None),
-            )
+        else:
+            self._variable(node, target, owner, traits, limit)
+
+    def _variable(
+        self, node: Node, token: Node, owner: str, traits: Trait, limit: Visibility
+    ) -> None:
+        name, written, value = self.text(token), field(node, "type"), field(node, "right")
+        own_value = value if token == field(node, "left") else None  # and not a part of it
+        top_level_kind: Kind = "constant" if name.isupper() else "variable"
+        self.define(
+            node,
+            token,
+            "field" if owner else top_level_kind,
+            owner=owner,
+            visibility=self._visibility(name, owner, limit),
+            traits=traits | Trait.ENTRY if name.startswith("__") else traits,
+            signature=self.flat(node)[:200],
+            type=self.annotation(written),
+            content=self.digest(value),
+            value=self.annotated(written) if written else self.chain(own_value),
+        )
 
     def _unpacked(self, target: Node | None) -> list[Node]:
         if target is None or not target.type.endswith(("pattern", "pattern_list")):
@@ -343,6 +377,10 @@ class PythonReader(Uses):
 
     def _rebindings(self) -> None:
         """A later star import, `:=`, or a function's `global` may give a name another meaning."""
+        self._rebound_by_statements()
+        self._rebound_by_stars()
+
+    def _rebound_by_statements(self) -> None:
         tokens = [token for word in self.tokens("global") for token in self.parts(word.parent)]
         for match in re.finditer(rb":=", self.source):
             node = self.root.named_descendant_for_byte_range(*match.span())
@@ -350,8 +388,14 @@ class PythonReader(Uses):
                 tokens += node.named_children[:1]
         for token in tokens:
             self.define(token, token, "variable", traits=Trait.INFERRED, value=(UNKNOWN,))
-        named = [(d.name, d.line) for d in self.definitions if not d.owner]
-        named += [(b.name, b.line) for b in self.imports if b.name.isidentifier()]
+
+    def _top_level_names(self) -> list[tuple[str, int]]:
+        """Each with the line that binds it."""
+        defined = [(d.name, d.line) for d in self.definitions if not d.owner]
+        return defined + [(b.name, b.line) for b in self.imports if b.name.isidentifier()]
+
+    def _rebound_by_stars(self) -> None:
+        named = self._top_level_names()
         last = dict(sorted(named, key=lambda pair: pair[1]))
         for star in [binding for binding in self.imports if binding.name == WILDCARD]:
             always = star.line in self._unconditional_stars
@@ -396,3 +440,22 @@ def _decorated(decorators: list[str]) -> Trait:
     """An unknown decorator may change how a thing is called, and may register it somewhere."""
     known = conventions.TRANSPARENT_DECORATORS.issuperset(decorators)
     return Trait.NONE if known else Trait.OPAQUE | Trait.ENTRY
+
+
+def _kind_of_function(name: str, owner: str) -> Kind:
+    if not owner:
+        return "function"
+    return "constructor" if name == "__init__" else "method"
+
+
+def _kind_of_class(bases: set[str]) -> Kind:
+    return "enum" if any(base.endswith(_ENUM_BASES) for base in bases) else "class"
+
+
+def _is_record(bases: set[str], decorators: Sequence[str]) -> bool:
+    """Whether the language writes its constructor, from its fields."""
+    return "NamedTuple" in bases or bool(conventions.RECORD_DECORATORS.intersection(decorators))
+
+
+def _may_inherit_fields(bases: set[str]) -> bool:
+    return "NamedTuple" not in bases and not bases <= conventions.INERT_BASES

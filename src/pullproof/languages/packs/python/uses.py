@@ -24,7 +24,7 @@ from pullproof.languages.api.facts import (
     Reference,
 )
 from pullproof.languages.api.reader import MAY_FAIL, Binding, Reader
-from pullproof.languages.api.trees import field, is_field
+from pullproof.languages.api.trees import field, is_field, type_of
 from pullproof.languages.packs.python import annotations
 from pullproof.languages.toolkit.scanning import PrefilteredPattern
 
@@ -223,24 +223,33 @@ class Uses(Reader):
         return [re.split(r"[(#]", text)[0].strip("@ \r\n").rpartition(".")[2] for text in written]
 
     def _target_binding(self, node: Node, parent: Node) -> Binding | None:
+        """For a name that is assigned to, alone or in a pattern such as `a, b`."""
         target = node
         while (parent.type in _PATTERNS or parent.type in _TARGET_LISTS) and parent.parent:
             target, parent = parent, parent.parent
-        kind, plain = parent.type, target == node
-        if kind in ("for_statement", "for_in_clause") and is_field(target, parent, "left"):
-            scope = parent.parent if kind == "for_in_clause" else self.enclosing(parent, _SCOPES)
-            source = field(parent, "right") if plain else None
-            return Binding(scope or self.root, lambda: (*self.chain(source), UNWRAP), settled=False)
-        if kind == "as_pattern_target" and (pattern := parent.parent):
-            entered = plain and pattern.parent and pattern.parent.type == "with_item"
-            source = pattern.named_children[0] if entered else None
-            scope = self.enclosing(parent, _SCOPES) or self.root
-            return Binding(scope, lambda: (*self.chain(source), "__enter__", CALL), settled=False)
-        if kind == "named_expression" and is_field(target, parent, "name"):
-            return self._assigned(parent, field(parent, "value"))
-        if kind == "assignment" and is_field(target, parent, "left"):
-            return self._assigned(parent, field(parent, "right") if plain else parent)
+        is_alone = target == node
+        match parent.type:
+            case "for_statement" | "for_in_clause" if is_field(target, parent, "left"):
+                return self._loop_binding(parent, is_alone)
+            case "as_pattern_target" if parent.parent:
+                return self._as_binding(parent.parent, is_alone)
+            case "named_expression" if is_field(target, parent, "name"):
+                return self._assigned(parent, field(parent, "value"))
+            case "assignment" if is_field(target, parent, "left"):
+                return self._assigned(parent, field(parent, "right") if is_alone else parent)
         return None
+
+    def _loop_binding(self, loop: Node, is_alone: bool) -> Binding:
+        scope = loop.parent if loop.type == "for_in_clause" else self.enclosing(loop, _SCOPES)
+        source = field(loop, "right") if is_alone else None
+        return Binding(scope or self.root, lambda: (*self.chain(source), UNWRAP), settled=False)
+
+    def _as_binding(self, pattern: Node, is_alone: bool) -> Binding:
+        """Only the value of `with ... as name` is followed."""
+        is_entered = is_alone and type_of(pattern.parent) == "with_item"
+        source = pattern.named_children[0] if is_entered else None
+        scope = self.enclosing(pattern, _SCOPES) or self.root
+        return Binding(scope, lambda: (*self.chain(source), "__enter__", CALL), settled=False)
 
     def _assigned(self, assignment: Node, value: Node | None) -> Binding | None:
         scope = self.enclosing(assignment, _SCOPES)
@@ -264,18 +273,22 @@ class Uses(Reader):
             return self._import_use(node, statement)
         if parent.type == "attribute" and is_field(node, parent, "attribute"):
             return self._use(node, parent, self.chain(parent))
-        if parent.type == "dotted_name" and parent.parent and "future" in parent.parent.type:
-            return None
         if parent.type == "keyword_pattern" and node == parent.children[0]:
             return self.refer(node, "read", (UNKNOWN, self.text(node)))
-        if request := self._request(node, parent):
-            return request
+        return self._request(node, parent) or self._name_use(node, parent)
+
+    def _name_use(self, node: Node, parent: Node) -> Reference | None:
+        if parent.type == "dotted_name" and "future" in type_of(parent.parent):
+            return None
         declares = parent.type in ("keyword_argument", "function_definition", "class_definition")
         if (declares and is_field(node, parent, "name")) or self._is_bound_here(node, parent):
             return None
         if parent.type == "dotted_name":  # a class or constant in a `case` pattern
             names = parent.named_children[: parent.named_children.index(node) + 1]
             return self._use(node, node, tuple(map(self.text, names)))
+        return self._bare_use(node)
+
+    def _bare_use(self, node: Node) -> Reference | None:
         chain = self.bare_chain(node)
         if chain and len(chain) == 1 and self._rebinds_at_run_time:
             chain = (UNKNOWN, *chain)

@@ -118,32 +118,11 @@ class PythonValidation(Validation):
         )
 
     def declares_every_member(self, lineage: Sequence[Symbol], use: Use, on_type: bool) -> bool:
-        name, own = use.name, lineage[0].definition
-        if (
-            name.startswith("__")
-            or name == "mro"
-            or re.match(r"_\w+__", name)
-            or _MOCK_MEMBER.fullmatch(name)
-        ):
+        if _is_supplied_by_python(use.name):
             return False
-        for symbol in lineage:
-            body = (use.project.read(symbol.path) or b"")[
-                symbol.definition.start : symbol.definition.end
-            ]
-            bound = re.search(
-                rb"(?:import|as|for|del) [\w., ]*\b%b\b" % re.escape(name.encode()), body
-            )
-            if (
-                bound
-                or _is_stub(symbol.path)
-                or _is_rebound(symbol, use.project)
-                or _has_namesake_base(symbol, use.project)
-                or _SETS_ATTRIBUTES.search(body)
-                or b"def __new__" in body
-                or symbol.definition.fields is not None
-            ):
-                return False
-        if use.reference.chain[0] in _OWN_ROOTS and _ABSTRACT.search(own.name):
+        if any(_may_gain_member(symbol, use.name, use.project) for symbol in lineage):
+            return False
+        if use.reference.chain[0] in _OWN_ROOTS and _ABSTRACT.search(lineage[0].definition.name):
             return False  # what derives from it, perhaps elsewhere, supplies the rest
         return not (
             _NARROWS.search(use.code_before()) or self._is_silenced(use) or _is_replaced(use)
@@ -171,33 +150,17 @@ class PythonValidation(Validation):
         return special or conventions.may_inherit(base[-1], name)
 
     def declares_every_overload(self, callees: Sequence[Symbol], use: Use) -> bool:
-        chain, first = use.reference.chain, callees[0].definition
+        first = callees[0].definition
         if any(_is_stub(s.path) or _is_rebound(s, use.project) for s in callees):
             return False
-        if (_NARROWS.search(use.code_before()) and first.kind == "method") or self._is_silenced(
-            use
-        ):
+        may_be_narrowed = first.kind == "method" and _NARROWS.search(use.code_before())
+        if may_be_narrowed or self._is_silenced(use):
             return False
         if first.kind == "constructor":
-            types = [s for s in callees if s.definition.kind in TYPE_KINDS]
-            lineage, foreign = use.project.lineage(types[0]) if types else ((), ())
-            custom = any(
-                d.name == "__new__"
-                for s in lineage
-                for d in use.project.outline(s.path).definitions
+            return use.reference.chain[0] not in _OWN_ROOTS and _is_built_plainly(
+                callees, use.project
             )
-            if any(_has_namesake_base(s, use.project) for s in lineage):
-                return False
-            implied = Trait.SYNTHETIC in first.traits and any(
-                b[-1] not in conventions.INERT_BASES | {"NamedTuple"} for b in foreign
-            )
-            return chain[0] not in _OWN_ROOTS and not (custom or implied)
-        if any(
-            b"retry" in line or b"singledispatch" in line
-            for line in _decorators(callees[0], use.project)
-        ):
-            return False
-        return not _is_replaced(use)
+        return not (_takes_other_arguments(callees[0], use.project) or _is_replaced(use))
 
     def must_be_complete(self, type_: Symbol, project: ProjectView) -> bool:
         """An abstract class is legal until something calls it."""
@@ -273,3 +236,46 @@ def _is_replaced(use: Use) -> bool:
         rf"""(?<!self)\.(?:{"|".join(steps)})(?: *=[^=]|["'])|, *["'](?:{"|".join(steps)})["']"""
     )
     return bool(steps and paths.is_test(use.scope.path) and re.search(pattern.encode(), use.source))
+
+
+def _is_supplied_by_python(name: str) -> bool:
+    """Special and mangled names, and what a mock in the value's place would have."""
+    is_special = name.startswith("__") or name == "mro" or re.match(r"_\w+__", name)
+    return bool(is_special or _MOCK_MEMBER.fullmatch(name))
+
+
+def _may_gain_member(type_: Symbol, name: str, project: ProjectView) -> bool:
+    """Whether the class may have such a member by a means that its outline does not show."""
+    own = type_.definition
+    body = (project.read(type_.path) or b"")[own.start : own.end]
+    binds_it = re.search(rb"(?:import|as|for|del) [\w., ]*\b%b\b" % re.escape(name.encode()), body)
+    if (
+        binds_it
+        or _SETS_ATTRIBUTES.search(body)
+        or b"def __new__" in body
+        or own.fields is not None
+    ):
+        return True
+    return _is_stub(type_.path) or _is_rebound(type_, project) or _has_namesake_base(type_, project)
+
+
+def _is_built_plainly(callees: Sequence[Symbol], project: ProjectView) -> bool:
+    """Whether the constructor that we see alone decides which arguments the class takes."""
+    type_ = next((s for s in callees if s.definition.kind in TYPE_KINDS), None)
+    if type_ is None:
+        return True
+    lineage, foreign = project.lineage(type_)
+    if any(_may_have_new(s, project) or _has_namesake_base(s, project) for s in lineage):
+        return False
+    has_unseen_fields = any(b[-1] not in conventions.INERT_BASES | {"NamedTuple"} for b in foreign)
+    return not (Trait.SYNTHETIC in callees[0].definition.traits and has_unseen_fields)
+
+
+def _may_have_new(type_: Symbol, project: ProjectView) -> bool:
+    return any(d.name == "__new__" for d in project.outline(type_.path).definitions)
+
+
+def _takes_other_arguments(function: Symbol, project: ProjectView) -> bool:
+    return any(
+        b"retry" in line or b"singledispatch" in line for line in _decorators(function, project)
+    )

@@ -1,6 +1,6 @@
 """Typing a receiver that is delegated to an object of unknown type."""
 
-from pullproof.languages.api.facts import CALL, Trait
+from pullproof.languages.api.facts import CALL, Definition, Trait
 from pullproof.languages.api.sites import Site, SymbolChange
 from pullproof.languages.api.values import Instance, Symbol, Symbols, Unknown
 from pullproof.languages.api.views import ProjectView
@@ -18,12 +18,7 @@ def leads_to(removed: SymbolChange, site: Site, head: ProjectView) -> bool:
     reader = head.evaluate(use.chain[:1], head.scope_at(site.path, site.offset))
     if not isinstance(reader, Symbols) or not all(map(_passes_on, reader.items)):
         return False
-    sources = [s for s in head.definitions(use.chain[0], site.path) if not _passes_on(s)]
-    given = [head.evaluate(source.definition.value, source.scope) for source in sources]
-    owners = {
-        v.type.definition if isinstance(v, Instance) else None for v in given if v != Unknown()
-    }
-    owner = owners.pop() if len(owners) == 1 else None
+    owner = _agreed_result(use.chain[0], site.path, head)
     if owner is None or owner.qualified != removed.before.owner or Trait.OPEN in owner.traits:
         return False
     return not (owner.bases or head.definitions(site.name, site.path))
@@ -32,3 +27,13 @@ def leads_to(removed: SymbolChange, site: Site, head: ProjectView) -> bool:
 def _passes_on(symbol: Symbol) -> bool:
     own = symbol.definition
     return own.parameters is None and own.value[-2:] == (own.name, CALL)
+
+
+def _agreed_result(name: str, like: str, head: ProjectView) -> Definition | None:
+    """The one type that all methods of this name give, of those whose result is known."""
+    sources = [s for s in head.definitions(name, like) if not _passes_on(s)]
+    given = [head.evaluate(source.definition.value, source.scope) for source in sources]
+    types = {
+        v.type.definition if isinstance(v, Instance) else None for v in given if v != Unknown()
+    }
+    return types.pop() if len(types) == 1 else None

@@ -18,7 +18,7 @@ from pullproof.languages.api.facts import (
     Reference,
 )
 from pullproof.languages.api.reader import MAY_FAIL, Binding, Reader
-from pullproof.languages.api.trees import child, field, is_field
+from pullproof.languages.api.trees import child, field, fills, is_field, type_of
 from pullproof.model.words import words
 
 METHODS = words("method singleton_method")
@@ -156,17 +156,19 @@ class Uses(Reader):
             return self._super_use(node, parent)
         if node.type != "identifier" or self.binding_at(node):
             return None
-        call = parent if parent.type == "call" and is_field(node, parent, "method") else None
-        if call is None and self.bindings_for(node):
-            return None
+        call = parent if fills(node, "call", "method") else None
+        is_variable = call is None and self.bindings_for(node)
+        return None if is_variable else self._method_use(node, call)
+
+    def _method_use(self, node: Node, call: Node | None) -> Reference | None:
+        """`call` is None for a bare name, which calls a method with no arguments."""
         receiver, name = field(call, "receiver"), self.text(node)
         if name == "new":  # a constant before it is the reference
-            named = receiver and receiver.type in ("constant", "scope_resolution")
+            named = type_of(receiver) in ("constant", "scope_resolution")
             return None if named else self._call(node, self._sent(receiver, node)[:-1], call)
         if receiver is None:
             return None if self._example_value(node) else self._call(node, (name,), call)
-        holder = parent.parent
-        if holder and holder.type == "assignment" and is_field(parent, holder, "left"):
+        if call and fills(call, "assignment", "left"):
             return self.refer(node, "write", (*self.chain(receiver), f"{name}="))
         return self._call(node, (*self.chain(receiver), name), call)
 

@@ -32,23 +32,33 @@ def is_hidden(symbol: Symbol, project: ProjectView) -> bool:
     """`#[doc(hidden)]` takes an item and all that it holds out of the API, unless deprecated."""
     own, path = symbol.definition, symbol.path
     around = [Symbol(path, d) for d in project.enclosing(path, own.start)]
-    attributes = [(s.definition.kind, written_on(s, project)) for s in around]
-    if any(a.startswith("deprecated") for _, written in attributes for a in written):
+    if any(_is_deprecated(each, project) for each in around):
         return False
-    hidden = {kind for kind, written in attributes if "doc(hidden)" in written}
+    hidden = {s.definition.kind for s in around if "doc(hidden)" in written_on(s, project)}
     if hidden - {"module"} or (hidden and own.kind == "module"):
         return True
-    declarations = modules.lineage(path, project)
-    in_hidden_file = any(
-        b"#[doc(hidden)]"
-        in b"".join(_lines(file, project)[max(binding.line - 2, 0) : binding.line])
-        for file, binding in declarations
-    )
-    if not (hidden or in_hidden_file):
-        return False
+    # What a hidden module holds is public all the same if something re-exports it.
+    in_hidden_module = bool(hidden) or _is_hidden_file(path, project)
+    return in_hidden_module and not _is_reexported(around, path, project)
+
+
+def _is_deprecated(symbol: Symbol, project: ProjectView) -> bool:
+    return any(attribute.startswith("deprecated") for attribute in written_on(symbol, project))
+
+
+def _is_hidden_file(path: str, project: ProjectView) -> bool:
+    for file, binding in modules.lineage(path, project):
+        declaration = _lines(file, project)[max(binding.line - 2, 0) : binding.line]
+        if b"#[doc(hidden)]" in b"".join(declaration):
+            return True
+    return False
+
+
+def _is_reexported(around: list[Symbol], path: str, project: ProjectView) -> bool:
     names = {WILDCARD, *(s.definition.name for s in around if s.definition.kind != "module")}
-    return not any(
+    files = (path, *(file for file, _ in modules.lineage(path, project)))
+    return any(
         binding.public and (binding.name in names or binding.chain[-1] in names)
-        for file in (path, *(file for file, _ in declarations))
+        for file in files
         for binding in project.outline(file).imports
     )

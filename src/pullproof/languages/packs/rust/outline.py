@@ -98,6 +98,14 @@ class RustReader(Uses):
             place = place._replace(traits=place.traits | Trait.TEST)
         self._attributes = written
         self._first_line = line_of(attributes[0] if attributes else node)
+        if node.type == "macro_definition":
+            self._macro_definition(node)
+        elif node.type not in ("macro_invocation", "expression_statement"):
+            self._declaration(node, place)
+        elif not place.is_type:
+            self._macro_invocation(node)
+
+    def _declaration(self, node: Node, place: _Place) -> None:
         match node.type:
             case "function_item" | "function_signature_item":
                 self._function(node, place)
@@ -121,16 +129,18 @@ class RustReader(Uses):
                 self._import(node, place.owner)
             case "foreign_mod_item" | "ERROR":
                 self._items(field(node, "body") or node, place)
-            case "macro_invocation" | "expression_statement" if not place.is_type:
-                macro = field(child(node, "macro_invocation") or node, "macro")
-                self.open |= self.text(macro).rpartition("::")[2] not in standard.DECLARING_MACROS
-                for tree in self.parts(macro.parent if macro else None)[1:]:
-                    self._functions_in_macro(tree, f"{self.text(macro)}!")
-            case "macro_definition":
-                for rule in self.parts(node)[1:]:
-                    self._functions_in_macro(
-                        field(rule, "right") or rule, f"{self.text(field(node, 'name'))}!"
-                    )
+
+    def _macro_invocation(self, node: Node) -> None:
+        """A macro that we do not know may define any name."""
+        macro = field(child(node, "macro_invocation") or node, "macro")
+        self.open |= self.text(macro).rpartition("::")[2] not in standard.DECLARING_MACROS
+        for tree in self.parts(macro.parent if macro else None)[1:]:
+            self._functions_in_macro(tree, f"{self.text(macro)}!")
+
+    def _macro_definition(self, node: Node) -> None:
+        name = self.text(field(node, "name"))
+        for rule in self.parts(node)[1:]:
+            self._functions_in_macro(field(rule, "right") or rule, f"{name}!")
 
     def _define(
         self, node: Node, kind: Kind, place: _Place, traits: Trait = Trait.NONE, **details: Any
@@ -193,38 +203,45 @@ class RustReader(Uses):
 
     def _function(self, node: Node, place: _Place) -> None:
         given = self.parts(field(node, "parameters"))
-        receiver = next(
-            (p for p in given[:1] if "self" in (p.type[:4], self.text(field(p, "pattern")))), None
-        )
+        receiver = given[0] if given and self._is_receiver(given[0]) else None
         qualifiers = self.flat(child(node, "function_modifiers")).split()
-        result, body = field(node, "return_type"), field(node, "body")
-        traits = Trait.ASYNC if "async" in qualifiers else Trait.NONE
-        traits |= Trait.NONE if receiver else Trait.STATIC
-        traits |= Trait.NONE if body else Trait.ABSTRACT
-        traits |= Trait.OPAQUE | Trait.ENTRY if self._macros() else Trait.NONE
-        if _MACRO_CALL.search(self.flat(node, body)):
-            traits |= Trait.OPAQUE
-        if "extern" in qualifiers or (not place.owner and self.text(field(node, "name")) == "main"):
-            traits |= Trait.ENTRY
+        result = field(node, "return_type")
+        traits = self._function_traits(node, place, qualifiers)
         unclear = any(p.type in ("attribute_item", "variadic_parameter") for p in given)
-        needs = (
-            [q for q in qualifiers if q != "async"],
-            [a for a in self._attributes if "#[cfg" in a],
-        )
         self._define(
             node,
             "method" if place.is_type else "function",
             place,
-            traits,
-            signature=self.flat(node, body).removesuffix(";"),
+            traits if receiver else traits | Trait.STATIC,
+            signature=self.flat(node, field(node, "body")).removesuffix(";"),
             parameters=None if unclear else tuple(self._parameters(given[bool(receiver) :])),
             type=self.flat(result),
             generics=self._generics(node) + place.header,
-            modifiers=" ".join(
-                [self.flat(receiver).removeprefix("mut "), *needs[0], *needs[1]]
-            ).strip(),
+            modifiers=self._demands(receiver, qualifiers),
             value=(*self.typed(result), WRAP) if "async" in qualifiers else self.typed(result),
         )
+
+    def _is_receiver(self, parameter: Node) -> bool:
+        return parameter.type.startswith("self") or self.text(field(parameter, "pattern")) == "self"
+
+    def _function_traits(self, node: Node, place: _Place, qualifiers: list[str]) -> Trait:
+        body = field(node, "body")
+        traits = Trait.NONE if body else Trait.ABSTRACT
+        if "async" in qualifiers:
+            traits |= Trait.ASYNC
+        if self._macros():
+            traits |= Trait.OPAQUE | Trait.ENTRY
+        if _MACRO_CALL.search(self.flat(node, body)):
+            traits |= Trait.OPAQUE
+        if "extern" in qualifiers or (not place.owner and self.text(field(node, "name")) == "main"):
+            traits |= Trait.ENTRY
+        return traits
+
+    def _demands(self, receiver: Node | None, qualifiers: list[str]) -> str:
+        """What a function asks of its callers: how it takes `self`, `unsafe`, a configuration."""
+        others = (each for each in qualifiers if each != "async")
+        conditions = (each for each in self._attributes if "#[cfg" in each)
+        return " ".join([self.flat(receiver).removeprefix("mut "), *others, *conditions]).strip()
 
     def _generics(self, node: Node) -> str:
         return self.flat(field(node, "type_parameters")) + self.flat(child(node, "where_clause"))
@@ -256,12 +273,7 @@ class RustReader(Uses):
 
     def _type(self, node: Node, place: _Place) -> None:
         body, kind = field(node, "body"), _KINDS[node.type]
-        derived = [
-            n
-            for a in self._attributes
-            if a.startswith("#[derive")
-            for n in re.findall(r"(\w+)[,)]", a)
-        ]
+        derived = self._derived()
         known = [(name,) for name in derived if standard.is_known_trait(name)]
         bounds = [self.chain(b) for b in self.parts(field(node, "bounds")) if b.type != "lifetime"]
         made = self._define(
@@ -280,6 +292,10 @@ class RustReader(Uses):
             self._items(
                 body, _Place(made.qualified, place.traits, visibility=inherited, is_type=True)
             )
+
+    def _derived(self) -> list[str]:
+        derives = (each for each in self._attributes if each.startswith("#[derive"))
+        return [name for each in derives for name in re.findall(r"(\w+)[,)]", each)]
 
     def _shape(self, node: Node) -> dict[str, Any]:
         """What code that builds or takes apart the type must spell out."""

@@ -53,24 +53,44 @@ def _same_alias(change: SymbolChange, comparison: ChangeView) -> bool:
 def refine_sites(
     change: SymbolChange, sites: Sequence[Site], comparison: ChangeView
 ) -> Sequence[Site]:
-    head, was, now = comparison.head, change.before, change.after
+    """Corrects the general judgements by what is particular to Rust."""
+    head = comparison.head
     sites = [
         s for s in sites if s.link != "bare" or cargo_projects.can_use(s.path, change.path, head)
     ]
-    if change.kind != "signature":
-        doubt = _macro_doubt(change, comparison) if any(s.fit == "broken" for s in sites) else ""
-        return doubted(sites, doubt) if doubt else sites
-    same_header = (was.kind, was.generics) == (now.kind, now.generics) and set(was.bases) <= set(
-        now.bases
-    )
-    if (
-        now.kind in ("struct", "enum", "variant")
-        and same_header
-        and set(was.modifiers.split()) <= set(now.modifiers.split())
-    ):
+    if change.kind == "signature":
+        return _of_signature(change, sites, comparison)
+    doubt = _macro_doubt(change, comparison) if any(s.fit == "broken" for s in sites) else ""
+    return doubted(sites, doubt) if doubt else sites
+
+
+def _of_signature(change: SymbolChange, sites: list[Site], comparison: ChangeView) -> list[Site]:
+    was, now = change.before, change.after
+    if _changes_only_shape(was, now):
         sites = list(shapes.refine_sites(change, sites, comparison))
-    if Trait.STATIC in now.traits and Trait.STATIC not in was.traits:
-        sites = [_without_receiver(site, head) for site in sites]
+    if Trait.STATIC in now.traits & ~was.traits:
+        sites = [_without_receiver(site, comparison.head) for site in sites]
+    sites = _with_doubts_of_imports(change, sites, comparison)
+    if now.kind in CALLABLE_KINDS and compatibility(change, comparison, None):
+        sites = [replace(s, fit="fits", reason="") if s.fit == "unproven" else s for s in sites]
+    return sites
+
+
+def _changes_only_shape(was: Definition, now: Definition) -> bool:
+    """Whether a type changes in its fields or variants, and loses nothing else."""
+    if now.kind not in ("struct", "enum", "variant") or (was.kind, was.generics) != (
+        now.kind,
+        now.generics,
+    ):
+        return False
+    return set(was.bases) <= set(now.bases) and set(was.modifiers.split()) <= set(
+        now.modifiers.split()
+    )
+
+
+def _with_doubts_of_imports(
+    change: SymbolChange, sites: list[Site], comparison: ChangeView
+) -> list[Site]:
     if name := _rebound_type(change, comparison):
         reason = f"`{name}` in its signature is now imported from elsewhere"
         sites = [
@@ -79,9 +99,7 @@ def refine_sites(
         ]
     if _may_collide(change, comparison):
         reason = "a glob import may now bring in two items of this name"
-        sites = [_doubted(site, reason) if _is_ambiguous(site, head) else site for site in sites]
-    if now.kind in CALLABLE_KINDS and compatibility(change, comparison, None):
-        sites = [replace(s, fit="fits", reason="") if s.fit == "unproven" else s for s in sites]
+        sites = [_doubted(s, reason) if _is_ambiguous(s, comparison.head) else s for s in sites]
     return sites
 
 

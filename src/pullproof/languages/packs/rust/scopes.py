@@ -1,6 +1,6 @@
 """Rust's `use` trees, patterns and local scopes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -24,6 +24,19 @@ class Leaf(NamedTuple):
 
     segments: list[Node]
     token: Node
+
+
+class _Within(NamedTuple):
+    """Where a name lies in a pattern."""
+
+    steps: Chain = ()  # from the matched value to the name's
+    is_known: bool = True
+    of_field: Chain = ()  # its whole chain, if it is a field of a struct that the pattern names
+
+    def value(self, matched: Callable[[], Chain]) -> Chain:
+        if self.of_field:
+            return self.of_field
+        return (*matched(), *self.steps) if self.is_known else (LOCAL,)
 
 
 class Scopes(Expressions):
@@ -88,26 +101,28 @@ class Scopes(Expressions):
         return Binding(block, lambda: self.imported(leaf)) if leaf else None
 
     def _pattern_binding(self, token: Node) -> Binding | None:
-        """Climb to the whole pattern, noting how the name's value lies within the matched one."""
-        node, known = token, True
-        steps: Chain = ()
-        whole: Chain | None = None
+        """Climbs to the whole pattern, noting how the name's value lies within the matched one."""
+        node, within = token, _Within()
         while (parent := node.parent) and parent.type.endswith("_pattern"):
-            if any(is_field(node, parent, name) for name in ("type", "condition")):
+            if is_field(node, parent, "type") or is_field(node, parent, "condition"):
                 return None
-            if whole is None and known and parent.type == "field_pattern" and parent.parent:
-                member = FIELD + self.text(field(parent, "name"))
-                whole = (*self.chain(field(parent.parent, "type")), INSTANCE, member, *steps)
-            elif self.text(field(parent, "type")) in ("Some", "Ok"):
-                steps = (UNWRAP, *steps)
-            elif parent.type not in _WRAPPING_PATTERNS and not _is_pair_value(node, parent):
-                known = False
-            node = parent
+            node, within = parent, self._one_level_up(within, node, parent)
         found = self._declared_by(node, parent) if parent else None
-        if found is None or (known and whole is None and not steps):
+        if found is None or within == _Within():
             return found
-        source = found.value
-        return found._replace(value=lambda: whole or ((*source(), *steps) if known else (LOCAL,)))
+        matched = found.value
+        return found._replace(value=lambda: within.value(matched))
+
+    def _one_level_up(self, within: _Within, node: Node, pattern: Node) -> _Within:
+        if not within.of_field and within.is_known and pattern.type == "field_pattern":
+            member = FIELD + self.text(field(pattern, "name"))
+            struct = self.chain(field(pattern.parent, "type"))
+            return within._replace(of_field=(*struct, INSTANCE, member, *within.steps))
+        if self.text(field(pattern, "type")) in ("Some", "Ok"):
+            return within._replace(steps=(UNWRAP, *within.steps))
+        if pattern.type in _WRAPPING_PATTERNS or _is_pair_value(node, pattern):
+            return within
+        return within._replace(is_known=False)
 
     def _declared_by(self, pattern: Node, holder: Node) -> Binding | None:
         if holder.type == "closure_parameters" and holder.parent:

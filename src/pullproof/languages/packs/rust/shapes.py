@@ -13,7 +13,7 @@ from tree_sitter import Node
 from pullproof.languages.api.facts import Definition, Parameter
 from pullproof.languages.api.reader import Reader
 from pullproof.languages.api.sites import FITS, Judgement, Site, SymbolChange, broken, unproven
-from pullproof.languages.api.trees import child, field, is_field
+from pullproof.languages.api.trees import child, field, fills, is_field
 from pullproof.languages.api.values import Symbols
 from pullproof.languages.api.views import ChangeView
 from pullproof.languages.packs.rust import modules
@@ -92,10 +92,9 @@ class _Place:
         self._was, self._now = Shape.of(change.before), Shape.of(change.after)
 
     def judge(self, token: Node) -> Judgement:
+        """Whether the code around the type's name still suits its fields or variants."""
         if self._site.role == "import":
-            opens = self._reader.source[token.end_byte :].lstrip().startswith(b"::")
-            grew = self._change.after.kind == "enum" and self._now.names - self._was.names
-            return unproven("its variants are matched without its name") if opens and grew else FITS
+            return self._import(token)
         node = token
         while node.parent and _extends_path(node, node.parent):
             node = node.parent
@@ -108,13 +107,21 @@ class _Place:
             return self._in_macro(token)
         if self._change.after.kind == "enum":
             return self._match(node)
-        if parent.type == "struct_expression" and is_field(node, parent, "name"):
+        return self._built_or_matched(token, node, parent)
+
+    def _import(self, token: Node) -> Judgement:
+        opens = self._reader.source[token.end_byte :].lstrip().startswith(b"::")
+        grew = self._change.after.kind == "enum" and self._now.names - self._was.names
+        return unproven("its variants are matched without its name") if opens and grew else FITS
+
+    def _built_or_matched(self, token: Node, path: Node, parent: Node) -> Judgement:
+        if fills(path, "struct_expression", "name"):
             return self._named(field(parent, "body"), builds=True)
         if parent.type == "struct_pattern":
             return self._named(parent, builds=False)
-        if parent.type == "call_expression" and is_field(node, parent, "function"):
+        if fills(path, "call_expression", "function"):
             return self._positional(self._reader.parts(field(parent, "arguments")))
-        if parent.type == "tuple_struct_pattern" and is_field(node, parent, "type"):
+        if fills(path, "tuple_struct_pattern", "type"):
             return self._positional([p for p in parent.children[1:] if p.is_named or p.type == "_"])
         if token.type == "type_identifier" or parent.type in PATHS:
             return FITS
@@ -150,14 +157,25 @@ class _Place:
         given = {self._entry_name(entry) for entry in entries if entry != rest}
         if self._now.style != "{" or any(self._reader.text(e).startswith("#") for e in entries):
             return FITS if rest and not given else unproven("its fields cannot be compared")
+        return self._of_field_names(given, has_rest=rest is not None) or self._of_field_values(
+            given, builds
+        )
+
+    def _of_field_names(self, given: set[str], *, has_rest: bool) -> Judgement | None:
+        """None if the code names all the fields that it must, and no others."""
         if extra := given - self._now.names:
             # A struct's own fields are followed one by one; only a variant's are not.
             gone = broken(f"it names {listed(sorted(extra))}, which is gone")
             return gone if self._change.after.kind == "variant" else FITS
-        if rest is None and (lacking := self._now.required - given):
+        if has_rest:
+            return None
+        if lacking := self._now.required - given:
             return broken(f"it lacks the field {listed(sorted(lacking))}")
-        if rest is None and self._now.names - given:
+        if self._now.names - given:
             return unproven("it lacks a field that only some builds have")
+        return None
+
+    def _of_field_values(self, given: set[str], builds: bool) -> Judgement:
         if builds and (hidden := self._hidden_fields()):
             return broken(f"the field {listed(sorted(hidden))} is private to its module")
         retyped = {part.name for part in set(self._now.parts) - set(self._was.parts)}
@@ -190,17 +208,11 @@ class _Place:
 
     def _match(self, path: Node) -> Judgement:
         """A `match` that lists variants without a catch-all must list the new ones."""
-        added = self._now.names - self._was.names
-        arm = next(
-            (a for a in self._reader.ancestors(path) if a.type in ("match_pattern", "block")), None
-        )
-        block = arm.parent.parent if arm and arm.type == "match_pattern" and arm.parent else None
+        added, block = self._now.names - self._was.names, self._arms_around(path)
         if not added or block is None:
             return FITS
-        patterns = [field(each, "pattern") for each in self._reader.parts(block)]
-        heads = [h for p in patterns if p and not field(p, "condition") for h in self._heads(p)]
-        names = {head.rpartition("::")[2] for head in heads}
-        if any(name == "_" or name[:1].islower() for name in names):
+        names = self._matched_names(block)
+        if any(map(_is_catch_all, names)):
             return FITS
         if not names <= self._now.names | self._was.names:
             return unproven(
@@ -208,10 +220,24 @@ class _Place:
             )
         if block.child_with_descendant(path) != self._reader.parts(block)[0]:
             return FITS  # the first arm speaks for the whole match
-        lacking = added & self._now.required - names
-        if lacking:
+        if lacking := added & self._now.required - names:
             return broken(f"this match does not cover {listed(sorted(lacking))}")
         return FITS if added <= names else unproven("it lacks a variant that only some builds have")
+
+    def _arms_around(self, path: Node) -> Node | None:
+        """The block of a `match`, if the path is in the pattern of one of its arms."""
+        found = self._reader.enclosing(path, ("match_pattern", "block"))
+        return (
+            found.parent.parent
+            if found and found.type == "match_pattern" and found.parent
+            else None
+        )
+
+    def _matched_names(self, block: Node) -> set[str]:
+        """The last name of what each arm matches. An arm with a guard covers nothing."""
+        patterns = filter(None, (field(arm, "pattern") for arm in self._reader.parts(block)))
+        heads = (head for p in patterns if not field(p, "condition") for head in self._heads(p))
+        return {head.rpartition("::")[2] for head in heads}
 
     def _heads(self, pattern: Node) -> Iterator[str]:
         """What each alternative of a pattern starts with."""
@@ -225,3 +251,7 @@ class _Place:
 def _extends_path(node: Node, parent: Node) -> bool:
     generic = parent.type.startswith("generic_") and parent.named_children[0] == node
     return generic or (parent.type in PATHS and is_field(node, parent, "name"))
+
+
+def _is_catch_all(name: str) -> bool:
+    return name == "_" or name[:1].islower()

@@ -15,7 +15,7 @@ from pullproof.languages.api.facts import (
     Reference,
     Role,
 )
-from pullproof.languages.api.trees import child, field, is_field
+from pullproof.languages.api.trees import child, field, fills, is_field, type_of
 from pullproof.languages.packs.rust import standard
 from pullproof.languages.packs.rust.expressions import PATHS, as_value
 from pullproof.languages.packs.rust.modules import PATH
@@ -36,23 +36,24 @@ class Uses(Scopes):
             return self._in_macro(node)
         if statement := self.enclosing(node, ("use_declaration",)):
             return self._import_use(node, statement)
-        if parent.type == "field_expression" and node.type == "field_identifier":
-            return self._use(node, parent, self.chain(parent))
-        labels = parent.named_children[0] == node or node.type == "shorthand_field_identifier"
-        if labels and parent.type in _FIELD_ENTRIES:
+        if _labels_field(node, parent):
             return self._field_use(node, parent)
-        if parent.type in PATHS and is_field(node, parent, "name"):
+        if _ends_qualified_name(node, parent):
             return self._use(node, parent, self.chain(parent))
+        return None if self._is_no_use(node, parent) else self._bare_use(node, parent)
+
+    def _is_no_use(self, node: Node, parent: Node) -> bool:
+        """Whether the name declares or labels something, or is a macro's."""
         if node.type == "field_identifier" or parent.type in (
             "lifetime",
             "label",
             "macro_invocation",
         ):
-            return None
-        if parent.type == "parameter" and is_field(node, parent, "pattern"):
-            return None
-        if (parent.type in ITEMS and is_field(node, parent, "name")) or self.binding_at(node):
-            return None
+            return True
+        declares_item = parent.type in ITEMS and is_field(node, parent, "name")
+        return declares_item or fills(node, "parameter", "pattern") or bool(self.binding_at(node))
+
+    def _bare_use(self, node: Node, parent: Node) -> Reference | None:
         chain = self.chain(node) if self.text(node) == "Self" else self.bare_chain(node)
         chain = chain or self._local_import(node)
         is_module = parent.type in PATHS and not self.text(node)[0].isupper()
@@ -84,44 +85,31 @@ class Uses(Scopes):
 
     def _use(self, token: Node, expression: Node, chain: Chain) -> Reference:
         parent, doubt = expression.parent, self._doubt(token, chain)
-        if (
-            parent
-            and parent.type == "generic_function"
-            and is_field(expression, parent, "function")
-        ):
+        if parent and fills(expression, "generic_function", "function"):
             expression, parent = parent, parent.parent
-        if parent and parent.type == "call_expression" and is_field(expression, parent, "function"):
-            given = [
-                a for a in self.parts(field(parent, "arguments")) if a.type != "attribute_item"
-            ]
-            conditional = child(field(parent, "arguments"), "attribute_item") is not None
-            statement = parent.parent
-            unused = bool(
-                statement and statement.type == "expression_statement" and child(statement, ";")
-            )
-            arguments = Arguments(spread=True) if conditional else Arguments(len(given))
-            return self.refer(
-                token,
-                "call",
-                chain,
-                parent,
-                arguments,
-                discarded=unused,
-                doubt=doubt,
-                unwrapped=statement is not None and statement.type == "try_expression",
-                results=self._tuple_size(statement),
-            )
-        if (
-            expression == token
-            and parent
-            and parent.type.endswith("_pattern")
-            and not field(parent, "type")
-        ):
+        if parent and fills(expression, "call_expression", "function"):
+            return self._call(token, chain, parent, doubt)
+        if expression == token and _is_plain_pattern(parent):
             doubt = "a bare name in a pattern becomes a new variable"
         role: Role = "type" if token.type == "type_identifier" else "read"
-        body = field(parent, "body") if parent and parent.type == "struct_expression" else None
+        body = field(parent, "body") if type_of(parent) == "struct_expression" else None
         return self.refer(
             token, role, chain, doubt=doubt, fields=self._fields(body) if body else None
+        )
+
+    def _call(self, token: Node, chain: Chain, call: Node, doubt: str) -> Reference:
+        given, around = field(call, "arguments"), call.parent
+        is_conditional = child(given, "attribute_item") is not None  # as with `#[cfg(...)]`
+        return self.refer(
+            token,
+            "call",
+            chain,
+            call,
+            Arguments(spread=True) if is_conditional else Arguments(len(self.parts(given))),
+            discarded=type_of(around) == "expression_statement" and bool(child(around, ";")),
+            doubt=doubt,
+            unwrapped=type_of(around) == "try_expression",
+            results=self._tuple_size(around),
         )
 
     def _tuple_size(self, statement: Node | None) -> int | None:
@@ -163,11 +151,17 @@ class Uses(Scopes):
         if self.text(token.prev_sibling) == "fn":
             return None
         after = token.next_sibling
-        is_call = after is not None and after.type == "token_tree" and self.text(after)[0] == "("
-        if macro in standard.DECLARING_MACROS and not is_call:
+        is_call = type_of(after) == "token_tree" and self.text(after)[0] == "("
+        may_declare = macro in standard.DECLARING_MACROS and not is_call
+        if may_declare or type_of(after) in (":", "=", "!"):
             return self.refer(token, "mention", (UNKNOWN,))
-        if after and after.type in (":", "=", "!"):
-            return self.refer(token, "mention", (UNKNOWN,))
+        return self._token_use(token, invocation, macro, is_call)
+
+    def _token_use(
+        self, token: Node, invocation: Node, macro: str, is_call: bool
+    ) -> Reference | None:
+        """For a name among a macro's tokens that reads like an expression."""
+        after = token.next_sibling
         chain = self._token_chain(token, called=is_call)
         if chain is None:
             return None
@@ -223,3 +217,20 @@ class Uses(Scopes):
         if "token_repetition" in kinds or ("," in kinds and {"|", "<", ".."} & set(kinds)):
             return Arguments(spread=True)
         return Arguments(kinds.count(",") + bool(kinds and kinds[-1] != ","))
+
+
+def _labels_field(node: Node, parent: Node) -> bool:
+    if parent.type not in _FIELD_ENTRIES:
+        return False
+    return parent.named_children[0] == node or node.type == "shorthand_field_identifier"
+
+
+def _ends_qualified_name(node: Node, parent: Node) -> bool:
+    """As `b` does in `a.b` and in `a::b`."""
+    if parent.type == "field_expression":
+        return node.type == "field_identifier"
+    return parent.type in PATHS and is_field(node, parent, "name")
+
+
+def _is_plain_pattern(node: Node | None) -> bool:
+    return type_of(node).endswith("_pattern") and not field(node, "type")

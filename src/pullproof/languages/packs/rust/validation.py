@@ -55,36 +55,15 @@ class RustValidation(Validation):
     )
 
     def declares_every_name(self, use: Use) -> bool:
-        source, reference = use.source, use.reference
         if use.name in _PRELUDE or not self.declares_whole_module(use.scope.path, use):
             return False
-        if re.match(rb" ?:[^:]", source[reference.offset + len(use.name) :][:3]):
-            return False  # an associated type with a bound
-        reader = use.project.reader(use.scope.path)
-        token = reader and reader.root.descendant_for_byte_range(
-            reference.offset, reference.offset + 1
-        )
-        if not (reader and token) or reader.enclosing(
-            token, ("token_tree", "type_binding", "attribute_item")
-        ):
+        if _may_be_crate(use) or _may_come_from_macro(use):
             return False
-        if reference.role == "import" or (
-            source.startswith(b"::", reference.offset + len(use.name)) and use.name[0].islower()
-        ):
-            return False  # a crate
-        function = reader.enclosing(token, ("function_item",))
-        around = use.project.enclosing(use.scope.path, reference.offset)
-        macros = {
-            match[1].decode() for match in _ITEM_MACRO.finditer(reader.text(function).encode())
-        }
-        return (
-            macros <= standard.PLAIN_MACROS
-            and not any(Trait.OPAQUE in d.traits and Trait.TEST not in d.traits for d in around)
-            and bool(
-                modules.lineage(use.scope.path, use.project)
-                or paths.file_name(use.scope.path) in ("lib.rs", "main.rs")
-            )
-        )
+        if re.match(rb" ?:[^:]", use.source[use.reference.offset + len(use.name) :][:3]):
+            return False  # an associated type with a bound
+        # A file that no `mod` declares may be included anywhere.
+        is_root = paths.file_name(use.scope.path) in ("lib.rs", "main.rs")
+        return is_root or bool(modules.lineage(use.scope.path, use.project))
 
     def own_module(self, specifier: str, use: Use) -> str | None:
         known = modules.lineage(use.scope.path, use.project) or paths.file_name(use.scope.path) in (
@@ -103,41 +82,13 @@ class RustValidation(Validation):
         return modules.folder_below(use.scope.path) + specifier
 
     def declares_whole_module(self, path: str, use: Use) -> bool:
-        """An attribute or a derive may add an item, whose name is then made of its own."""
         if use.reference.chain[0].removesuffix(modules.PATH) in _PRELUDE:
             return False  # `str::len` is found even where a module is called `str`
         outline = use.project.outline(path)
-        lowered = use.name.lower().replace("_", "")
-        for definition in outline.definitions:
-            rewritten = Trait.ENTRY in definition.traits or (
-                definition.kind in TYPE_KINDS
-                and not set(definition.modifiers.split()) <= _DERIVES.keys()
-            )
-            if (
-                rewritten
-                and Trait.TEST not in definition.traits
-                and (
-                    definition.kind in TYPE_KINDS
-                    or definition.name.lower().replace("_", "") in lowered
-                )
-            ):
-                return False
-        source = use.project.read(path) or b""
-        hidden = re.search(
-            rb"(?:macro_rules! *|extern crate (?:\w+ as )?|\b(?:ref|struct|const|static) )%b\b"
-            % re.escape(use.name.encode()),
-            source,
-        )
-        exported = any(
-            b"macro_rules! " + use.name.encode() in (use.project.read(p) or b"")
-            for p in use.project.files_containing(use.name, path)
-        )
-        return not (
-            outline.open
-            or hidden
-            or exported
-            or use.name + modules.PATH in (b.name for b in outline.imports)
-        )
+        if outline.open or any(_may_generate(d, use.name) for d in outline.definitions):
+            return False
+        names_module = use.name + modules.PATH in (binding.name for binding in outline.imports)
+        return not (names_module or _is_declared_outside_outline(path, use))
 
     def declares_every_member(self, lineage: Sequence[Symbol], use: Use, on_type: bool) -> bool:
         own, project = lineage[0], use.project
@@ -147,14 +98,10 @@ class RustValidation(Validation):
             return False
         if use.reference.chain[-1].startswith(FIELD):
             return not any(base[-1].startswith("Deref") for base in project.lineage(own)[1])
-        derives = own.definition.modifiers.split()
-        if any(name not in _DERIVES or use.name in _DERIVES[name].split() for name in derives):
-            return False
-        for symbol in project.definitions(own.definition.name, own.path):
-            if symbol.definition.kind == "impl" and symbol.definition.traits & (
-                Trait.OPEN | Trait.ENTRY
-            ):
-                return False
+        return not _may_have_generated(own, use) and self._declares_associated_item(own, use)
+
+    def _declares_associated_item(self, own: Symbol, use: Use) -> bool:
+        """Whether no trait can give the type a method, constant or type of this name."""
         if use.name[0].isupper():
             return own.definition.kind == "enum" and use.name not in (
                 "Err",
@@ -163,46 +110,20 @@ class RustValidation(Validation):
                 "Output",
                 "Target",
             )
-        return not (self._trait_may_have(use) or _macro_may_add_methods(own, project))
+        return not (self._trait_may_have(use) or _macro_may_add_methods(own, use.project))
 
     def _trait_may_have(self, use: Use) -> bool:
         """One of ours may be implemented for every type; one from outside is imported for that."""
         project, path = use.project, use.scope.path
-        if use.name in standard.COPIES | standard.UNWRAPS | standard.KEEPS_WRAPPED or use.name in (
-            "to_string",
-            "deref",
-            "deref_mut",
-        ):
+        of_wrappers = standard.COPIES | standard.UNWRAPS | standard.KEEPS_WRAPPED
+        if use.name in of_wrappers or use.name in ("to_string", "deref", "deref_mut"):
             return True  # of a pointer or wrapper that holds it
-        for method in project.definitions(use.name, path):
-            holders = project.outline(method.path).definitions
-            if any(d.kind == "trait" and d.qualified == method.definition.owner for d in holders):
-                return True
-        files = [
-            path,
-            *(
-                file
-                for file, _ in modules.lineage(path, project)[:1]
-                if b"use super::*" in use.source
-            ),
-        ]
-        for file in files:
-            source = project.read(file) or b""
-            for binding in project.outline(file).imports:
-                unnamed = binding.name in ("_", WILDCARD) or (
-                    binding.name[:1].isupper()
-                    and len(re.findall(rb"\b%b\b" % re.escape(binding.name.encode()), source)) == 1
-                )
-                if (
-                    unnamed
-                    and binding.chain[0] not in (MODULE, "std::", "core::")
-                    and not isinstance(
-                        project.evaluate(binding.chain, Scope(file, owner=binding.owner)),
-                        Symbols | Module,
-                    )
-                ):
-                    return True
-        return False
+        if any(_is_in_trait(method, project) for method in project.definitions(use.name, path)):
+            return True
+        files = [path]
+        if b"use super::*" in use.source:
+            files += (file for file, _ in modules.lineage(path, project)[:1])
+        return any(_may_import_foreign_trait(file, project) for file in files)
 
     def base_may_supply(self, base: Chain, name: str) -> bool:
         return standard.trait_may_supply(base[-1], name)
@@ -216,14 +137,8 @@ class RustValidation(Validation):
             or use.name in standard.COPIES | standard.UNWRAPS
         ):
             return False
-        namesakes = use.project.definitions(use.name, use.scope.path)
-        if any(s.definition.implements and s.definition.owner == first.owner for s in namesakes):
-            return False  # the trait's method comes first if it takes `self` more directly
-        home = callees[0].path
-        beside = (s for s in namesakes if paths.folder_of(s.path) == paths.folder_of(home))
-        twins = any(s.path != home and s.definition.owner == first.owner for s in beside)
-        if twins and (above := modules.parent(home, use.project)) and above[1].guarded:
-            return False  # the module beside it may be the one that is built
+        if _has_rival(callees[0], use):
+            return False
         if first.kind == "function":
             return not use.project.outline(use.scope.path).open
         end = use.source[: use.reference.offset].rstrip()
@@ -286,3 +201,95 @@ def _is_conditional(type_: Symbol, project: ProjectView) -> bool:
     own, source = type_.definition, project.read(type_.path) or b""
     around = project.enclosing(type_.path, own.start)
     return any(_CONDITION.search(source[: d.start][-400:].rpartition(b"\n\n")[2]) for d in around)
+
+
+def _has_rival(callee: Symbol, use: Use) -> bool:
+    """Whether another function of that name and owner may be the one that is called."""
+    namesakes = use.project.definitions(use.name, use.scope.path)
+    rivals = [s for s in namesakes if s.definition.owner == callee.definition.owner]
+    if any(s.definition.implements for s in rivals):
+        return True  # the trait's method comes first if it takes `self` more directly
+    folder = paths.folder_of(callee.path)
+    if not any(s.path != callee.path and paths.folder_of(s.path) == folder for s in rivals):
+        return False
+    above = modules.parent(callee.path, use.project)
+    return bool(above and above[1].guarded)  # the module beside it may be the one that is built
+
+
+def _may_be_crate(use: Use) -> bool:
+    starts_path = use.source.startswith(b"::", use.reference.offset + len(use.name))
+    return use.reference.role == "import" or (starts_path and use.name[0].islower())
+
+
+def _may_come_from_macro(use: Use) -> bool:
+    """Whether the name stands in a macro or an attribute, or in a function that one may extend."""
+    reader, offset = use.project.reader(use.scope.path), use.reference.offset
+    token = reader.root.descendant_for_byte_range(offset, offset + 1) if reader else None
+    if not (reader and token) or reader.enclosing(
+        token, ("token_tree", "type_binding", "attribute_item")
+    ):
+        return True
+    function = reader.text(reader.enclosing(token, ("function_item",)))
+    macros = {match[1].decode() for match in _ITEM_MACRO.finditer(function.encode())}
+    around = use.project.enclosing(use.scope.path, offset)
+    is_rewritten = any(Trait.OPAQUE in d.traits and Trait.TEST not in d.traits for d in around)
+    return is_rewritten or not macros <= standard.PLAIN_MACROS
+
+
+def _may_generate(item: Definition, name: str) -> bool:
+    """A macro on a type may add any item. One on a function adds items named after it."""
+    if Trait.TEST in item.traits:
+        return False
+    if item.kind in TYPE_KINDS:
+        return Trait.ENTRY in item.traits or not set(item.modifiers.split()) <= _DERIVES.keys()
+    return Trait.ENTRY in item.traits and item.name.lower().replace(
+        "_", ""
+    ) in name.lower().replace("_", "")
+
+
+def _is_declared_outside_outline(path: str, use: Use) -> bool:
+    """As a macro, as a crate, or inside a macro's arguments."""
+    project, name = use.project, use.name.encode()
+    declaration = (
+        rb"(?:macro_rules! *|extern crate (?:\w+ as )?|\b(?:ref|struct|const|static) )%b\b"
+    )
+    if re.search(declaration % re.escape(name), project.read(path) or b""):
+        return True
+    files = project.files_containing(use.name, path)  # a macro is exported from any of them
+    return any(b"macro_rules! " + name in (project.read(file) or b"") for file in files)
+
+
+def _may_have_generated(type_: Symbol, use: Use) -> bool:
+    """Whether a derive, or a macro on or in an `impl`, may supply the member."""
+    derives = type_.definition.modifiers.split()
+    if any(name not in _DERIVES or use.name in _DERIVES[name].split() for name in derives):
+        return True
+    namesakes = (s.definition for s in use.project.definitions(type_.definition.name, type_.path))
+    return any(d.kind == "impl" and d.traits & (Trait.OPEN | Trait.ENTRY) for d in namesakes)
+
+
+def _is_in_trait(method: Symbol, project: ProjectView) -> bool:
+    holders = project.outline(method.path).definitions
+    return any(d.kind == "trait" and d.qualified == method.definition.owner for d in holders)
+
+
+def _may_import_foreign_trait(path: str, project: ProjectView) -> bool:
+    source = project.read(path) or b""
+    for binding in project.outline(path).imports:
+        if binding.chain[0] in (MODULE, "std::", "core::") or not _is_never_named(
+            binding.name, source
+        ):
+            continue
+        value = project.evaluate(binding.chain, Scope(path, owner=binding.owner))
+        if not isinstance(value, Symbols | Module):
+            return True
+    return False
+
+
+def _is_never_named(name: str, source: bytes) -> bool:
+    """An import that the code never spells again is there for its methods."""
+    if name in ("_", WILDCARD):
+        return True
+    return (
+        name[:1].isupper() and len(re.findall(rb"\b%b\b" % re.escape(name.encode()), source)) == 1
+    )

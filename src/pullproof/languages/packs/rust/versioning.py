@@ -25,7 +25,7 @@ _LINKED = ("no_mangle", "export_name", "unsafe(")
 class RustVersioning(Versioning):
     def judge(self, change: SymbolChange, comparison: ChangeView) -> Compatibility | None:
         was, now = Symbol(change.old_path, change.before), Symbol(change.path, change.after)
-        base, head = comparison.base, comparison.head
+        base = comparison.base
         if change.after.kind == "impl":
             return _implementation(change, comparison)
         if change.kind == "added":
@@ -36,12 +36,18 @@ class RustVersioning(Versioning):
             return COMPATIBLE
         if change.kind == "removed":
             return COMPATIBLE if _is_still_exported(was, comparison) else None
+        return self._modified(was, now, comparison, has_variants=len(change.old) > 1)
+
+    def _modified(
+        self, was: Symbol, now: Symbol, comparison: ChangeView, *, has_variants: bool
+    ) -> Compatibility | None:
+        head = comparison.head
         if is_hidden(now, head):
             return breaking("is now hidden from the API")
         if reason := _attributes(was, now, comparison):
             return breaking(reason)
         old, new = was.definition, now.definition
-        if old.kind != new.kind or not head.is_api(now) or len(change.old) > 1:
+        if old.kind != new.kind or not head.is_api(now) or has_variants:
             return None
         if old.kind in CALLABLE_KINDS:
             return _function(was, now, comparison)
@@ -83,29 +89,49 @@ def _added(member: Symbol, comparison: ChangeView) -> Compatibility | None:
 
 
 def _implementation(change: SymbolChange, comparison: ChangeView) -> Compatibility | None:
-    block, base = change.before, comparison.base
-    lost = change.kind == ("added" if " !" in block.signature else "removed")
-    if not (lost and block.bases and base.exists(change.old_path)) or Trait.TEST in block.traits:
+    """A break if a public type stops implementing a trait, as by a lost or a negative `impl`."""
+    block = change.before
+    is_lost = change.kind == ("added" if " !" in block.signature else "removed")
+    if not (is_lost and _is_public_implementation(change, comparison.base)):
         return None
-    scope, trait = Symbol(change.old_path, block).scope, block.bases[0][-1]
-    ours = [base.evaluate(chain, scope) for chain in (block.attached, block.bases[0])]
-    named = [value.items[0] for value in ours if isinstance(value, Symbols)]
-    if not named or trait == "Drop" or paths.is_test(change.path):
+    if any(
+        other is not change and _makes_up_for(other, block, comparison)
+        for other in comparison.changes
+    ):
         return None
-    if not all(base.is_api(s) and not is_hidden(s, base) for s in named):
-        return None
-    for other in comparison.changes:
-        now = other.after
-        if other is change or now.name not in (block.name, trait) or now.kind == "field":
-            continue
-        if other.kind == "removed" and now.kind in TYPE_KINDS:
-            return None  # it goes with its type
-        derived = now.kind in TYPE_KINDS and trait in _derives(
-            Symbol(other.path, now), comparison.head
-        )
-        if derived or (other.kind == "added" and _implemented(now) == _implemented(block)):
-            return None
     return breaking(f"no longer implements `{_implemented(block)}`")
+
+
+def _is_public_implementation(change: SymbolChange, base: ProjectView) -> bool:
+    """Whether users can rely on the block. They cannot name `Drop`."""
+    block = change.before
+    is_test = Trait.TEST in block.traits or paths.is_test(change.path)
+    if (
+        is_test
+        or not (block.bases and base.exists(change.old_path))
+        or block.bases[0][-1] == "Drop"
+    ):
+        return False
+    named = _own_type_and_trait(Symbol(change.old_path, block), base)
+    return bool(named) and all(base.is_api(s) and not is_hidden(s, base) for s in named)
+
+
+def _own_type_and_trait(block: Symbol, project: ProjectView) -> list[Symbol]:
+    chains = (block.definition.attached, block.definition.bases[0])
+    values = (project.evaluate(chain, block.scope) for chain in chains)
+    return [value.items[0] for value in values if isinstance(value, Symbols)]
+
+
+def _makes_up_for(other: SymbolChange, block: Definition, comparison: ChangeView) -> bool:
+    """Whether the other change removes the type too, derives the trait, or implements it anew."""
+    now, trait = other.after, block.bases[0][-1]
+    if now.name not in (block.name, trait) or now.kind == "field":
+        return False
+    if now.kind in TYPE_KINDS and (
+        other.kind == "removed" or trait in _derives(Symbol(other.path, now), comparison.head)
+    ):
+        return True
+    return other.kind == "added" and _implemented(now) == _implemented(block)
 
 
 def _implemented(block: Definition) -> str:
@@ -132,20 +158,29 @@ def _attributes(was: Symbol, now: Symbol, comparison: ChangeView) -> str:
     old, new = written_on(was, base), written_on(now, head)
     if old == new:
         return ""
-    written = (c.after for c in comparison.changes if c.kind == "added" and c.after.kind == "impl")
-    by_hand = {d.bases[0][-1] for d in written if d.bases and d.name == now.definition.name}
+    by_hand = _newly_implemented_by(now.definition.name, comparison)
     if lost := sorted(_derives(was, base) - _derives(now, head) - by_hand):
         return f"no longer implements `{lost[0]}`"
     if "non_exhaustive" in new and _is_exhaustive(was, base):
         return "is now `non_exhaustive`"
-    before, after = _listed("repr", was, base), _listed("repr", now, head)
-    if before - after - {"Rust"} or any(entry.startswith("packed") for entry in after - before):
+    if _is_other_layout(_listed("repr", was, base), _listed("repr", now, head)):
         return "has another layout"
     if any(a.startswith(_LINKED) and a not in new for a in old):
         return "is no longer exported under its name"
     if _target_features(new) - _target_features(old):
         return "needs more of the processor"
     return ""
+
+
+def _newly_implemented_by(name: str, comparison: ChangeView) -> set[str]:
+    blocks = (c.after for c in comparison.changes if c.kind == "added" and c.after.kind == "impl")
+    return {block.bases[0][-1] for block in blocks if block.bases and block.name == name}
+
+
+def _is_other_layout(before: set[str], after: set[str]) -> bool:
+    return bool(before - after - {"Rust"}) or any(
+        entry.startswith("packed") for entry in after - before
+    )
 
 
 def _target_features(attributes: list[str]) -> set[str]:
@@ -179,33 +214,51 @@ def _is_exhaustive(type_: Symbol, project: ProjectView) -> bool:
 
 
 def _type(was: Symbol, now: Symbol, comparison: ChangeView) -> Compatibility | None:
-    base, head = comparison.base, comparison.head
     old, new = was.definition, now.definition
     if old.kind == "trait":
         return _trait(was, now, comparison)
     if not generics.accepts_all(old, new) or _where(new) - _where(old):
         return breaking("has other type parameters or bounds")
-    before, after = _fields(was, base), _fields(now, head)
-    if _is_exhaustive(was, base) and (
-        len(after) > len(before) or old.content[:1] != new.content[:1]
-    ):
-        return breaking(f"has a new {'variant' if old.kind == 'enum' else 'field or form'}")
-    is_tuple = old.content.startswith("(")
-    for index, field in enumerate(before):
-        kept = after[index : index + 1] == [field] if is_tuple else field in after
-        if field[1] and not kept and (is_tuple or old.kind == "variant"):
-            return breaking("has lost or changed a field")
-    shared = [
-        [name for name, _ in ours if name in dict(theirs)]
-        for ours, theirs in ((before, after), (after, before))
-    ]
-    is_ordered = "PartialOrd" in _derives(was, base) or _listed("repr", was, base) - {"Rust"}
-    if is_ordered and not is_tuple and shared[0] != shared[1]:
-        return breaking("has its members in another order")
+    if fault := _changed_members(was, now, comparison):
+        return breaking(fault)
     if old.kind == "variant" and "=" in old.signature and old.signature != new.signature:
         return None  # its discriminant
     same_keyword = ("union " in old.signature) == ("union " in new.signature)
     return COMPATIBLE if same_keyword else None
+
+
+def _changed_members(was: Symbol, now: Symbol, comparison: ChangeView) -> str:
+    """How its fields or variants changed, if that breaks code that builds or matches it."""
+    base, old = comparison.base, was.definition
+    before, after = _fields(was, base), _fields(now, comparison.head)
+    has_more = len(after) > len(before) or old.content[:1] != now.definition.content[:1]
+    if has_more and _is_exhaustive(was, base):
+        return f"has a new {'variant' if old.kind == 'enum' else 'field or form'}"
+    if _loses_field(old, before, after):
+        return "has lost or changed a field"
+    is_ordered = "PartialOrd" in _derives(was, base) or _listed("repr", was, base) - {"Rust"}
+    if (
+        is_ordered
+        and not old.content.startswith("(")
+        and _shared(before, after) != _shared(after, before)
+    ):
+        return "has its members in another order"
+    return ""
+
+
+Fields = list[tuple[str, bool]]  # as `_fields` gives them
+
+
+def _loses_field(old: Definition, before: Fields, after: Fields) -> bool:
+    """A struct's named fields are symbols of their own, and are judged as such."""
+    public = [(index, field) for index, field in enumerate(before) if field[1]]
+    if old.content.startswith("("):
+        return any(after[index : index + 1] != [field] for index, field in public)
+    return old.kind == "variant" and any(field not in after for _, field in public)
+
+
+def _shared(ours: Fields, theirs: Fields) -> list[str]:
+    return [name for name, _ in ours if name in dict(theirs)]
 
 
 def _where(own: Definition) -> set[str]:
@@ -243,10 +296,13 @@ def _function(was: Symbol, now: Symbol, comparison: ChangeView) -> Compatibility
         sealed = _is_sealed(holder, comparison.base)
         return None if sealed else breaking("no longer has a default")
     safer = old.modifiers if in_trait else " ".join(old.modifiers.replace("unsafe", "").split())
-    taken = [[p.type for p in own.parameters or ()] for own in (old, new)]
-    same = taken[0] == taken[1] and old.generics == new.generics and _result(old) == _result(new)
+    same = _types_of(old) == _types_of(new)
     respelt = (old.modifiers, old.type) != (new.modifiers, new.type)
     return COMPATIBLE if same and respelt and new.modifiers in (old.modifiers, safer) else None
+
+
+def _types_of(function: Definition) -> tuple[object, ...]:
+    return [p.type for p in function.parameters or ()], function.generics, _result(function)
 
 
 def _result(function: Definition) -> tuple[bool, str]:
@@ -263,11 +319,13 @@ def _is_still_exported(was: Symbol, comparison: ChangeView) -> bool:
     for file in (was.path, *(file for file, _ in modules.lineage(was.path, base))):
         imports = base.outline(file).imports
         places += [(file, b.owner, b.name) for b in imports if b.public and b.chain[-1] == own.name]
+    return bool(places) and all(_kind_reexported(*place, head) == own.kind for place in places)
 
-    def leads(file: str, module: str, name: str) -> bool:
-        imports = head.outline(file).imports if head.exists(file) else ()
-        offered = any(b.public and b.owner == module and b.name in (name, "*") for b in imports)
-        found = head.evaluate((name,), Scope(file, owner=module)) if offered else None
-        return isinstance(found, Symbols) and found.items[0].definition.kind == own.kind
 
-    return bool(places) and all(leads(*place) for place in places)
+def _kind_reexported(file: str, module: str, name: str, project: ProjectView) -> str | None:
+    """Of the item that a `pub use` in the module offers under this name."""
+    imports = project.outline(file).imports if project.exists(file) else ()
+    if not any(b.public and b.owner == module and b.name in (name, "*") for b in imports):
+        return None
+    found = project.evaluate((name,), Scope(file, owner=module))
+    return found.items[0].definition.kind if isinstance(found, Symbols) else None

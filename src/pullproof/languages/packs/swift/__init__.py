@@ -61,17 +61,10 @@ class SwiftCalls(Calls):
             if not label and index and slots[index - 1].kind == "rest":
                 slots[index] = slots[index - 1]
                 continue
-            while waiting and _label(waiting[0]) != label and _is_optional(waiting[0]):
-                waiting.pop(0)
-            if not waiting or _label(waiting[0]) != label:
+            if (taker := _take(waiting, label)) is None:
                 return broken(f"no parameter takes `{label or '_'}:` in that place"), slots
-            slots[index] = waiting.pop(0)
-        required = [p for p in waiting if not _is_optional(p)]
-        if arguments.positional > len(waiting):
-            return broken("it passes a trailing closure, and no parameter takes one"), slots
-        if len(required) > arguments.positional:
-            return broken(f"it does not pass `{required[0].name}`"), slots
-        return FITS, slots
+            slots[index] = taker
+        return _with_closures(arguments.positional, waiting), slots
 
     def overrides(self, method: Definition, base: Definition) -> Judgement:
         ours, theirs = ([_label(p) for p in d.parameters or ()] for d in (method, base))
@@ -86,6 +79,22 @@ class SwiftConventions(Conventions):
         own = symbol.definition
         previews = any(base[-1] == "PreviewProvider" for base in own.bases)
         return previews or own.name in _WITNESSES or not own.name.isidentifier()
+
+
+def _take(waiting: list[Parameter], label: str) -> Parameter | None:
+    """Removes the next parameter with this label, and the optional ones before it."""
+    while waiting and _label(waiting[0]) != label and _is_optional(waiting[0]):
+        waiting.pop(0)
+    return waiting.pop(0) if waiting and _label(waiting[0]) == label else None
+
+
+def _with_closures(closures: int, waiting: list[Parameter]) -> Judgement:
+    required = [p for p in waiting if not _is_optional(p)]
+    if closures > len(waiting):
+        return broken("it passes a trailing closure, and no parameter takes one")
+    if len(required) > closures:
+        return broken(f"it does not pass `{required[0].name}`")
+    return FITS
 
 
 def _label(parameter: Parameter) -> str:

@@ -78,18 +78,27 @@ class Uses(ClassReader):
         if node.type != "simple_identifier" or parent is None or holder is None:
             return None
         if parent.type in ("parameter", "lambda_parameter") and is_field(node, parent, "name"):
-            written = self.at(parent, -1)
-            return self.local(node, lambda: self.typed(written if written != node else None))
+            return self._parameter_binding(node, self.at(parent, -1))
         if parent.type == "function_declaration" and holder.type == "statements":
             return Binding(holder)
-        if parent.type == "pattern" and holder.type == "property_declaration":
+        if parent.type == "pattern":
+            return self._pattern_binding(node, holder)
+        return self._condition_binding(node, parent)
+
+    def _parameter_binding(self, node: Node, last_part: Node | None) -> Binding | None:
+        return self.local(node, lambda: self.typed(last_part if last_part != node else None))
+
+    def _pattern_binding(self, node: Node, holder: Node) -> Binding | None:
+        if holder.type == "property_declaration":
             if holder.parent is None or holder.parent.type in _MEMBER_HOLDERS:
                 return None
             return self.local(holder, lambda: self.held_by(holder))
-        if parent.type == "pattern" and holder.type == "for_statement":
+        if holder.type == "for_statement":
             return Binding(holder, lambda: (*self.chain(field(holder, "collection")), UNWRAP))
-        if parent.type == "pattern":
-            return None if self.text(node.prev_sibling) == "." else self.local(node)
+        return None if self.text(node.prev_sibling) == "." else self.local(node)
+
+    def _condition_binding(self, node: Node, parent: Node) -> Binding | None:
+        """As in `if let name = value`."""
         equals = node.next_sibling
         if is_field(node, parent, "bound_identifier") and equals and equals.type == "=":
             value = equals.next_sibling or node
@@ -109,10 +118,10 @@ class Uses(ClassReader):
         if parent.type == "parameter" or self.is_declared_here(node):
             return None
         if parent.type == "navigation_suffix" and parent.parent:
-            chain = self.chain(parent.parent)
-            if chain[-1] == "init" and chain[0] != SUPER and len(chain) > 1:
-                chain = (THIS_TYPE,) if chain[0] == THIS else chain[:-1]
-            return self.use(node, parent.parent, chain)
+            return self.use(node, parent.parent, _without_init(self.chain(parent.parent)))
+        return self._unqualified_use(node, parent)
+
+    def _unqualified_use(self, node: Node, parent: Node) -> Reference | None:
         if parent.type == "user_type":
             path = (n for n in children(parent, "type_identifier") if n.end_byte <= node.end_byte)
             return self.use(node, parent, tuple(map(self.text, path)))
@@ -141,3 +150,10 @@ class Uses(ClassReader):
 
     def is_discarded(self, call: Node) -> bool:
         return call.parent is not None and call.parent.type == "statements"
+
+
+def _without_init(chain: Chain) -> Chain:
+    """`Cart.init(...)` and `self.init(...)` are calls of the type."""
+    if chain[-1] != "init" or chain[0] == SUPER or len(chain) == 1:
+        return chain
+    return (THIS_TYPE,) if chain[0] == THIS else chain[:-1]

@@ -16,6 +16,7 @@ from pullproof.languages.api.testing import (
 )
 from pullproof.languages.toolkit.testing.tokens import (
     Link,
+    arguments_in,
     called,
     is_constant,
     is_group,
@@ -92,35 +93,48 @@ def related(
 ) -> Assertion:
     """Puts the value that was computed first, and works out the strength."""
     subject, expected = unwrapped(subject), unwrapped(expected)
-    symmetric = relation in ("equal", "differs", "near", "contains", "above", "below")
-    if symmetric and expected and _fixedness(subject) > _fixedness(expected):
-        subject, expected = expected, subject
-        relation = _OPPOSITES[relation] if relation in ("above", "below") else relation
+    relation, subject, expected = _computed_first(relation, subject, expected)
     if relation == "equal" and expected in (("true",), ("false",)):
         return of_condition(subject, expected == ("false",))[0]
     if relation == "equal" and "approx" in expected:
         chain = links(expected)
         if chain and chain[-1].arguments:
             return _near((subject, *chain[-1].arguments))
-    strength = _STRENGTHS.get(relation, WEAK)
-    if relation == "equal" and (not _WILDCARDS.isdisjoint(expected) or "any" in called(expected)):
-        strength = PARTIAL
-    if is_constant(subject) and (not expected or is_constant(expected)):
-        strength = VACUOUS
+    return Assertion(relation, _strength(relation, subject, expected), subject, expected, tolerance)
+
+
+def _computed_first(
+    relation: Relation, left: Tokens, right: Tokens
+) -> tuple[Relation, Tokens, Tokens]:
+    """`3 < f(x)` becomes `f(x) > 3`."""
+    can_turn = relation in ("equal", "differs", "near", "contains", "above", "below")
+    if not (can_turn and right and _fixedness(left) > _fixedness(right)):
+        return relation, left, right
+    return _OPPOSITES[relation] if relation in ("above", "below") else relation, right, left
+
+
+def _strength(relation: Relation, subject: Tokens, expected: Tokens) -> int:
     if subject == expected and relation != "differs":
-        strength = VACUOUS
-    return Assertion(relation, strength, subject, expected, tolerance)
+        return VACUOUS
+    if is_constant(subject) and (not expected or is_constant(expected)):
+        return VACUOUS
+    if relation == "equal" and (not _WILDCARDS.isdisjoint(expected) or "any" in called(expected)):
+        return PARTIAL
+    return _STRENGTHS.get(relation, WEAK)
 
 
 def _fixedness(tokens: Tokens) -> int:
     """How much it looks like the expected side."""
     if is_constant(tokens) or tokens in (EMPTY, ("{", "}")):
         return 4
-    if any(is_name(token) and _EXPECTED.match(token) for token in tokens[:3]) or "approx" in tokens:
+    if not tokens:
+        return 0
+    if any(map(_EXPECTED.match, filter(is_name, tokens[:3]))) or "approx" in tokens:
         return 3
-    if tokens and (is_literal(tokens[0]) or tokens[0] in "[{" or tokens[-1].isupper()):
+    if is_literal(tokens[0]) or tokens[0] in "[{" or tokens[-1].isupper():
         return 2
-    return 1 if tokens and tokens[0][0].isupper() and any(map(is_literal, tokens)) else 0
+    is_built_from_literals = tokens[0][0].isupper() and any(map(is_literal, tokens))
+    return int(is_built_from_literals)
 
 
 def opposite(assertion: Assertion) -> Assertion:
@@ -156,44 +170,71 @@ def _either(parts: Sequence[Assertion], tokens: Tokens) -> Assertion:
 
 def _comparison(left: Tokens, operator: str, right: Tokens, negated: bool) -> Assertion:
     relation = _OPERATORS[operator]
-    if negated and relation in _OPPOSITES:
-        relation = _OPPOSITES[relation]
-    chain = links(left)
-    last = chain[-1] if chain else Link("", None, 0)
-    if relation == "below" and last.name.lower() in ("abs", "fabs"):
-        inner = last.arguments[0] if last.arguments else unwrapped(left[: max(last.start - 1, 0)])
-        if len(sides := split(inner, ("-",))) == 2:
-            return related("near", sides[0], sides[1], right)
-    compares = last.name in ("Diff", "strcmp", "Compare") and relation == "equal"
-    if compares and last.arguments and len(last.arguments) > 1:
-        return related("equal", last.arguments[0], last.arguments[1])
-    if left[0] in ("typeof", "type") and relation == "equal":
-        return related("type", left[1:], right)
+    if negated:
+        relation = _OPPOSITES.get(relation, relation)
+    if relation == "below" and (near := _distance_below(left, right)):
+        return near
+    if relation == "equal" and (meant := _equality_in_disguise(left, right)):
+        return meant
     found = related(relation, left, right)
-    never_negative = right == ("0",) and operator == ("<" if negated else ">=")
-    if never_negative and not _LENGTHS.isdisjoint(left):
+    if _is_true_of_any_length(left, operator, right, negated):
         return replace(found, strength=VACUOUS)
     if relation == "contains" and negated != (operator == "not in"):
         return opposite(found)
     return found
 
 
-def _predicate(tokens: Tokens, negated: bool) -> Assertion:
+def _last_link(tokens: Tokens) -> Link:
     chain = links(tokens)
-    if chain and (last := chain[-1]).arguments is not None:
-        receiver = tokens[: max(last.start - 1, 0)]
-        operands = last.arguments if len(last.arguments) > 1 else (receiver, *last.arguments)
-        kind, flipped = _matcher([last.name])
-        known = kind in ("equal", "near", "contains", "type", "null", "defined", "empty")
-        if known and operands[0]:
-            return _matched(kind, negated != flipped, operands)
-        if last.name == "bool" and last.arguments:
-            return _predicate(last.arguments[0], negated)
-        if last.name in ("all", "every", "any", "some") and not negated:
-            return Assertion("other", EXACT if last.name in ("all", "every") else PARTIAL, tokens)
+    return chain[-1] if chain else Link("", None, 0)
+
+
+def _distance_below(left: Tokens, bound: Tokens) -> Assertion | None:
+    """`abs(a - b) < bound` says that `a` is near `b`."""
+    last = _last_link(left)
+    if last.name.lower() not in ("abs", "fabs"):
+        return None
+    inner = last.arguments[0] if last.arguments else unwrapped(left[: max(last.start - 1, 0)])
+    sides = split(inner, ("-",))
+    return related("near", sides[0], sides[1], bound) if len(sides) == 2 else None
+
+
+def _equality_in_disguise(left: Tokens, right: Tokens) -> Assertion | None:
+    """`strcmp(a, b) == 0` compares `a` with `b`, and `typeof a == t` checks a type."""
+    last = _last_link(left)
+    if last.name in ("Diff", "strcmp", "Compare") and last.arguments and len(last.arguments) > 1:
+        return related("equal", last.arguments[0], last.arguments[1])
+    return related("type", left[1:], right) if left[0] in ("typeof", "type") else None
+
+
+def _is_true_of_any_length(left: Tokens, operator: str, right: Tokens, negated: bool) -> bool:
+    says_not_negative = right == ("0",) and operator == ("<" if negated else ">=")
+    return says_not_negative and not _LENGTHS.isdisjoint(left)
+
+
+def _predicate(tokens: Tokens, negated: bool) -> Assertion:
+    """For a condition that has no operator."""
+    if known := _known_predicate(tokens, negated):
+        return known
     if tokens == (("true",) if negated else ("false",)):
-        return Assertion("other", EXACT, tokens)
+        return Assertion("other", EXACT, tokens)  # it fails whenever it is reached
     return related("false" if negated else "true", tokens)
+
+
+def _known_predicate(tokens: Tokens, negated: bool) -> Assertion | None:
+    """What a call such as `a.equals(b)`, `isinstance(a, T)` or `all(...)` says."""
+    last = _last_link(tokens)
+    if last.arguments is None:
+        return None
+    receiver = tokens[: max(last.start - 1, 0)]
+    operands = last.arguments if len(last.arguments) > 1 else (receiver, *last.arguments)
+    kind, flipped = _matcher([last.name])
+    if operands[0] and kind in ("equal", "near", "contains", "type", "null", "defined", "empty"):
+        return _matched(kind, negated != flipped, operands)
+    if last.name == "bool" and last.arguments:
+        return _predicate(last.arguments[0], negated)
+    strength = {"all": EXACT, "every": EXACT, "any": PARTIAL, "some": PARTIAL}.get(last.name)
+    return None if negated or strength is None else Assertion("other", strength, tokens)
 
 
 def _matcher(names: Sequence[str]) -> tuple[str, bool]:
@@ -207,33 +248,55 @@ def _matcher(names: Sequence[str]) -> tuple[str, bool]:
 
 
 def _matched(kind: str, negated: bool, operands: Sequence[Tokens]) -> Assertion:
-    subject = keyword(operands[0])[1] if operands else ()
-    expected = keyword(operands[1])[1] if len(operands) > 1 else ()
-    everything = tuple(token for operand in operands[1:] for token in (",", *operand))[1:]
-    has_tolerance = any(_TOLERANCES.fullmatch(keyword(each)[0]) for each in operands[2:])
-    if kind == "equal" and len(operands) == 3 and number(operands[2]) is not None:
-        has_tolerance = True
-    if kind == "near" or (kind == "equal" and has_tolerance):
+    """What a matcher of this kind asserts of its operands, of which the subject is the first."""
+    if kind == "near" or (kind == "equal" and _gives_tolerance(operands)):
         found = _near(operands)
     elif kind == "raises":
         found = raising(operands)
-    elif kind in ("null", "error", "defined"):
-        found = related("equal" if kind == "null" else "differs", subject, NULL)
-    elif kind == "empty":
-        found = related("equal", subject, EMPTY)
-    elif kind == "length":
-        found = related("equal", ("len", "(", *subject, ")"), expected)
-    elif kind == "calledwith":
-        loose = not _WILDCARDS.isdisjoint(everything)
-        found = Assertion("called", CLOSE if everything and not loose else PARTIAL, subject)
-        found = replace(found, expected=everything)
-    elif kind == "called":
-        found = Assertion("called", CLOSE if negated else WEAK, subject)
-    elif kind in _RELATIONS and expected:
-        found = related(_RELATIONS[kind], subject, expected)
+    elif kind in ("called", "calledwith"):
+        found = _mock_called(kind, negated, operands)
     else:
-        found = Assertion("other", EXACT, subject, everything)
+        found = _of_value(kind, operands)
     return opposite(found) if negated else found
+
+
+def _gives_tolerance(operands: Sequence[Tokens]) -> bool:
+    if len(operands) == 3 and number(operands[2]) is not None:
+        return True
+    return any(_TOLERANCES.fullmatch(keyword(each)[0]) for each in operands[2:])
+
+
+def _operand(operands: Sequence[Tokens], position: int) -> Tokens:
+    """Without its keyword. Empty if there are fewer."""
+    return keyword(operands[position])[1] if position < len(operands) else ()
+
+
+def _all_but_subject(operands: Sequence[Tokens]) -> Tokens:
+    return tuple(token for operand in operands[1:] for token in (",", *operand))[1:]
+
+
+def _mock_called(kind: str, negated: bool, operands: Sequence[Tokens]) -> Assertion:
+    subject, arguments = _operand(operands, 0), _all_but_subject(operands)
+    if kind == "called":  # "never called" pins down more than "called somehow"
+        return Assertion("called", CLOSE if negated else WEAK, subject)
+    is_exact = bool(arguments) and _WILDCARDS.isdisjoint(arguments)
+    return Assertion("called", CLOSE if is_exact else PARTIAL, subject, arguments)
+
+
+def _of_value(kind: str, operands: Sequence[Tokens]) -> Assertion:
+    subject, expected = _operand(operands, 0), _operand(operands, 1)
+    match kind:
+        case "null":
+            return related("equal", subject, NULL)
+        case "error" | "defined":
+            return related("differs", subject, NULL)
+        case "empty":
+            return related("equal", subject, EMPTY)
+        case "length":
+            return related("equal", ("len", "(", *subject, ")"), expected)
+    if kind in _RELATIONS and expected:
+        return related(_RELATIONS[kind], subject, expected)
+    return Assertion("other", EXACT, subject, _all_but_subject(operands))
 
 
 _RELATIONS: dict[str, Relation] = {relation: relation for relation in _OPERATORS.values()}
@@ -251,14 +314,19 @@ def _near(operands: Sequence[Tokens]) -> Assertion:
 
 
 def raising(operands: Sequence[Tokens]) -> Assertion:
-    """Stronger for naming the error, and stronger again for giving its message."""
+    """That the function among the operands raises the error that the others describe."""
     code = [each for each in operands if not {"=>", "lambda", "{"}.isdisjoint(each)]
     rest = [token for each in operands if each not in code for token in keyword(each)[1]]
-    names = {token.strip("<>") for token in rest}
-    typed = any(name[:1].isupper() for name in names) and BROAD_ERRORS.isdisjoint(names)
-    worded = any(token[0] in '"`' and token.strip('".*/') for token in rest)
-    strength = CLOSE if worded else PARTIAL if typed else WEAK
-    return Assertion("raises", strength, code[0] if code else (), tuple(rest))
+    return Assertion("raises", _strength_of_error(rest), code[0] if code else (), tuple(rest))
+
+
+def _strength_of_error(tokens: Sequence[str]) -> int:
+    """Stronger for naming the error, and stronger again for giving its message."""
+    if any(token[0] in '"`' and token.strip('".*/') for token in tokens):
+        return CLOSE
+    names = {token.strip("<>") for token in tokens}
+    is_specific = any(name[:1].isupper() for name in names) and BROAD_ERRORS.isdisjoint(names)
+    return PARTIAL if is_specific else WEAK
 
 
 def of_call(
@@ -269,23 +337,43 @@ def of_call(
     `handles` name the test's own context, which some frameworks take as the first argument.
     """
     entry, rest = chain[at], chain[at + 1 :]
-    given = [each for each in entry.arguments or () if keyword(each)[0] not in _MESSAGES]
-    if len(given) > 1 and (given[0][0] in handles or given[0][-3:] == ("T", "(", ")")):
-        del given[0]
+    given = _operands_of(entry, handles)
     receiver = tokens[: max(entry.start - 1, 0)]
     kind, negated = _matcher([entry.name])
     if receiver and (entry.name.lower().startswith(("should", "must")) or "called" in kind):
-        if given or kind or not rest:
-            return _applied(kind or "other", negated, [receiver, *given], entry.name)
-        return _fluent(receiver, rest)
+        return _on_receiver(receiver, entry, given, rest)
     if kind == "raises" and not negated:
-        return [raising([*given, *(each for link in rest for each in link.arguments or ())])]
-    if kind or not given:
+        return [raising([*given, *arguments_in(rest)])]
+    if kind or not given:  # `assertEqual(a, b)`
         return _applied(kind or "other", negated, given, entry.name)
-    if rest:
+    return _of_plain_entry(entry, negated, given, rest)
+
+
+def _operands_of(entry: Link, handles: frozenset[str]) -> list[Tokens]:
+    """Its arguments, without a message and without the test's context."""
+    given = [each for each in entry.arguments or () if keyword(each)[0] not in _MESSAGES]
+    takes_handle = len(given) > 1 and (given[0][0] in handles or given[0][-3:] == ("T", "(", ")"))
+    return given[1:] if takes_handle else given
+
+
+def _on_receiver(
+    subject: Tokens, entry: Link, given: list[Tokens], rest: Sequence[Link]
+) -> list[Assertion]:
+    """`a.shouldBe(b)`, `a.should.equal(b)` or `mock.assert_called()`."""
+    kind, negated = _matcher([entry.name])
+    if given or kind or not rest:
+        return _applied(kind or "other", negated, [subject, *given], entry.name)
+    return _fluent(subject, rest)
+
+
+def _of_plain_entry(
+    entry: Link, negated: bool, given: list[Tokens], rest: Sequence[Link]
+) -> list[Assertion]:
+    """For an entry point whose name is no matcher, such as `expect` or `assert`."""
+    if rest:  # `expect(a).toBe(b)`
         return _fluent(given[0], rest)
     if entry.name.lower().endswith("that") and len(given) > 1 and not is_constant(given[-1]):
-        return _fluent(given[-2], links(given[-1]))
+        return _fluent(given[-2], links(given[-1]))  # `assertThat(a, is(b))`
     if keyword(given[0])[0] == "throws":
         return [raising(given)]
     return of_condition(given[0], negated)
@@ -307,24 +395,40 @@ def _applied(kind: str, negated: bool, operands: Sequence[Tokens], name: str) ->
 def _fluent(subject: Tokens, chain: Sequence[Link]) -> list[Assertion]:
     """The matchers that follow `expect(subject)`."""
     found: list[Assertion] = []
-    names: list[str] = []
+    names: list[str] = []  # since the last matcher, as in `.to.not.equal`
     for position, link in enumerate(chain):
         names.append(link.name)
-        if link.arguments is None and position < len(chain) - 1:
+        following = chain[position + 1 :]
+        if link.arguments is None and following:
             continue
-        arguments, following = link.arguments or (), chain[position + 1 :]
-        wraps = link.name.lower().replace("_", "") in ("to", "notto", "tonot", "is", "not")
-        if wraps and arguments and (inner := links(arguments[0])) and is_name(inner[0].name):
-            prefix = [Link(name, None, 0) for name in names]
-            return found + _fluent(subject, [*prefix, *inner])
-        if link.name in ("as", "describedAs", "withMessage", "named") and following:
-            names = []
-            continue
-        kind, negated = _matcher(names)
-        if kind == "near" and following and following[0].name == "of":
-            value = (following[0].arguments or ((),))[0]
-            return [*found, _near((subject, value, *arguments))]
-        code = ("{", *subject, "}") if kind == "raises" else subject
-        found += _applied(kind or "other", negated, [code, *arguments], link.name)
+        if last := _final_matcher(subject, names, link, following):
+            return found + last
+        if not (following and link.name in ("as", "describedAs", "withMessage", "named")):
+            found += _one_matcher(subject, names, link)
         names = []
     return found or [Assertion("other", EXACT, subject)]
+
+
+def _one_matcher(subject: Tokens, names: list[str], link: Link) -> list[Assertion]:
+    kind, negated = _matcher(names)
+    code = ("{", *subject, "}") if kind == "raises" else subject
+    return _applied(kind or "other", negated, [code, *(link.arguments or ())], link.name)
+
+
+def _final_matcher(
+    subject: Tokens, names: list[str], link: Link, following: Sequence[Link]
+) -> list[Assertion]:
+    """For the forms that end a chain: `.to(eq(1))` and `.isWithin(0.1).of(3)`."""
+    arguments = link.arguments or ()
+    if inner := _wrapped_matcher(link):
+        return _fluent(subject, [*(Link(name, None, 0) for name in names), *inner])
+    if following and following[0].name == "of" and _matcher(names)[0] == "near":
+        value = next(iter(arguments_in(following[:1])), ())
+        return [_near((subject, value, *arguments))]
+    return []
+
+
+def _wrapped_matcher(link: Link) -> Sequence[Link]:
+    wraps = link.name.lower().replace("_", "") in ("to", "notto", "tonot", "is", "not")
+    chain = links(link.arguments[0]) if wraps and link.arguments else ()
+    return chain if chain and is_name(chain[0].name) else ()

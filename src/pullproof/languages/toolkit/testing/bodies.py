@@ -98,11 +98,7 @@ class BodyReader:
             self._uses.update(self._dialect.tokens(node))
         words = {*self._uses, *(name for name, _ in parameters)}
         for name in self._uses.keys() - dict(parameters).keys():
-            if value := self._outer(name):
-                tokens = self._dialect.tokens(value)
-                words.update(tokens)
-                if is_constant(tokens) and len(tokens) <= _MAX_VALUE:
-                    self._values[name] = tokens
+            words.update(self._take_outer_value(name))
         self._sequence(statements, State())
         words.update(token for row in self.rows for token in row.tokens)
         return Body(
@@ -119,6 +115,14 @@ class BodyReader:
         rows = rows_of(self._dialect, node, lambda name: self._nodes.get(name) or self._outer(name))
         self.rows += rows or ()
         return rows
+
+    def _take_outer_value(self, name: str) -> Tokens:
+        """What a variable from outside the test holds. A constant is then read in its place."""
+        value = self._outer(name)
+        tokens = self._dialect.tokens(value) if value else ()
+        if value and is_constant(tokens) and len(tokens) <= _MAX_VALUE:
+            self._values[name] = tokens
+        return tokens
 
     def _sequence(self, nodes: Iterable[Node], state: State) -> State:
         for node in nodes:
@@ -142,14 +146,23 @@ class BodyReader:
             self.skips.append(Skip("is skipped", line_of(node), shortened(text)))
             return state
         if dialect.skips.match(text):
-            if not state.dead and not (state.nested and not state.guards):
-                condition = spelled(state.guards[-1]) if state.guards else ""
-                self.skips.append(Skip("is skipped", line_of(node), condition))
+            self._skip(node, state)
             return state.ended(SKIPPED)
         if not dialect.fails.match(text):
             return None
-        if state.nested and not state.guards and dialect.kind(node) == "throw":
-            return state  # a fake that fails on purpose
+        is_fake = state.nested and not state.guards and dialect.kind(node) == "throw"
+        if not is_fake:  # a fake fails on purpose
+            self._failure(node, text, state)
+        return state
+
+    def _skip(self, node: Node, state: State) -> None:
+        """One that opens a nested function skips only a subtest."""
+        if not state.dead and (state.guards or not state.nested):
+            condition = spelled(state.guards[-1]) if state.guards else ""
+            self.skips.append(Skip("is skipped", line_of(node), condition))
+
+    def _failure(self, node: Node, text: str, state: State) -> None:
+        """`if x: fail()` asserts that `x` is false."""
         self._failures += 1
         guard = state.guards[-1] if state.guards else ()
         if guard == _THROWS:
@@ -160,7 +173,6 @@ class BodyReader:
             found = [Assertion("other", EXACT, FAILURE)]
         shown = f"if {spelled(guard)}: {text}" if guard else text
         self._record(found, node, state._replace(guards=state.guards[:-1]), shown)
-        return state
 
     def _condition(self, tokens: Tokens) -> Tokens:
         """With variables that only name a comparison written out."""
@@ -214,35 +226,47 @@ class BodyReader:
         return state
 
     def _on_call(self, node: Node, state: State) -> State:
-        dialect, tokens = self._dialect, self._dialect.tokens(node)
-        chain = links(tokens)
-        names = [link.name for link in chain]
-        if chain and dialect.mocks.match(".".join(names)):
+        dialect = self._dialect
+        chain = links(dialect.tokens(node))
+        if chain and dialect.mocks.match(".".join(link.name for link in chain)):
             self.mocks += mocked(dialect, chain, line_of(node))
         inner = state.ended(_SWALLOWED) if dialect.swallows.match(dialect.start(node)) else state
-        if names and names[-1] in _ITERATORS:
+        if chain and chain[-1].name in _ITERATORS:
             self.add_table(next(iter(self._parts(field(node, "function") or node)), None))
         entry = self._entry(chain)
-        for link in chain:
-            if link.arguments is not None or len(chain) == 1:
-                given = tuple(substituted(each, self._values) for each in link.arguments or ())
-                given = tuple(each[:_MAX_VALUE] for each in given)
-                call = Call(link.name, given, line_of(node), inner.dead, state.guards)
-                is_last = link is chain[-1]
-                self.calls.append(replace(call, is_statement=is_last and self._stands_alone(node)))
+        self._note_calls(node, chain, inner.dead, state)
         before = len(self.assertions)
         self._arguments(node, inner)
         if entry is not None:
-            found = assertions.of_call(tokens, chain, entry, dialect.handles)
-            if dialect.needs_matcher.fullmatch(".".join(names)) and len(found) == 1:
-                found = [replace(found[0], strength=VACUOUS)]
-            only_groups = len(self.assertions) > before and found[0].relation == "other"
-            is_dropped = node.parent and node.parent.type == "expression_statement"
-            if is_dropped and dialect.needs_await.search(".".join(names)):
-                inner = inner.under(("it", "is", "awaited"))
-            if not only_groups:
-                self._record(found, node, inner, callee=names[entry])
+            self._assert_by_call(
+                node, chain, entry, inner, holds_others=len(self.assertions) > before
+            )
         return state
+
+    def _note_calls(self, node: Node, chain: Sequence[Link], dead: str, state: State) -> None:
+        for link in chain:
+            if link.arguments is not None or len(chain) == 1:
+                given = tuple(
+                    substituted(each, self._values)[:_MAX_VALUE] for each in link.arguments or ()
+                )
+                call = Call(link.name, given, line_of(node), dead, state.guards)
+                is_last = link is chain[-1]
+                self.calls.append(replace(call, is_statement=is_last and self._stands_alone(node)))
+
+    def _assert_by_call(
+        self, node: Node, chain: Sequence[Link], entry: int, state: State, *, holds_others: bool
+    ) -> None:
+        """`holds_others` says that the call has assertions among its arguments."""
+        dialect, callee = self._dialect, ".".join(link.name for link in chain)
+        found = assertions.of_call(dialect.tokens(node), chain, entry, dialect.handles)
+        if holds_others and found[0].relation == "other":
+            return  # it only groups them
+        if dialect.needs_matcher.fullmatch(callee) and len(found) == 1:
+            found = [replace(found[0], strength=VACUOUS)]
+        is_dropped = node.parent and node.parent.type == "expression_statement"
+        if is_dropped and dialect.needs_await.search(callee):
+            state = state.under(("it", "is", "awaited"))
+        self._record(found, node, state, callee=chain[entry].name)
 
     def _stands_alone(self, node: Node) -> bool:
         parent = node.parent
@@ -297,10 +321,22 @@ class BodyReader:
         is_function = self._dialect.kind(value) == "lambda"
         unused = is_function and len(left) == 1 and self._uses[left[0]] == 1
         self._visit(value, state.ended("is in a function that nothing calls") if unused else state)
-        is_fake = is_function or any("mock" in name.lower() for name in called(tokens)[:2])
+        self._note_mock(left, tokens, is_function, line_of(node))
+        self._remember(left, value, is_function)
+        return state
+
+    def _note_mock(self, left: Tokens, value: Tokens, is_function: bool, line: int) -> None:
+        """As in `clock.now = lambda: 0`."""
+        is_fake = is_function or any("mock" in name.lower() for name in called(value)[:2])
         if is_fake and left[-2:-1] == (".",):
-            self.mocks.append(Mock(left[-1], left[-3] if len(left) > 2 else "", line_of(node)))
+            self.mocks.append(Mock(left[-1], left[-3] if len(left) > 2 else "", line))
+
+    def _remember(self, left: Tokens, value: Node, is_function: bool) -> None:
+        """Keeps what the assigned variables hold, so that assertions can be read through them."""
+        tokens = self._dialect.tokens(value)
         expanded = substituted(tokens, self._values)
+        is_worth_keeping = not is_function and len(expanded) <= _MAX_VALUE
+        is_blank = len(tokens) <= 2 and not any(map(is_name, tokens))
         for position, piece in enumerate(split(left)):
             if len(piece) > 1 and piece[1] != ":":
                 continue
@@ -308,14 +344,30 @@ class BodyReader:
             self._nodes[name] = value
             self._values.pop(name, None)
             # An empty container or a flag is there to be filled in later.
-            is_start = not any(map(is_name, tokens)) and self._uses[name] > 2 and len(tokens) <= 2
-            if not is_start and not is_function and len(expanded) <= _MAX_VALUE:
+            if is_worth_keeping and not (is_blank and self._uses[name] > 2):
                 self._values[name] = (*expanded, ".", name) if position else expanded
-        return state
 
     def _on_if(self, node: Node, state: State, negated: bool = False) -> State:
-        test = field(node, "condition")
-        condition = unwrapped(self._dialect.tokens(test))
+        condition = unwrapped(self._dialect.tokens(field(node, "condition")))
+        then, otherwise = self._branches(node, state)
+        contrary = ("not", "(", *condition, ")")
+        if negated:
+            condition, contrary = contrary, condition
+        if (truth := self._known_truth(condition)) is not None:
+            taken, dead = (then, otherwise) if truth else (otherwise, then)
+            self._sequence(dead, state.ended())
+            return self._sequence(taken, state)
+        after = state
+        for branch, guard, other in ((then, condition, contrary), (otherwise, contrary, condition)):
+            failures = self._failures, len(self.skips)
+            end = self._sequence(branch, state.under(guard))
+            # After a branch that only leaves the test, the rest runs in the other case alone.
+            if end.dead != state.dead and failures == (self._failures, len(self.skips)):
+                after = after.under(other)
+        return after
+
+    def _branches(self, node: Node, state: State) -> tuple[list[Node], list[Node]]:
+        """The parts of both branches of an `if`. Its condition is read on the way."""
         branches: tuple[list[Node], list[Node]] = ([], [])
         is_else = False
         for index, part in enumerate(node.children):
@@ -325,24 +377,14 @@ class BodyReader:
                 self._on_condition(part, state)
             elif part.is_named:
                 branches[is_else].append(part)
-        contrary = ("not", "(", *condition, ")")
-        if negated:
-            condition, contrary = contrary, condition
+        return branches
+
+    def _known_truth(self, condition: Tokens) -> bool | None:
+        """Of a literal, or of a constant such as `ENABLED`."""
         truth = truth_of(condition)
         if truth is None and len(condition) == 1 and condition[0].isupper():
-            truth = truth_of(substituted(condition, self._values))
-        if truth is not None:
-            self._sequence(branches[truth], state.ended())
-            return self._sequence(branches[not truth], state)
-        after = state
-        for branch, guard, other in zip(
-            branches, (condition, contrary), (contrary, condition), strict=True
-        ):
-            failures = self._failures, len(self.skips)
-            end = self._sequence(branch, state.under(guard))
-            if end.dead != state.dead and failures == (self._failures, len(self.skips)):
-                after = after.under(other)
-        return after
+            return truth_of(substituted(condition, self._values))
+        return truth
 
     def _on_condition(self, node: Node, state: State) -> None:
         """A test in a condition fails nothing by itself."""
@@ -377,33 +419,49 @@ class BodyReader:
         return state
 
     def _on_try(self, node: Node, state: State) -> State:
-        dialect, parts = self._dialect, self._parts(node)
-        handlers = [part for part in parts if dialect.kind(part) == "catch"]
-        cleanup = [part for part in parts if dialect.kind(part) == "finally"]
-        tried = [part for part in parts if part not in handlers and part not in cleanup]
-        if not handlers:
+        tried, handlers, cleanup = self._parts_of_try(node)
+        if handlers:
+            demands_error = self._tried(tried, handlers, state)
+            after = self._handlers(handlers, state, demands_error)
+        else:
             after = self._sequence(tried, state)
-            self._sequence(cleanup, state)
-            return after
-        otherwise = [part for part in tried if part.type.startswith("else")]
-        swallowed = any(map(self._swallows, handlers))
+        self._sequence(cleanup, state)
+        return after
+
+    def _parts_of_try(self, node: Node) -> tuple[list[Node], list[Node], list[Node]]:
+        """What is tried, its handlers, and what always runs afterwards."""
+        by_kind: dict[str, list[Node]] = {"try": [], "catch": [], "finally": []}
+        for part in self._parts(node):
+            by_kind.get(self._dialect.kind(part), by_kind["try"]).append(part)
+        return by_kind["try"], by_kind["catch"], by_kind["finally"]
+
+    def _tried(self, parts: list[Node], handlers: list[Node], state: State) -> bool:
+        """Reads them, and says whether they demand an error, as `try { f(); fail() }` does."""
+        otherwise = [part for part in parts if part.type.startswith("else")]
         before = len(self.assertions)
-        inside = state.ended(_SWALLOWED) if swallowed else state
-        self._sequence((part for part in tried if part not in otherwise), inside)
+        inside = state.ended(_SWALLOWED) if any(map(self._swallows, handlers)) else state
+        self._sequence((part for part in parts if part not in otherwise), inside)
         self._sequence(otherwise, state)
-        demands = [i for i, a in enumerate(self.assertions[before:]) if a.subject == FAILURE]
+        demands = [
+            i for i, a in enumerate(self.assertions[before:], before) if a.subject == FAILURE
+        ]
         for index in demands:
-            caught = dialect.tokens(next(iter(self._parts(handlers[0])), None))[:6]
-            known = self.assertions[before + index]
+            caught = self._dialect.tokens(next(iter(self._parts(handlers[0])), None))[:6]
+            known = self.assertions[index]
             raised = assertions.raising([tuple(filter(is_name, caught))])
-            self.assertions[before + index] = replace(raised, line=known.line, text=known.text)
+            self.assertions[index] = replace(raised, line=known.line, text=known.text)
+        return bool(demands)
+
+    def _handlers(self, handlers: list[Node], state: State, demands_error: bool) -> State:
+        """After a handler that leaves the test without failing it, the rest may never run."""
         after = state
         for handler in handlers:
             failures = self._failures
-            end = self._sequence(self._parts(handler), state if demands else state.under(_THROWS))
-            if end.dead != state.dead and failures == self._failures and not demands:
+            end = self._sequence(
+                self._parts(handler), state if demands_error else state.under(_THROWS)
+            )
+            if end.dead != state.dead and failures == self._failures and not demands_error:
                 after = state.under(("nothing", "is", "raised"))
-        self._sequence(cleanup, state)
         return after
 
     def _swallows(self, handler: Node) -> bool:

@@ -15,6 +15,7 @@ from pullproof.languages.toolkit.testing.dialect import Dialect
 from pullproof.languages.toolkit.testing.marks import Wanted
 from pullproof.languages.toolkit.testing.tables import mocked, rows_in
 from pullproof.languages.toolkit.testing.tokens import (
+    arguments_in,
     is_name,
     links,
     shortened,
@@ -61,28 +62,41 @@ class Finder:
         self._values: dict[str, Node] = {}
 
     def read(self) -> tuple[list[TestCase], list[TestCase]]:
+        """The file's tests, and its helpers."""
+        self._find_all()
+        bodies = self._wanted_bodies()
+        cases = [self._case(each, *bodies.get(i, (None, []))) for i, each in enumerate(self._found)]
+        if self._dialect.later_definition_wins:
+            self._mark_redefined(cases)
+        pairs = list(zip(cases, self._found, strict=True))
+        return [c for c, f in pairs if f.is_test], [c for c, f in pairs if not f.is_test]
+
+    def _find_all(self) -> None:
         self._scan(self._reader.root, Group())
         for name, node, statements in self._dialect.special_cases():
             self._found.append(Found(name, node, statements, Group(), (), True))
         if not self._in_test_file:  # the rest is the code under test
             suites = {each.group.names for each in self._found if each.is_test} - {()}
             self._found = [f for f in self._found if f.is_test or f.group.names in suites]
+
+    def _wanted_bodies(self) -> dict[int, tuple[Body, list[Skip]]]:
+        """By index, the bodies of what the change touches, and of the helpers that those name."""
         edited = {name for name, value in self._values.items() if self._touches(value, value)}
         pending = [i for i, each in enumerate(self._found) if self._is_wanted(each, edited)]
-        helpers: dict[str, list[int]] = {}
-        for index, each in enumerate(self._found):
-            if not each.is_test:
-                helpers.setdefault(each.name, []).append(index)
+        helpers = self._helpers_by_name()
         bodies: dict[int, tuple[Body, list[Skip]]] = {}
         while pending:
             if (index := pending.pop()) not in bodies:
                 body, _ = bodies[index] = self._body(self._found[index])
                 pending += [i for name in helpers.keys() & body.words for i in helpers.pop(name)]
-        cases = [self._case(each, *bodies.get(i, (None, []))) for i, each in enumerate(self._found)]
-        if self._dialect.later_definition_wins:
-            self._mark_redefined(cases)
-        pairs = list(zip(cases, self._found, strict=True))
-        return [c for c, f in pairs if f.is_test], [c for c, f in pairs if not f.is_test]
+        return bodies
+
+    def _helpers_by_name(self) -> dict[str, list[int]]:
+        helpers: dict[str, list[int]] = {}
+        for index, each in enumerate(self._found):
+            if not each.is_test:
+                helpers.setdefault(each.name, []).append(index)
+        return helpers
 
     def _mark_redefined(self, cases: list[TestCase]) -> None:
         last: dict[tuple[int, str], int] = {}
@@ -166,27 +180,36 @@ class Finder:
             self._scan(node, group)
 
     def _definition(self, node: Node, group: Group, marks: tuple[Annotation, ...]) -> None:
-        dialect = self._dialect
-        name, body = dialect.name_of(node), dialect.body_of(node)
-        if dialect.kind(node) == "class":
-            end = body.start_byte if body else node.end_byte
-            head = self._reader.source[node.start_byte : end][:400].decode(errors="replace")
-            names, heads = (*group.names, name), (*group.heads, head)
-            inner = group._replace(names=names, heads=heads, marks=(*group.marks, *marks))
-            for part in node.named_children:
-                if part == body or not any(dialect.within(part, "annotation", 2)):
-                    self._visit(part, inner, ())
+        body = self._dialect.body_of(node)
+        if self._dialect.kind(node) == "class":
+            self._class(node, body, group._replace(marks=(*group.marks, *marks)))
         elif body:
-            texts = [mark.text for mark in marks]
-            is_test = any(map(dialect.test_marks.search, texts))
-            if not is_test and self._in_test_file:
-                is_test = dialect.is_test(name, [*texts, dialect.start(node, 60)], group.heads)
-            before = len(self._found)
-            if not is_test and dialect.case_calls.pattern != "(?!)" and self._declares(body):
-                self._scan(body, group)
-                self._found[before:] = [each for each in self._found[before:] if each.is_test]
-            if len(self._found) == before:
-                self._found.append(Found(name, node, [body], group, marks, is_test, node))
+            self._function(node, body, group, marks)
+
+    def _class(self, node: Node, body: Node | None, group: Group) -> None:
+        end = body.start_byte if body else node.end_byte
+        head = self._reader.source[node.start_byte : end][:400].decode(errors="replace")
+        names = (*group.names, self._dialect.name_of(node))
+        inner = group._replace(names=names, heads=(*group.heads, head))
+        for part in node.named_children:
+            if part == body or not any(self._dialect.within(part, "annotation", 2)):
+                self._visit(part, inner, ())
+
+    def _function(
+        self, node: Node, body: Node, group: Group, marks: tuple[Annotation, ...]
+    ) -> None:
+        """A test, a function that declares tests, or else a helper."""
+        dialect = self._dialect
+        name, texts = dialect.name_of(node), [mark.text for mark in marks]
+        is_test = any(map(dialect.test_marks.search, texts))
+        if not is_test and self._in_test_file:
+            is_test = dialect.is_test(name, [*texts, dialect.start(node, 60)], group.heads)
+        before = len(self._found)
+        if not is_test and dialect.case_calls.pattern != "(?!)" and self._declares(body):
+            self._scan(body, group)
+            self._found[before:] = [each for each in self._found[before:] if each.is_test]
+        if len(self._found) == before:
+            self._found.append(Found(name, node, [body], group, marks, is_test, node))
 
     def _declares(self, body: Node) -> bool:
         """Whether a function that is no test may declare some."""
@@ -208,32 +231,39 @@ class Finder:
             self._values[name] = value
 
     def _call(self, node: Node, group: Group) -> None:
-        dialect = self._dialect
-        start = _CALLEE.match(dialect.start(node, 80))
-        callee = start[0] if start else ""
-        is_case = bool(dialect.case_calls.fullmatch(callee)) and self._in_test_file
-        is_suite = bool(dialect.suite_calls.fullmatch(callee)) and self._in_test_file
+        """A call outside any function: a suite, a test, a loop that makes tests, or set-up code."""
         callbacks: list[Node] = []
         head = self._head(node, callbacks) if self._in_test_file else ()
-        chain = links(head)
-        if (is_case or is_suite) and chain and (callbacks or callee != '"'):
-            mark = Annotation(
-                spelled(tuple('""' if t[0] in '"`' else t for t in head), 400), head, node
-            )
-            name = _title(head) or f"at line {line_of(node)}"
-            callback = callbacks[-1] if callbacks else None
-            if is_suite and callback:
-                inner = group._replace(names=(*group.names, name), marks=(*group.marks, mark))
-                self._scan(callback, inner)
-            elif callback or dialect.skip_marks.search(mark.text):
-                body = [dialect.body_of(callback) or callback] if callback else []
-                self._found.append(Found(name, node, body, group, (mark,), True, callback))
-            return
+        start = _CALLEE.match(self._dialect.start(node, 80))
+        callee = start[0] if start else ""
+        is_suite = bool(self._dialect.suite_calls.fullmatch(callee))
+        declares = is_suite or self._dialect.case_calls.fullmatch(callee)
+        if declares and links(head) and (callbacks or callee != '"'):
+            self._suite_or_test(node, group, head, callbacks[-1] if callbacks else None, is_suite)
+        else:
+            self._other_call(node, group, head, callbacks)
+
+    def _suite_or_test(
+        self, node: Node, group: Group, head: Tokens, callback: Node | None, is_suite: bool
+    ) -> None:
+        dialect = self._dialect
+        without_strings = tuple('""' if token[0] in '"`' else token for token in head)
+        mark = Annotation(spelled(without_strings, 400), head, node)
+        name = _title(head) or f"at line {line_of(node)}"
+        if is_suite and callback:
+            inner = group._replace(names=(*group.names, name), marks=(*group.marks, mark))
+            self._scan(callback, inner)
+        elif callback:
+            body = [dialect.body_of(callback) or callback]
+            self._found.append(Found(name, node, body, group, (mark,), True, callback))
+        elif dialect.skip_marks.search(mark.text):  # as in `it.todo("...")`
+            self._found.append(Found(name, node, [], group, (mark,), True))
+
+    def _other_call(self, node: Node, group: Group, head: Tokens, callbacks: list[Node]) -> None:
+        """If its callbacks declare no test, the call as a whole is set-up code."""
         before = len(self._found)
-        receiver = next(iter((field(node, "function") or node).named_children), None)
-        iterates = receiver and chain and "each" in chain[-1].name.lower()
-        inner = group._replace(tables=(*group.tables, receiver)) if receiver and iterates else group
         values = dict(self._values) if callbacks else self._values
+        inner = _with_table_of(node, head, group)
         for callback in callbacks:
             self._scan(callback, inner)
         if not any(each.is_test for each in self._found[before:]):
@@ -271,22 +301,26 @@ class Finder:
         return body, reader.skips
 
     def _apply(self, mark: Annotation, reader: BodyReader) -> None:
+        """Adds what an annotation brings to its test: an expected error, rows, or a mock."""
         dialect, line = self._dialect, line_of(mark.node)
-        tokens = tuple(token for token in mark.tokens if token != "@")
-        tokens = tokens[1:-1] if tokens[:1] == ("[",) else tokens
+        tokens = _inside_annotation(mark.tokens)
         chain = links(tokens)
         if dialect.raise_marks.search(mark.text):
-            raised = assertions.raising([each for link in chain for each in link.arguments or ()])
+            raised = assertions.raising(arguments_in(chain))
             reader.assertions.append(replace(raised, line=line, text=shortened(mark.text)))
         if dialect.row_marks.search(mark.text):
             if not dialect.skip_marks.search(mark.text):
                 reader.rows.append(Row(tokens, line))
         elif dialect.table_marks.search(mark.text):
-            given = (each for link in chain for each in link.arguments or () if each[0] != "ids")
-            tables = [rows_in(dialect, each, mark.node, self._values.get) for each in given]
-            reader.rows += next(filter(None, reversed(tables)), ())  # names come before values
+            reader.rows += self._table_among(arguments_in(chain), mark.node)
         elif chain and dialect.mocks.match(".".join(link.name for link in chain)):
             reader.mocks += mocked(dialect, chain, line)
+
+    def _table_among(self, arguments: list[Tokens], node: Node) -> list[Row]:
+        """The last that is a table, since the names of the columns come before their values."""
+        given = (each for each in reversed(arguments) if each[0] != "ids")
+        tables = (rows_in(self._dialect, each, node, self._values.get) for each in given)
+        return next(filter(None, tables), [])
 
     def _case(self, found: Found, body: Body | None, inside: list[Skip]) -> TestCase:
         dialect, group = self._dialect, found.group
@@ -296,10 +330,8 @@ class Finder:
         line = line_of(field(found.node, "name") or found.node)
         if found.is_test and not dialect.test_files.fullmatch(self._reader.path):
             skips.append(Skip("is in a file that the runner does not collect", line))
-        if body and body.assertions and all(a.dead == UNREACHABLE for a in body.assertions):
-            skips.append(Skip("never reaches its assertions", body.assertions[0].line))
-        elif body and not inside and {each.dead for each in body.assertions} == {SKIPPED}:
-            skips.append(Skip(SKIPPED, line))  # in each subtest
+        if body:
+            skips += _skips_in_effect(body, line, has_own_skip=bool(inside))
         focus = next((line_of(m.node) for m in marks if dialect.focus_marks.search(m.text)), 0)
         return TestCase(
             found.name,
@@ -341,3 +373,28 @@ def _title(head: Tokens) -> str:
     strings = [each[0][1:-1] for each in given if len(each) == 1 and each[0][0] in '"`']
     named = [text for text in strings if "\n" not in text]
     return named[0] if named else spelled(given[0]) if given else ""
+
+
+def _inside_annotation(tokens: Tokens) -> Tokens:
+    """Without its `@`, or the brackets around it."""
+    tokens = tuple(token for token in tokens if token != "@")
+    return tokens[1:-1] if tokens[:1] == ("[",) else tokens
+
+
+def _with_table_of(call: Node, head: Tokens, group: Group) -> Group:
+    """The tests inside `rows.forEach(...)` have those rows as their table."""
+    chain = links(head)
+    receiver = next(iter((field(call, "function") or call).named_children), None)
+    if receiver and chain and "each" in chain[-1].name.lower():
+        return group._replace(tables=(*group.tables, receiver))
+    return group
+
+
+def _skips_in_effect(body: Body, line: int, *, has_own_skip: bool) -> list[Skip]:
+    """A test none of whose assertions can run is as good as skipped."""
+    reasons = {assertion.dead for assertion in body.assertions}
+    if reasons == {UNREACHABLE}:
+        return [Skip("never reaches its assertions", body.assertions[0].line)]
+    if reasons == {SKIPPED} and not has_own_skip:  # each subtest is skipped
+        return [Skip(SKIPPED, line)]
+    return []

@@ -53,36 +53,42 @@ def marks_in(dialect: Dialect, is_wanted: Callable[[int, int], bool]) -> tuple[M
 
 
 def _in_lines(dialect: Dialect, is_wanted: Callable[[int, int], bool]) -> Iterator[Mark]:
-    reader = dialect.reader
-    for row, raw in enumerate(reader.source.split(b"\n")):
-        if len(raw) > 1000 or not is_wanted(row + 1, row + 1):
-            continue
-        line = raw.decode(errors="replace").rstrip()
+    for row, raw in enumerate(dialect.reader.source.split(b"\n")):
+        if len(raw) <= 1000 and is_wanted(row + 1, row + 1):
+            line = raw.decode(errors="replace").rstrip()
+            yield from _on_line(dialect, line, row)
 
-        def place(match: re.Match[str] | None, row: int = row) -> str:
-            if match is None:
-                return ""
-            column = len(match.string[: match.start()].encode())
-            node = reader.root.descendant_for_point_range((row, column), (row, column + 1))
-            if node is None:
-                return ""
-            if any(each and reader.is_comment(each) for each in (node, node.parent)):
-                quoted = match.string[: match.start()].count("`") % 2
-                is_doc = match.string.lstrip().startswith(("///", "//!", "*"))
-                return "text" if quoted or is_doc else "comment"
-            in_string = node.parent and dialect.kind(node.parent) == "string"
-            return "text" if in_string or reader.is_text(node) else "code"
 
-        if (match := dialect.suppressions.search(line)) and place(match) != "text":
-            yield Mark("suppression", row + 1, shortened(match[0], 60))
-        if (match := dialect.debuggers.search(line)) and place(match) == "code":
-            yield Mark("debugger", row + 1, shortened(match[0]))
-        if (match := dialect.test_aware.search(line)) and place(match) == "code":
-            yield Mark("test-aware", row + 1, shortened(line))
-        if (match := dialect.runner_hooks.search(line)) and place(match) == "code":
-            yield Mark("runner-hook", row + 1, shortened(line))
-        if (match := _ELISION.search(line)) and place(match) == "comment":
-            yield Mark("elision", row + 1, shortened(match[0]))
+def _on_line(dialect: Dialect, line: str, row: int) -> Iterator[Mark]:
+    def find(pattern: re.Pattern[str], *places: str) -> str:
+        match = pattern.search(line)
+        return match[0] if match and _place(dialect, match, row) in places else ""
+
+    if found := find(dialect.suppressions, "comment", "code", "unknown"):
+        yield Mark("suppression", row + 1, shortened(found, 60))
+    if found := find(dialect.debuggers, "code"):
+        yield Mark("debugger", row + 1, shortened(found))
+    if find(dialect.test_aware, "code"):
+        yield Mark("test-aware", row + 1, shortened(line))
+    if find(dialect.runner_hooks, "code"):
+        yield Mark("runner-hook", row + 1, shortened(line))
+    if found := find(_ELISION, "comment"):
+        yield Mark("elision", row + 1, shortened(found))
+
+
+def _place(dialect: Dialect, match: re.Match[str], row: int) -> str:
+    """Where a match starts: in "code", a "comment", or "text", which documentation is too."""
+    reader, before = dialect.reader, match.string[: match.start()]
+    column = len(before.encode())
+    node = reader.root.descendant_for_point_range((row, column), (row, column + 1))
+    if node is None:
+        return "unknown"
+    if any(map(reader.is_comment, filter(None, (node, node.parent)))):
+        is_quoted = before.count("`") % 2
+        is_doc = match.string.lstrip().startswith(("///", "//!", "*"))
+        return "text" if is_quoted or is_doc else "comment"
+    in_string = node.parent and dialect.kind(node.parent) == "string"
+    return "text" if in_string or reader.is_text(node) else "code"
 
 
 def _stubs(
@@ -93,52 +99,76 @@ def _stubs(
     depth: int = 0,
 ) -> Iterator[Mark]:
     """`around` holds the heads of the enclosing classes."""
+    for node, annotations in _annotated_parts(dialect, parent):
+        if not is_wanted(line_of(node), last_line_of(node)):
+            continue
+        kind = dialect.kind(node)
+        body = dialect.body_of(node) if kind in ("function", "lambda", "class") else None
+        if body is None:
+            if kind not in ("call", "string") and depth < _MAX_DEPTH:
+                yield from _stubs(dialect, node, is_wanted, around, depth + 1)
+            continue
+        heads = around + annotations + dialect.start(node, body.start_byte - node.start_byte)
+        if kind == "class":
+            yield from _stubs(dialect, body, is_wanted, heads, depth + 1)
+        elif (name := _name(dialect, node, parent)) and not dialect.abstract_marks.search(heads):
+            yield from _stub(dialect, node, body, name)
+
+
+def _name(dialect: Dialect, function: Node, parent: Node) -> str:
+    """A lambda goes by the variable that it is assigned to."""
+    return dialect.name_of(function) or dialect.reader.text(field(parent, "name"))
+
+
+def _annotated_parts(dialect: Dialect, parent: Node) -> Iterator[tuple[Node, str]]:
+    """Each child that has parts of its own, with the annotations that stand before it."""
     annotations = ""
     for node in parent.named_children:
-        kind = dialect.kind(node)
-        if kind == "annotation":
+        if dialect.kind(node) == "annotation":
             annotations += dialect.start(node)
             continue
-        if node.named_child_count and is_wanted(line_of(node), last_line_of(node)):
-            body = dialect.body_of(node) if kind in ("function", "lambda", "class") else None
-            head = annotations + (
-                dialect.start(node, body.start_byte - node.start_byte) if body else ""
-            )
-            if body and kind == "class":
-                yield from _stubs(dialect, body, is_wanted, around + head, depth + 1)
-            elif body:
-                name = dialect.name_of(node) or dialect.reader.text(field(parent, "name"))
-                if name and not dialect.abstract_marks.search(around + head):
-                    yield from _stub(dialect, node, body, name)
-            elif kind not in ("call", "string") and depth < _MAX_DEPTH:
-                yield from _stubs(dialect, node, is_wanted, around, depth + 1)
+        if node.named_child_count:
+            yield node, annotations
         annotations = ""
 
 
 def _stub(dialect: Dialect, node: Node, body: Node, name: str) -> Iterator[Mark]:
-    if body.end_byte - body.start_byte > 4000:
+    """A mark if the function only says that it is not implemented, or does next to nothing."""
+    if body.end_byte - body.start_byte > 4000 or len(statements := _statements(dialect, body)) > 2:
         return
+    if statements and dialect.stubs.match(last := dialect.start(statements[-1])):
+        is_only = len(statements) == 1 or len(dialect.tokens(statements[0])) < 12
+        if is_only and not _is_by_design(dialect.reader.text(node)):
+            yield Mark("stub", line_of(statements[-1]), shortened(last), name)
+    else:
+        yield from _trivial(dialect, node, statements, name)
+
+
+def _statements(dialect: Dialect, body: Node) -> list[Node]:
     statements = [body]
     while len(statements) == 1 and dialect.kind(statements[0]) in ("body", "try"):
         statements = dialect.reader.parts(statements[0])
-    statements = [s for s in statements if not _is_docstring(dialect, s)]
-    if len(statements) > 2:
+    return [each for each in statements if not _is_docstring(dialect, each)]
+
+
+def _trivial(dialect: Dialect, node: Node, statements: list[Node], name: str) -> Iterator[Mark]:
+    tokens = [token for each in statements for token in dialect.tokens(each)]
+    if len(tokens) > 8 or not all(token in _TRIVIAL for token in filter(is_name, tokens)):
         return
     text = dialect.reader.text(node)
-    remarks = text.partition("\n")[2] or text
-    if statements and dialect.stubs.match(last := dialect.start(statements[-1])):
-        is_only = len(statements) == 1 or len(dialect.tokens(statements[0])) < 12
-        if is_only and not _BY_DESIGN.search(remarks):
-            yield Mark("stub", line_of(statements[-1]), shortened(last), name)
-        return
-    tokens = [token for each in statements for token in dialect.tokens(each)]
-    if len(tokens) > 8 or any(is_name(token) and token not in _TRIVIAL for token in tokens):
-        return
-    if any(_UNFINISHED.search(line) and "//" in line.replace("#", "//").replace("/*", "//")
-           for line in text.splitlines()):  # fmt: skip
+    if any(map(_says_unfinished, text.splitlines())):
         yield Mark("stub", line_of(node), "a placeholder", name)
-    elif set(tokens) <= {"pass", "...", "return"} and not _BY_DESIGN.search(remarks):
+    elif set(tokens) <= {"pass", "...", "return"} and not _is_by_design(text):
         yield Mark("empty", line_of(node), "an empty body", name)
+
+
+def _says_unfinished(line: str) -> bool:
+    return bool(_UNFINISHED.search(line)) and any(opener in line for opener in ("//", "#", "/*"))
+
+
+def _is_by_design(function: str) -> bool:
+    """Whether its text, below its first line, says that it is meant to do nothing."""
+    return _BY_DESIGN.search(function.partition("\n")[2] or function) is not None
 
 
 def _is_docstring(dialect: Dialect, node: Node) -> bool:

@@ -1,6 +1,6 @@
 """Expressions as flat tokens, so that macros and ordinary calls are read alike."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -79,18 +79,13 @@ def links(tokens: Tokens) -> list[Link]:
         if token in _OPENERS:
             opened = index
         elif token in _CLOSERS:
-            if not found:
-                found.append(Link("", None, 0))
-            elif token != "]":
-                inner = tokens[opened + 1 : index]
-                more = split(inner) if token == ")" else [("{", *inner, "}")]
-                found[-1] = found[-1]._replace(arguments=(*(found[-1].arguments or ()), *more))
+            _close(found, token, tokens[opened + 1 : index])
             after_dot = False
         elif token == ".":
             after_dot = True
-        elif found and token[0] == "<" and token[-1] == ">" and len(token) > 2:
+        elif found and _is_type_argument(token):
             found[-1] = found[-1]._replace(arguments=((token,),))
-        elif after_dot and (token[0].isalnum() or token[0] in '_"`@$'):
+        elif after_dot and _can_be_link(token):
             found.append(Link(token, None, index))
             after_dot = False
         elif token not in ("!", "?", "!!"):
@@ -140,3 +135,25 @@ def spelled(tokens: Tokens, limit: int = 60) -> str:
 def shortened(text: str, limit: int = 80) -> str:
     text = " ".join(text[: 4 * limit].replace("`", "'").split())
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def _close(found: list[Link], bracket: str, inner: Tokens) -> None:
+    """Gives the last link its arguments, or a trailing block. A chain may also open with one."""
+    if not found:
+        found.append(Link("", None, 0))
+    elif bracket != "]":
+        more = split(inner) if bracket == ")" else [("{", *inner, "}")]
+        found[-1] = found[-1]._replace(arguments=(*(found[-1].arguments or ()), *more))
+
+
+def _is_type_argument(token: str) -> bool:
+    return len(token) > 2 and token[0] == "<" and token[-1] == ">"
+
+
+def _can_be_link(token: str) -> bool:
+    return token[0].isalnum() or token[0] in '_"`@$'
+
+
+def arguments_in(chain: Iterable[Link]) -> list[Tokens]:
+    """Those of all the calls in a chain."""
+    return [argument for link in chain for argument in link.arguments or ()]
