@@ -16,6 +16,7 @@ CHECKS: dict[str, str] = {
     "claims": "pullproof.checks.claims",
     "tests": "pullproof.checks.tests",
     "behaviour": "pullproof.checks.behaviour",
+    "probes": "pullproof.checks.probes",
     "impact": "pullproof.checks.impact",
     "syntax": "pullproof.checks.syntax",
     "references": "pullproof.checks.references",

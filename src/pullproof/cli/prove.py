@@ -15,12 +15,21 @@ from pullproof.model.report import Report
 from pullproof.pipeline import Request, Settings, context_for, gather, run
 from pullproof.pipeline.checking import selected
 from pullproof.pipeline.evidence import encoded
+from pullproof.pipeline.probes import read_probe
 from pullproof.pipeline.proving import Wishes, options_for, run_change
 
 
 @click.command(cls=Command)
 @options.subject_options
 @running.running_options
+@running_option(
+    "--probe",
+    "probe_files",
+    metavar="FILE",
+    multiple=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also run this test or program on the old and the new code. Repeats.",
+)
 @running_option("--yes", is_flag=True, help="With --no-sandbox, run someone else's change unasked.")
 @click.option(
     "--write-evidence",
@@ -36,6 +45,7 @@ from pullproof.pipeline.proving import Wishes, options_for, run_change
 def prove(
     request: Request,
     wishes: Wishes,
+    probe_files: tuple[Path, ...],
     yes: bool,
     write_evidence: Path | None,
     settings: Settings,
@@ -52,18 +62,19 @@ def prove(
     see none of your secrets.
     """
     try:
-        _validate(write_evidence, settings)
+        _validate(write_evidence, probe_files, settings)
         request = reporting.or_this_job(request)
         with output.progress("Reading the change"):
             subject = gather(request)
             context = context_for(subject, settings)
+        probes = [read_probe(file, subject.top) for file in probe_files]
         how = options_for(request, context, wishes, running.tell)
         if not (how.sandbox or how.is_own or yes):
             _ask()
         files = (*settings.evidence, *filter(None, [write_evidence]))
 
         def execute(context: Context, proposals: Sequence[Proposal]) -> TestEvidence:
-            evidence = run_change(context, proposals, how, files)
+            evidence = run_change(context, [*proposals, *probes], how, files)
             if write_evidence:
                 write_evidence.write_bytes(encoded(evidence.proofs[0]))
             return evidence
@@ -77,7 +88,11 @@ def prove(
     return _exit_code(report, fail_on)
 
 
-def _validate(file: Path | None, settings: Settings) -> None:
+def _validate(file: Path | None, probes: Sequence[Path], settings: Settings) -> None:
+    if probes and "probes" not in selected(settings):
+        raise Error(
+            "INVALID_REQUEST", "without the `probes` check nothing reads --probe; select it"
+        )
     if file and not file.parent.is_dir():
         message = f"--write-evidence needs a file in a folder that exists: {file}"
         raise Error("INVALID_REQUEST", message)

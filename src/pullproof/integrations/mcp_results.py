@@ -10,7 +10,7 @@ from pullproof.model.errors import Error
 from pullproof.model.report import Gap, Report, Verdict
 from pullproof.model.secrets import mask
 from pullproof.model.sections import ImpactSection
-from pullproof.render import board_words
+from pullproof.render import board_words, probes
 from pullproof.render.causes import causes, gap_line, gap_lines
 from pullproof.render.diagnostic import place
 from pullproof.render.reach import edges
@@ -28,6 +28,7 @@ class Problem(BaseModel):
     where: str
     message: str
     fix: str
+    probe: str = ""  # a test that shows it, and how to run that
     also_at: list[str]  # of a warning; each error is a finding of its own
 
 
@@ -99,6 +100,7 @@ def checked(report: Report) -> Checked:
             where=place(finding),
             message=plain(finding.message),
             fix=plain(finding.fix or ""),
+            probe=probes.plain(finding.probe) if finding.probe else "",
             also_at=_some([place(other) for other in others.get(finding.id, ())]),
         )
         for finding in active[:_MAX_ITEMS]

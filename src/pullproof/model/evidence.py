@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from pullproof.model.behaviour import ExampleRun, Replay
 from pullproof.model.diagnostic import Diagnostic, Kind
+from pullproof.model.probe import ProbeRun
 from pullproof.model.report import Gap
 from pullproof.model.words import words
 
@@ -92,6 +93,7 @@ class Proof(Struct, frozen=True, kw_only=True):
     gaps: tuple[str, ...] = ()
     replay: Replay | None = None
     examples: tuple[ExampleRun, ...] = ()
+    probes: tuple[ProbeRun, ...] = ()
     has_answer: bool = True  # false if the tests could not run, or did not run the changed code
     # Which test files may reach the change and did not run. None where that was not looked into.
     left_out: str | None = None

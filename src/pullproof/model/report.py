@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from pullproof.model.behaviour import Difference
 from pullproof.model.brief import BriefItem
 from pullproof.model.cochange import MissingCochange
+from pullproof.model.probe import Reproduction
 from pullproof.model.review import Delivery, ReviewSection
 from pullproof.model.sections import ApiChanges, DeadSymbol, ImpactSection
 from pullproof.model.severity import Scores
@@ -59,6 +60,7 @@ class Claim(Struct, frozen=True, kw_only=True):
     settled_by: Literal["code", "model"] | None = None
     ruling: Delivery | None = None  # of an unverified one, if a model settled it
     shown_by_running: str | None = None  # what a run on the old and the new code showed of it
+    probe: Reproduction | None = None  # the example for which it was shown, if a model wrote one
 
     @property
     def standing(self) -> str:
@@ -106,6 +108,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     label: str | None = None  # its number in one review; unlike `id`, it does not last
     pattern: str | None = None  # of a claim: the name of the pattern that read it
     cause: str | None = None  # the id of the first finding with the same cause
+    probe: Reproduction | None = None  # what was run to show it
 
     @property
     def blocks(self) -> bool:

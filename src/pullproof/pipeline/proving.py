@@ -105,7 +105,7 @@ def run_change(
 ) -> TestEvidence:
     """The context's evidence, with a new proof in place of any earlier one."""
     proof = _proof(context, proposals, options, blank_proof(context.subject, evidence_files))
-    if proof.suites or proof.checkers:
+    if proof.suites or proof.checkers or proof.probes:
         keep(proof, context.subject, context.cache)
     return replace(context.evidence, proofs=(proof,))
 

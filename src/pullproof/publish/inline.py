@@ -12,7 +12,7 @@ from pullproof.model.marker import Marker, fingerprint
 from pullproof.model.pull import InlineComment
 from pullproof.model.report import Evidence, Finding, Report
 from pullproof.model.text import count
-from pullproof.render import markdown
+from pullproof.render import markdown, probes
 from pullproof.render.causes import Cause
 from pullproof.render.markup import code, prose, suggestion
 
@@ -93,6 +93,8 @@ def _in_full(finding: Finding, position: Position, report: Report, forge: Forge)
     parts.append("\n".join(f"- {reason}" for reason in reasons))
     if finding.fix:
         parts.append(f"**Fix:** {prose(finding.fix)}")
+    if finding.probe:
+        parts.append(probes.markdown(finding.probe))
     if is_here and finding.suggestion is not None:
         parts.append(suggestion(finding.suggestion, forge.suggestion_fence(1)) or "")
     return "\n\n".join(filter(None, [*parts, markdown.byline(replace(finding, label=None))]))

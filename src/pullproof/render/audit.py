@@ -174,11 +174,17 @@ def _notes(finding: Finding) -> list[str]:
 
 def _snippets(finding: Finding) -> list[Json]:
     places: list[Finding | Evidence] = [finding, *finding.evidence]
-    return [
+    quoted = [
         {"content": at.excerpt.text, "language": _language(at.path), "caption": _location(at)}
         for at in places
         if at.excerpt and at.path
     ]
+    if probe := finding.probe:
+        caption = f"probe {probe.path}, run by `{probe.command}`"
+        quoted.append(
+            {"content": probe.code, "language": _language(probe.path), "caption": caption}
+        )
+    return quoted
 
 
 def _statistics(report: Report, entries: Sequence[Json]) -> Json:

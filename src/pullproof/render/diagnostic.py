@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from pullproof.model.probe import Reproduction
 from pullproof.model.report import Evidence, Excerpt, Finding
 from pullproof.render.causes import Cause
+from pullproof.render.probes import code_lines
 from pullproof.render.terminal import inert, paint, width
 
 _MAX_EVIDENCE = 4
@@ -58,6 +60,8 @@ def diagnostic(cause: Cause, colour: bool, everything: bool) -> list[str]:
         block.remark("note", note)
     for kind, text in _closing_remarks(cause, everything):
         block.remark(kind, text)
+    if finding.probe and (finding.is_active or everything):
+        block.listing(finding.probe)
     return [header(finding, colour), *block.lines]
 
 
@@ -119,6 +123,11 @@ class _Block:
 
     def remark(self, kind: str, text: str) -> None:
         self._add(f"{'':{self._gutter}} =", f"{paint(kind, 'bold', self._colour)}: {inert(text)}")
+
+    def listing(self, probe: Reproduction) -> None:
+        """Without a gutter, so that it can be copied."""
+        self.remark("probe", f"save as {probe.path}, and run `{probe.command}`")
+        self.lines += ["", *(f"    {line}".rstrip() for line in code_lines(probe))]
 
     def quote(self, line: int | None, quoted: Excerpt, mark: str, note: str, style: str) -> None:
         start, end = quoted.column - 1, quoted.end_column - 1

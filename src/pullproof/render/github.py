@@ -26,7 +26,8 @@ def render(report: Report, view: View) -> str:
 def _command(remark: Remark) -> str:
     values = {"file": remark.path, "line": remark.line, "title": f"pullproof {remark.rule}"}
     properties = ",".join(f"{key}={_property(str(v))}" for key, v in values.items() if v)
-    return f"::{_COMMANDS[remark.level]} {properties}::{remark.text.replace('%', '%25')}"
+    text = remark.text.replace("%", "%25").replace("\n", "%0A")
+    return f"::{_COMMANDS[remark.level]} {properties}::{text}"
 
 
 def _property(value: str) -> str:

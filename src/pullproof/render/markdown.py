@@ -9,7 +9,7 @@ from pullproof.model.marker import fingerprint
 from pullproof.model.report import Evidence, Finding, Report
 from pullproof.model.severity import GRAVE_GATES
 from pullproof.model.text import count
-from pullproof.render import differences
+from pullproof.render import differences, probes
 from pullproof.render.causes import Cause, causes, gap_lines, is_worth_a_line
 from pullproof.render.markup import code, link, prose
 from pullproof.render.mermaid import mermaid
@@ -92,6 +92,7 @@ def summary(report: Report, page: Page) -> str:
 
     opening = _opening(report, page)
     rest = [
+        _Section("Probes", _probe_rows(report)),
         _Section("Behaviour", _difference_rows(report), _DIFFERENCE_COLUMNS),
         _Section("For the reviewer", _brief(report, page)),
         _Section(
@@ -109,13 +110,20 @@ def summary(report: Report, page: Page) -> str:
     ]
     closing = [section.within(page.limit // _SECTION_SHARE) for section in rest]
     if _size(graph := mermaid(report)) <= page.limit // _SECTION_SHARE:
-        closing.insert(3, graph)
+        closing.insert(4, graph)
     if report.subject.pull and any(finding.blocks for finding in report.findings):
         closing.append("If a finding is wrong, a maintainer can comment `/pullproof waive ID`.")
     room = page.limit - sum(_size(part) + 2 for part in (*opening, *closing))
     active = rows(lambda f: f.blocks) + rows(lambda f: f.warns)
     findings = _Section("Findings", active, _COLUMNS).within(room)
     return "\n\n".join(filter(None, (*opening, findings, *closing)))
+
+
+def _probe_rows(report: Report) -> list[str]:
+    """A table cannot hold a block of code, so they stand below it."""
+    found = [(f.message, f.probe) for f in report.findings if f.probe and f.is_active]
+    found += [(claim.text, claim.probe) for claim in report.claims if claim.probe]
+    return [f"{prose(about, 200)}\n\n{probes.markdown(probe)}\n" for about, probe in found]
 
 
 def _is_deferred(finding: Finding) -> bool:

@@ -6,6 +6,7 @@ and comment openers there.
 """
 
 import re
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from pullproof.model.secrets import mask
@@ -13,6 +14,8 @@ from pullproof.render.terminal import inert
 
 _BREAK = "\u200b"
 _READ_RAW = re.compile(r"@(?=\w)|<(?=!--)")
+# A decorator or an annotation opens its line, and must survive being pasted.
+_READ_RAW_IN_CODE = re.compile(r"(?<=\S )@(?=\w)|<(?=!--)")
 _PIECE = re.compile(r"`(?P<code>[^`]+)`|[^\s`]+|`")
 _ACTIVE_WORD = re.compile(r"@|[#!%&~$^][\w\"']|:\S|www\.|[A-Z]-\d|\bgh-\d|^/|\[\[", re.IGNORECASE)
 _PUNCTUATION = re.compile(r"[\\`*_\[\]<>|~&$#{}]")
@@ -74,6 +77,15 @@ def safe_url(url: str | None) -> str | None:
     if not url or not url.lower().startswith(("https://", "http://")):
         return None
     return quote(url, safe="%/:=&?~#+,;", errors="replace")
+
+
+def _defused_code(line: str) -> str:
+    return _COMMAND_LINE.sub(rf"{_BREAK}\g<0>", _READ_RAW_IN_CODE.sub(rf"\g<0>{_BREAK}", line))
+
+
+def block(lines: Sequence[str], language: str) -> str:
+    """Lines of code in a fence that none of them can close. None reads as a command to a bot."""
+    return "\n".join((f"```{language}", *map(_defused_code, lines), "```"))
 
 
 def suggestion(replacement: str, fence: str | None) -> str | None:

@@ -9,6 +9,7 @@ from pullproof.model.marker import fingerprint
 from pullproof.model.report import Evidence, Finding, Report
 from pullproof.model.secrets import mask
 from pullproof.model.text import count
+from pullproof.render import probes
 from pullproof.render.causes import causes
 from pullproof.render.terminal import inert
 from pullproof.render.view import View
@@ -53,11 +54,12 @@ def _remark(finding: Finding, others: Sequence[Finding]) -> Remark:
     also = (Evidence(path=f.path, line=f.line, note=f.message) for f in others[:_MAX_RELATED])
     more = f"; so too at {count(len(others), 'other place')}" if others else ""
     fix = f". Fix: {finding.fix}" if finding.fix else ""
+    probe = f"\n\n{probes.plain(finding.probe)}" if finding.probe else ""
     return Remark(
         id=finding.id,
         rule=finding.rule,
         level="error" if finding.blocks else "warning" if finding.warns else "note",
-        text=_plain(finding.message.rstrip(".") + more + fix),
+        text=_plain(finding.message.rstrip(".") + more + fix) + probe,
         path=finding.path,
         line=finding.line if finding.path else None,
         related=tuple(

@@ -112,7 +112,7 @@ class PythonProject(Project):
         home = next(filter(virtualenvs.python_in, [*poetry, *active]), None)
         return (home, home) if home else None
 
-    def _python(self) -> str:
+    def python(self) -> str:
         if self._environment and (python := virtualenvs.python_in(self._environment[1])):
             return str(self._environment[0] / python)
         return "python3" if self.survey.on_path("python3") else "python"
@@ -123,7 +123,7 @@ class PythonProject(Project):
 
     def _start(self, program: str) -> list[str] | None:
         if self._has(program):
-            return [self._python(), "-m", program]
+            return [self.python(), "-m", program]
         return [program] if self.survey.on_path(program) else None
 
     @cached_property
@@ -146,9 +146,9 @@ class PythonProject(Project):
         if self._uses_unittest():
             recipe = self.survey.test_recipe(self.folder, "unittest")
             options = recipe.arguments if recipe else self._discovery()
-            return [Unittest(self.folder, self._python(), options)]
+            return [Unittest(self.folder, self.python(), options)]
         recipe = self.survey.test_recipe(self.folder, "pytest") or Recipe({}, [])
-        start = self._start("pytest") or [self._python(), "-m", "pytest"]
+        start = self._start("pytest") or [self.python(), "-m", "pytest"]
         targets = [word for word in recipe.arguments if self._is_tested_path(word)]
         options = [word for word in recipe.arguments if word not in targets]
         options += (f"--ignore={os.path.relpath(folder, self.folder)}" for folder in self._nested)
@@ -206,7 +206,7 @@ class PythonProject(Project):
         recipe = self._recipe_of(kind)
         if kind in (Pyright, Ty) and self._environment:
             option = "--pythonpath" if kind is Pyright else "--python"
-            return [option, self._python(), *(recipe.arguments if recipe else ())]
+            return [option, self.python(), *(recipe.arguments if recipe else ())]
         if recipe and "--fix" not in recipe.arguments:
             return recipe.arguments
         names_its_files = re.search(r"^(?:files|packages|modules)\s*=", self._mypy_settings(), re.M)

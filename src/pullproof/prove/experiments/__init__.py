@@ -15,6 +15,7 @@ Experiment = Callable[[Session, Proof], Proof]
 EXPERIMENTS = (
     "tests",
     "diagnostics",
+    "probes",
 )
 
 

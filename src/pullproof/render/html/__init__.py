@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from pullproof.model.brief import LABELS, BriefItem
+from pullproof.model.probe import Reproduction
 from pullproof.model.report import Claim, Evidence, Excerpt, Report
 from pullproof.model.subject import Description
 from pullproof.model.text import count
@@ -12,6 +13,7 @@ from pullproof.render.html.description import described
 from pullproof.render.html.diff import Diff
 from pullproof.render.html.graph import graph
 from pullproof.render.html.tags import Content, Html, badge, link, page, prose, tag
+from pullproof.render.probes import code_lines
 from pullproof.render.promises import state_of
 from pullproof.render.reach import edges
 from pullproof.render.view import View
@@ -154,9 +156,18 @@ def _finding(cause: Cause, diff: Diff) -> Html:
         _evidence([own] * bool(own.path or own.excerpt) + list(finding.evidence), diff),
         _evidence(also, diff, _MAX_PLACES),
         tag("p", tag("strong", "Fix: "), prose(finding.fix)) if finding.fix else None,
+        _probe(finding.probe) if finding.probe else None,
         tag("p.quiet", f"{finding.rule} · {finding.confidence} · id {finding.id}"),
         name="chosen",
     )
+
+
+def _probe(probe: Reproduction) -> Content:
+    how = prose(f"save as `{probe.path}`, and run `{probe.command}`")
+    return [
+        tag("p", tag("strong", "Probe: "), how),
+        tag("pre", [[line, Html("\n")] for line in code_lines(probe)]),
+    ]
 
 
 def _evidence(evidence: Sequence[Evidence], diff: Diff, most: int = _MAX_EVIDENCE) -> Content:

@@ -13,6 +13,7 @@ from pullproof.model import report as model
 from pullproof.model.behaviour import Difference
 from pullproof.model.brief import BriefItem
 from pullproof.model.cochange import MissingCochange
+from pullproof.model.probe import Reproduction
 from pullproof.model.review import ReviewSection
 from pullproof.model.rules.review import CLAIM_UNFULFILLED
 from pullproof.model.sections import ApiChanges, DeadSymbol, ImpactSection
@@ -59,6 +60,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     label: str | None = None
     pattern: str | None = None
     cause: str | None = None
+    probe: Reproduction | None = None
 
     @property
     def blocks(self) -> bool:
@@ -132,6 +134,7 @@ def public_finding(finding: model.Finding) -> Finding:
         label=finding.label,
         pattern=finding.pattern,
         cause=finding.cause,
+        probe=finding.probe,
     )
 
 

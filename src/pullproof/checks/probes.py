@@ -1,0 +1,132 @@
+"""What did the probes show? This reads evidence, and runs nothing."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from pullproof.checks.check import Check
+from pullproof.checks.context import Context
+from pullproof.checks.result import CheckResult, Settlement
+from pullproof.claims.document.sentences import Sentence
+from pullproof.claims.types import Compatible, Fixes, SameBehaviour
+from pullproof.claims.verify.outcome import Shown
+from pullproof.model.probe import ProbeRun
+from pullproof.model.report import Evidence, Finding, Gap
+from pullproof.model.rule import rules_in
+from pullproof.model.rules import probes as rules
+from pullproof.model.text import count
+
+# Words by which an author gives up the old behaviour, as against adding to it.
+_GIVES_UP = re.compile(
+    r"\bno longer\b|\bnow (?:raise|throw|reject|refuse|return|require|fail|give|round|default)"
+    r"|\binstead of\b|\bon purpose\b|\bintentional|\bdeliberate|(?<!no )(?<!non-)\bbreaking\b"
+    r"|^\w+(?:\(.*\))?!:",
+    re.IGNORECASE,
+)
+_OF_AN_ERROR = re.compile(r"\bno longer (?:crash|fail|raise|throw|panic|hang)", re.IGNORECASE)
+_WORD = re.compile(r"\w+")
+
+
+def run(context: Context) -> CheckResult:
+    runs = [each for proof in context.evidence.proofs for each in proof.probes]
+    judged = [(each, finding) for each in runs if (finding := _finding(each, context))]
+    return CheckResult(
+        findings=tuple(finding for _, finding in judged),
+        gaps=tuple(
+            Gap(reason="probe_shows_nothing", message=f"the probe `{each.name}` {each.why}")
+            for each in runs
+            if each.why
+        ),
+        settlements=tuple(s for each, found in judged for s in _settlements(each, found, context)),
+        summary=f"{count(len(runs), 'probe')} run",
+    )
+
+
+def what_was_seen(run: ProbeRun) -> Evidence:
+    """One line on what a probe did on each side."""
+    before = "fails on the old code" if run.applies_before else "cannot apply to the old code"
+    said = {
+        "regression": "passes on the old code, and fails on the new",
+        "fails": f"{before}, and fails on the new",
+        "fixed": f"{before}, and passes on the new",
+        "holds": "passes on the old code and on the new",
+    }[run.outcome]
+    verb = "reproduced: " if run.outcome in ("regression", "fails") else ""
+    failure = f": {run.failure}" if verb and run.failure else ""
+    return Evidence(note=f"{verb}the probe {said} ({count(run.runs, 'run')}){failure}")
+
+
+def _finding(run: ProbeRun, context: Context) -> Finding | None:
+    called = f"`{run.test}` of `{run.name}`" if run.test else f"`{run.name}`"
+    if run.outcome == "regression":
+        finding = _regression(run, called, context)
+    elif run.outcome == "fails":
+        still = "still fails" if run.applies_before else "fails"
+        fix = "mend the code, or the probe if it expects the wrong thing"
+        finding = rules.FAULT_REPRODUCED.finding(run.name, f"{called} {still}", fix=fix)
+    elif run.outcome == "fixed":
+        finding = rules.PROBE_PASSES.finding(run.name, f"{called} passes only with this change")
+    else:
+        return None
+    path, line = _changed_place(run, context)
+    evidence = (what_was_seen(run), *finding.evidence)
+    return replace(finding, path=path, line=line, evidence=evidence, probe=run.reproduction)
+
+
+def _regression(run: ProbeRun, called: str, context: Context) -> Finding:
+    finding = rules.REGRESSION_REPRODUCED.finding(
+        run.name,
+        f"{called} passed before this change, and fails now",
+        fix="mend the code, or say in the description what no longer works",
+    )
+    if sentence := _owns_up(run, context):
+        meant = Evidence(note=f'the description says that it is meant: "{sentence.text}"')
+        return replace(finding.demote(), evidence=(meant,), fix=None)
+    return finding
+
+
+def _owns_up(run: ProbeRun, context: Context) -> Sentence | None:
+    """A sentence that gives up the old behaviour of something that the probe uses."""
+    used = _changed_names(context) & set(_WORD.findall(run.reproduction.code))
+    for statement in context.description.statements:
+        text = statement.sentence.text
+        promises_sameness = any(isinstance(c, Compatible | SameBehaviour) for c in statement.claims)
+        if statement.sentence.templated or promises_sameness or _OF_AN_ERROR.search(text):
+            continue
+        if _GIVES_UP.search(text) and not used.isdisjoint(_WORD.findall(text)):
+            return statement.sentence
+    return None
+
+
+def _changed_names(context: Context) -> set[str]:
+    return {word for change in context.analysis.changes for word in _WORD.findall(change.subject)}
+
+
+def _changed_place(run: ProbeRun, context: Context) -> tuple[str | None, int | None]:
+    """The first added line in a function that the probe names, if it names one."""
+    words = set(_WORD.findall(run.reproduction.code))
+    for file in context.analysis.changed_sources:
+        if file.path == run.reproduction.path or not file.new_path:
+            continue
+        named = [
+            d for d in context.analysis.definitions("head", file.path) or () if d.name in words
+        ]
+        for number, _ in file.added():
+            if any(each.first_line <= number <= each.last_line for each in named):
+                return file.path, number
+    return None, None
+
+
+def _settlements(run: ProbeRun, finding: Finding, context: Context) -> Iterator[Settlement]:
+    asserted = context.description.asserted
+    if run.outcome == "regression" and finding.blocks:
+        for kind in (SameBehaviour, Compatible):
+            yield from (Settlement(claim, finding) for _, claim in asserted(kind))
+    fixes = [claim for _, claim in asserted(Fixes) if claim.what == "behaviour"]
+    if run.outcome == "fixed" and run.applies_before:
+        what = f"`{run.name}` fails without the change, and passes with it"
+        yield from (Settlement(c, Shown(what, finding.evidence, by_running=True)) for c in fixes)
+
+
+CHECK = Check(name="probes", run=run, rules=rules_in(rules))

@@ -1,0 +1,99 @@
+"""The new code, broken on purpose where it changed. A probe that does not notice never ran it."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from tree_sitter import Node
+
+from pullproof.languages import family_of, language_of
+from pullproof.languages.api.facts import Definition
+from pullproof.model.change import FileChange
+from pullproof.prove.session import Session
+from pullproof.prove.versions import Version
+
+_FUNCTIONS = ("function", "method", "constructor")
+# By family of languages: a first statement that ends a function, and leaves it compiling.
+_TRAPS = {
+    "python": b'raise SystemExit("reached")',
+    "ecmascript": b'throw new Error("reached");',
+    "go": b'panic("reached");',
+    "rust": b'if true { panic!("reached"); }',
+    "jvm": b'if (true) throw new Error("reached");',
+}
+_DOES_NOTHING = re.compile(
+    r"""\s*(?:$|#(?!\[)|//|/?\*|(?:import|from|use|using|package)\b|[])}]+[,;]?$|"[\w./-]+"$)"""
+)
+
+
+def versions(session: Session, ignoring: str) -> Iterator[Version]:
+    """First with a trap in each changed function. Then with the other changed files unloadable."""
+    head = session.versions.head
+    trapped: dict[str, bytes] = {}
+    others: list[str] = []
+    for file in session.subject.change.files:
+        source = head.tree.read(file.path)
+        if source is None or file.path == ignoring or file.path not in session.versions.code:
+            continue
+        definitions = session.analysis.definitions("head", file.path) or ()
+        functions = [each for each in definitions if each.kind in _FUNCTIONS]
+        edits = list(_edited_lines(file))
+        changed = [each for each in functions if any(_holds(each, line) for line in edits)]
+        bodies = _bodies(file.path, source, changed)
+        if bodies:
+            trapped[file.path] = _with_traps(file.path, source, bodies)
+        is_outside = any(not any(_holds(each, line) for each in changed) for line in edits)
+        if is_outside or len(bodies) < len(changed):
+            others.append(file.path)
+    if trapped:
+        yield head.edited(trapped, "")
+    if others:
+        yield head.broken(others, "")
+
+
+def _holds(function: Definition, line: int) -> bool:
+    return function.first_line <= line <= function.last_line
+
+
+def _edited_lines(file: FileChange) -> Iterator[int]:
+    """In the head: each added line of code, and the line before each removed one."""
+    for hunk in file.hunks:
+        number = hunk.new_start
+        for line in hunk.lines:
+            if line[0] != " " and not _DOES_NOTHING.match(line[1:]):
+                is_replaced = line[0] == "-" and any(each[0] == "+" for each in hunk.lines)
+                yield number if line[0] == "+" or is_replaced else number - 1
+            if line[0] != "-":
+                number += 1
+
+
+def _bodies(path: str, source: bytes, functions: Sequence[Definition]) -> list[Node]:
+    """The block of each function that can take a trap."""
+    language = language_of(path)
+    if not (functions and language and language.family in _TRAPS) or language.name == "kotlin":
+        return []
+    root = language.load().read(path, source).root
+    nodes = (root.descendant_for_byte_range(each.start, each.end) for each in functions)
+    return [body for node in nodes if node and (body := _body_of(node))]
+
+
+def _body_of(node: Node) -> Node | None:
+    """It may lie below an `export`, a decorator or a variable. A constructor's cannot take one."""
+    while node.child_by_field_name("body") is None:
+        if not node.named_children:
+            return None
+        node = node.named_children[-1]
+    body = node.child_by_field_name("body")
+    return body if body and body.type.endswith("block") else None
+
+
+def _with_traps(path: str, source: bytes, bodies: Sequence[Node]) -> bytes:
+    trap = _TRAPS[family_of(path) or ""]
+    for body in sorted(bodies, key=lambda body: -body.start_byte):
+        start = body.start_byte
+        if source[start : start + 1] == b"{":
+            source = source[: start + 1] + trap + source[start + 1 :]
+        else:
+            indent = source[source.rfind(b"\n", 0, start) + 1 : start]
+            separator = b"; " if indent.strip() else b"\n" + indent
+            source = source[:start] + trap + separator + source[start:]
+    return source
