@@ -91,7 +91,7 @@ class Dependencies:
         if not (new and file.old_path):
             return new
         known = _families(_imports(file.old_path, manager, self._base), manager)
-        return list(filter(lambda each: manager.family(each.name) not in known, new))
+        return [each for each in new if manager.family(each.name) not in known]
 
     def _lacking(
         self, name: str, source: str, ecosystem: Ecosystem, manager: PackageManager
@@ -168,6 +168,7 @@ class Dependencies:
     def _uses(
         self, gone: Dependency, manifest: str, ecosystem: Ecosystem, manager: PackageManager
     ) -> Iterator[tuple[str, Import]]:
+        """The imports that the removed dependency served, and that nothing else serves now."""
         head, base, like = self._head, self._base, f"any{ecosystem.suffixes.split()[0]}"
         folder = paths.folder_of(manifest)
         if paths.file_name(folder) in ("requirements", "gradle"):
@@ -265,6 +266,8 @@ def _is_in_own_folder(family: str, source: str) -> bool:
 
 
 def _manifests(ecosystem: Ecosystem, side: Project) -> list[str]:
+    """The repository's own manifests of this ecosystem."""
+
     def find() -> list[str]:
         names = f"{ecosystem.manifests} {ecosystem.other_manifests} {ecosystem.workspace_files}"
         endings = tuple(name.rpartition("*")[2] for name in names.split())

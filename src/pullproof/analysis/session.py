@@ -160,6 +160,7 @@ class Analysis:
 
     @cached_property
     def _bar(self) -> tuple[Sequence["Shortcut"], Sequence[Gap]]:
+        """The lowered bars and their gaps. Most changes touch no such file, and load no reader."""
         if not any(holds_commands(f.path) or holds_settings(f.path) for f in self.change.files):
             return (), ()
         from pullproof.analysis.shortcuts.bar import LoweredBar

@@ -43,7 +43,7 @@ def missing(description: ParsedDescription, facts: Facts) -> list[str]:
 def _bullets(
     files: Sequence[FileChange], notable: Sequence[Consequence], facts: Facts
 ) -> list[str]:
-    """One for each file, but one for many files of a folder of which there is no more to say."""
+    """A bullet for each file. Many plain files of one folder share a bullet."""
     details = _details_by_path(files, notable, facts)
     folders: dict[tuple[str, str], list[FileChange]] = defaultdict(list)
     for file in sorted(files, key=lambda f: (_ORDER.index(facts.purposes[f.path]), f.path)):
@@ -100,6 +100,7 @@ def _is_claimable(path: str) -> bool:
 
 
 def _details(file: FileChange, notes: Collection[Consequence], facts: Facts) -> Iterator[str]:
+    """What is worth saying of one file, as phrases that follow its name."""
     if file.status != "renamed" and facts.purposes[file.path] == "code":
         yield from _symbols(file, notes, facts)
     dependencies = [note.subject for note in notes if note.kind == "dependency"]

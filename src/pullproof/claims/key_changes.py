@@ -123,6 +123,7 @@ def claimed_paths(bullet: str) -> Iterator[tuple[str, str]]:
 
 
 def _is_path(path: str) -> bool:
+    """Only `a/b.c` and `a/b/` count. Shorter forms are too often something else."""
     if _NOT_A_PATH.search(path) or "/" not in path:
         return False
     if path.endswith("/"):

@@ -83,6 +83,7 @@ class Classifier:
         ]
 
     def _by_language(self, item: ApiChange) -> ApiChange:
+        """Lets the language's own rules of compatibility overrule the general answer."""
         change = item.change
         if paths.is_test(change.path) or change.before.kind == "reexport":
             return item
@@ -142,6 +143,7 @@ class Classifier:
         return isinstance(inherited, Symbols)
 
     def _removal_bucket(self, change: SymbolChange, impact: Impact) -> Bucket | None:
+        """Sorts a removal by what still uses the symbol. None if it was probably renamed."""
         sites = impact.open_sites
         if self._head.is_unparsed(change.path, change.before.name):
             return "uncertain_removals"
@@ -152,6 +154,7 @@ class Classifier:
         return "removed_unresolved" if reads and not impact.unsearched else "removed"
 
     def _modified(self, change: SymbolChange) -> ApiChange:
+        """The release that a change to a symbol's declaration, value or body calls for."""
         was, now = change.before, change.after
         if (
             Trait.PROPERTY in was.traits
@@ -214,6 +217,7 @@ def lost_names(comparison: Comparison) -> list[tuple[str, str]]:
 
 
 def section(found: Sequence[ApiChange], lost: Sequence[str], comparison: Comparison) -> ApiChanges:
+    """The report's account of the API. `lost` names what manifests no longer offer."""
     entries: dict[str, list[ApiEntry]] = defaultdict(list, added=[], removed=[], modified=[])
     moved = []
     for item in found:

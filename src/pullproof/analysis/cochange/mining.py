@@ -40,6 +40,7 @@ class Mined(Struct, frozen=True):
 
 
 def sources_of(change: Change) -> dict[str, list[int]]:
+    """Each changed path, with the lines that it loses, whose commits blame can find."""
     sources: dict[str, list[int]] = {path: [] for file in change.files for path in file.paths}
     for file in change.files:
         if file.old_path in file.paths:
@@ -154,6 +155,7 @@ class _Miner:
         touched: Mapping[str, Sequence[str]],
         totals: Mapping[str, int],
     ) -> Iterator[Pair]:
+        """The partners of one changed file that pass the thresholds."""
         commits = [commit for commit in evidence.commits if commit.id in files]
         if len(commits) < max(1, self.options.min_denominator):
             self.diagnostics.count("skipped_min_denominator", "below_min_denominator")

@@ -110,16 +110,14 @@ def _grouped(outline: Outline, project: Project, path: str | None) -> Groups:
 
 
 def _key(definition: Definition, project: Project, path: str) -> Key:
-    pack = project.pack(path)
-    static = pack.members.separates == "statics" and Trait.STATIC in definition.traits
-    separate = pack.members.separates == "fields" and definition.kind == "field"
-    apart = (
-        static
-        or separate
-        or (pack.members.separates == "methods" and definition.kind in VALUE_KINDS)
-    )
+    """Definitions with one key are one symbol. Some languages let two members share a name."""
+    is_apart = {
+        "statics": Trait.STATIC in definition.traits,
+        "fields": definition.kind == "field",
+        "methods": definition.kind in VALUE_KINDS,
+    }.get(project.pack(path).members.separates or "", False)
     name = definition.signature if definition.kind == "impl" else definition.name
-    return definition.namespace, definition.owner, name, apart
+    return definition.namespace, definition.owner, name, is_apart
 
 
 def _touched(group: Iterable[Definition], lines: EditedLines) -> bool:
@@ -127,6 +125,7 @@ def _touched(group: Iterable[Definition], lines: EditedLines) -> bool:
 
 
 def _difference(old: Sequence[Definition], new: Sequence[Definition]) -> ChangeKind:
+    """The most far-reaching way in which a symbol that both sides have differs."""
     if {_interface(d) for d in old} != {_interface(d) for d in new}:
         return "signature"
     if old[0].kind in VALUE_KINDS and [d.content for d in old] != [d.content for d in new]:

@@ -134,6 +134,7 @@ class HeadWithRemovals(Project):
         )
 
     def _exported_names(self, path: str, binding: Import) -> list[str]:
+        """The names that an import passed on at the base, with a wildcard spelled out."""
         if binding.name != WILDCARD:
             return [binding.name] if binding.name else []
         scope = self._base.resolver.scope_of_import(path, binding)

@@ -157,6 +157,7 @@ class Finder:
                     counted[name] -= max(len(_whole(name).findall(body)) - 1, 0)
 
     def _counts(self, path: str, names: set[str]) -> Counter[str]:
+        """How often each name stands in the file. For few names, searching beats splitting."""
         code = self._code(path, self._project.read(path) or b"")
         if len(names) > _FEW_NAMES:
             words = (word.decode(errors="replace") for word in _split(code))

@@ -51,6 +51,7 @@ class Liveness:
         return self._project.pack(symbol.path).conventions.spellings(symbol.definition)
 
     def _usage(self, symbol: Symbol, holders: dict[str, set[str]]) -> Usage:
+        """The strongest use that any file shows. `holders` has the files that hold each word."""
         found: set[Usage] = set()
         for word in self._spellings(symbol):
             for path in sorted(holders.get(word, ()), key=paths.is_test):
@@ -59,13 +60,9 @@ class Liveness:
                     return "live"
         if self._is_member_of_a_contract(symbol):
             return "live"
-        return (
-            "unverified"
-            if "unverified" in found
-            else "test_only"
-            if "test_only" in found
-            else "dead"
-        )
+        if "unverified" in found:
+            return "unverified"
+        return "test_only" if "test_only" in found else "dead"
 
     def _use_in(self, path: str, word: str, symbol: Symbol) -> Usage:
         """What one file that holds the symbol's name shows of whether it is used."""
@@ -102,6 +99,7 @@ class Liveness:
         return any(path != module for path in holders)
 
     def _is_reached_unnamed(self, symbol: Symbol) -> bool:
+        """Whether a framework, a default import or a name built at run time may reach it."""
         project, definition = self._project, symbol.definition
         pack, outline = project.pack(symbol.path), project.outline(symbol.path)
         if pack.conventions.is_entry(symbol, project) or not self._spellings(symbol):

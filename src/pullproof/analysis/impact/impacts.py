@@ -30,7 +30,10 @@ class Impact(Struct, frozen=True):
 
 
 def impacts(comparison: Comparison) -> Iterator[Impact]:
-    """Removals come first: they are the quickest to judge, and the likeliest to block."""
+    """Each removed or redeclared symbol, with its users judged.
+
+    Removals come first: they are the quickest to judge, and the likeliest to block.
+    """
     origins = [change for change in comparison.changes if _is_origin(change, comparison)]
     origins += comparison.with_removals.lost_exports()
     _search_together(origins, comparison)
@@ -168,6 +171,7 @@ def _dangling_imports(comparison: Comparison) -> Iterator[Impact]:
 
 
 def _imports_of(lost: str, path: str, comparison: Comparison) -> Iterator[Site]:
+    """The imports in `path` that led to the deleted file `lost`, and now lead nowhere."""
     head = comparison.head
     for binding in head.outline(path).imports:
         scope = head.resolver.scope_of_import(path, binding)

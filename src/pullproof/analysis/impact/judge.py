@@ -113,7 +113,7 @@ class Judge(ABC):
         return path == home or any(path in self.view.files_containing(word, home) for word in words)
 
     def _on_subtype(self, path: str, reference: Reference) -> bool:
-        """The declared type lacks the member, so the code relies on that of a subtype."""
+        """Whether the receiver is declared as a base of the symbol's type, and may be narrowed."""
         if not (self.pack.members.narrows_types and self.change.after.owner):
             return False
         types = self.view.resolver.types
@@ -135,6 +135,7 @@ class Judge(ABC):
     def _unresolved(
         self, path: str, reference: Reference, value: Value, fault: str, *, faint: bool = False
     ) -> Site:
+        """A site for a reference that only shares the symbol's name. It is never broken."""
         module = value.module if isinstance(value, Unknown) else ""
         why = f"`{module}` could not be followed" if module else "its receiver's type is not known"
         if isinstance(value, Missing):
@@ -157,6 +158,7 @@ class Judge(ABC):
         link: Link | None = None,
         weight: Weight = "impacted",
     ) -> Site:
+        """The site of a judged reference. A doubt turns "broken" into "unproven" here."""
         if judgement.fit == "broken":
             doubt = reference.doubt or self._subtype_may_define_it(path, reference)
             judgement = verdict(judgement.reason, doubt)

@@ -43,6 +43,7 @@ class RemovalJudge(Judge):
         return f"`{self.change.subject}` is gone"
 
     def _was_it(self, value: Value) -> bool:
+        """Whether the value, found with the removals put back, is the removed symbol."""
         if not isinstance(value, Symbols):
             return False
         change = self.change
@@ -51,6 +52,7 @@ class RemovalJudge(Judge):
         return any(s.path == change.path and s.definition in change.old for s in value.items)
 
     def _could_fit(self, path: str, reference: Reference) -> bool:
+        """Whether a reference that only shares its name could have been a use, and now fail."""
         if self.comparison.has_moved(self.change) or Trait.OVERRIDE in self.change.before.traits:
             return False
         if self.pack.scoping.shared_namespaces and self._lost_its_type:

@@ -211,6 +211,7 @@ class SignatureJudge(Judge):
         return self._still_overrides(method, base.items)
 
     def _still_overrides(self, method: Symbol, bases: Sequence[Symbol]) -> Judgement | None:
+        """Judges a method against the changed ones that it overrides by name."""
         own, calls = method.definition, self.head.pack(method.path).calls
         did_match = _any_fits(calls.overrides(own, old) for old in self.change.old)
         verdicts = [calls.overrides(own, base.definition) for base in bases]

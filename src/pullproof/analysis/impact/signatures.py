@@ -66,6 +66,7 @@ class Call(NamedTuple):
         return only_hints and not self.pack.calls.is_compiled(self.path)
 
     def _misfit(self, now: Sequence[Attempt], did_fit: bool) -> Judgement:
+        """For a call that fits no callee. It is broken only if the change made it so."""
         judgements = [a.judgement for a in now]
         if doubtful := [judgement for judgement in judgements if judgement.fit == "unproven"]:
             return doubtful[0]
@@ -113,6 +114,7 @@ def _wants_other_type(taker: Parameter, previous: Parameter, moved: Parameter) -
 
 
 def _displaced(previous: Parameter, taker: Parameter, was: Definition, now: Definition) -> bool:
+    """Whether another parameter now takes the argument, and not `previous` under a new name."""
     if previous.name == taker.name or previous.kind in ("rest", "keyword_rest"):
         return False
     if taker.kind in ("rest", "keyword_rest"):
@@ -172,6 +174,7 @@ def compatibility(pack: Pack, change: SymbolChange) -> str | None:
 
 
 def _compatible(pack: Pack, was: Definition, now: Definition) -> str | None:
+    """Why `now` serves every user of `was`. None if it may not."""
     if _changes_more_than_parameters(pack, was, now):
         return None
     if was.kind not in CALLABLE_KINDS:

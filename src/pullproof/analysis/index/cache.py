@@ -33,6 +33,7 @@ def pack_version(language: languages.Language) -> str:
 
 
 def _stamp(*folders: Path) -> str:
+    """A checksum of the files' names, sizes and times, which changes when any is edited."""
     pending, stamps = [str(folder) for folder in folders], []
     while pending:
         for entry in os.scandir(pending.pop()):

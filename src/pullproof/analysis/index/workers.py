@@ -97,6 +97,7 @@ class _Worker:
             self._written = in_background(partial(_write, jobs, self._process.stdin, self._written))
 
     def next_reply(self) -> tuple[Question, Reply]:
+        """Waits for the oldest job. If no process could be started, this one does the work."""
         job = self.waiting.popleft()
         question = Question(job.file, job.name, job.lines)
         self.load -= len(job.source or b"")

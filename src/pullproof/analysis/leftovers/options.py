@@ -127,6 +127,7 @@ class Options:
         return names | {name.replace("_", "-") for name in names}
 
     def _setting(self, variable: str) -> Iterator[Leftover]:
+        """Where a variable is still set or documented, unless some configuration reads it."""
         rows = [(*row, role_of(row[0]) == "document") for row in self._lines(variable)]
         if any(options.reads(line, variable) and not is_document for *_, line, is_document in rows):
             return

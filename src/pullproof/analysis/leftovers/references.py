@@ -39,6 +39,7 @@ class References:
         self._files, self._gone, self._base, self._head = files, gone, base, head
 
     def left_behind(self) -> Iterator[Leftover]:
+        """What documents and settings still name of the files and commands that are gone."""
         names = {paths.file_name(path) for path in self._gone.paths}
         pages = {
             name.rpartition(".")[0] for name in names if name.endswith((".md", ".mdx", ".rst"))

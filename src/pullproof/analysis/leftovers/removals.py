@@ -76,6 +76,7 @@ class Removals:
 
 
 def commands_of(path: str, side: Project) -> Iterator[str]:
+    """The scripts of a manifest, or the targets of a Makefile."""
     if path.endswith(".json") and (ecosystem := ecosystem_of(path)) and ecosystem.manager:
         yield from ecosystem.manager.scripts(path, side)
     elif path.endswith(("akefile", ".mk")):

@@ -26,6 +26,7 @@ class Symbols:
         self._files, self._gone, self._base, self._head = files, gone, base, head
 
     def left_behind(self) -> Iterator[Leftover]:
+        """The strings and settings that still name a symbol that is gone."""
         for path, mention in (*self._in_tool_files(), *self._in_code()):
             if mention.need == "named" and mention.line in self._files.added_lines(path):
                 continue
@@ -51,6 +52,7 @@ class Symbols:
         return [m for m in self._files.mentions(path) if m.kind == "symbol"] + loose
 
     def _in_code(self) -> Iterator[tuple[str, Mention]]:
+        """The strings in source files that look up a name that is gone, as a mock's does."""
         by_family: dict[str | None, dict[str, str]] = {}
         for name, like in self._gone.names.items():
             by_family.setdefault(family_of(like), {})[name] = like

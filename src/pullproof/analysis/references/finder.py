@@ -105,6 +105,7 @@ class _Finder:
                     yield from self._still_used(path, binding)
 
     def _still_used(self, path: str, binding: Import) -> Iterator[Break]:
+        """The uses of a name whose import the change removes, and that nothing else binds."""
         head, name = self._head, binding.name.rstrip(":")
         validation = head.pack(path).validation
         for reference in head.references(path, name) if name.isidentifier() else ():
@@ -145,6 +146,7 @@ class _Finder:
             yield from self._new_faults(path, (r for r in sample if r.role == "key"))
 
     def _constrains_uses(self, change: SymbolChange) -> bool:
+        """Whether a type now takes other type arguments, or an interface has other keys."""
         if change.kind != "signature" or not self._is_checked(change.path):
             return False
         was, now, validation = change.before, change.after, self._head.pack(change.path).validation
@@ -201,6 +203,7 @@ class _Finder:
     # Obligations
 
     def obligations(self) -> Iterator[Break]:
+        """The types that no longer keep what a base, an interface or an enum asks of them."""
         types: dict[Symbol, None] = {}
         for change in self._comparison.changes:
             if not self._is_checked(change.path):

@@ -89,6 +89,7 @@ class Hierarchy:
         on_type: bool = False,
         bases_only: bool = False,
     ) -> Value:
+        """The type's own or inherited member, with the extensions that `scope` can see."""
         pack = self._project.pack(scope.path)
         found = self.declared(owner, name, on_type, bases_only)
         if isinstance(found, Missing) and (other := pack.members.other_name(name)):
@@ -110,11 +111,10 @@ class Hierarchy:
     def _find(self, owner: Symbol, name: str, on_type: bool, bases_only: bool) -> Value:
         own = () if bases_only else self.own(owner, name, on_type)
         pack = self._project.pack(owner.path)
-        if own and not (
-            pack.calls.overloads
-            if any(map(_is_method, own))
-            else pack.members.separates == "methods"
-        ):
+        # A method hides no overload of a base, nor a field a method where the two may share a name.
+        has_method = any(map(_is_method, own))
+        bases_add = pack.calls.overloads if has_method else pack.members.separates == "methods"
+        if own and not bases_add:
             return Symbols(own)
         inherited = self._inherited(owner, name, on_type)
         if own:
@@ -164,6 +164,7 @@ class Hierarchy:
         return [Symbol(p, d) for p in files for d in self._project.facts(p).named(name, qualified)]
 
     def _belongs(self, member: Symbol, owner: Symbol) -> bool:
+        """Whether a member that is declared outside the type's body is one of that type."""
         definition, type_ = member.definition, owner.definition
         if Trait.EXTENSION in definition.traits:
             return False

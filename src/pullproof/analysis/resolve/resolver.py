@@ -64,6 +64,7 @@ class Resolver:
         self._cycles = 0
 
     def meaning(self, path: str, reference: Reference) -> Value:
+        """What the reference means. An implicit receiver that has the name comes first."""
         chain = reference.chain
         if chain[0] in (UNKNOWN, LOCAL, LITERAL) and len(chain) == 1:
             return Unknown() if chain[0] == UNKNOWN else Foreign()
@@ -165,6 +166,7 @@ class Resolver:
         return value
 
     def _root(self, chain: Chain, scope: Scope) -> tuple[Value, Chain]:
+        """What the start of a chain means, and the steps that remain."""
         root = chain[0]
         if root == MODULE:
             pack = self.project.pack(scope.path)
@@ -401,6 +403,7 @@ class Resolver:
         return self.once(("export", path, owner, name), lambda: self._export(path, owner, name))
 
     def _export(self, path: str, owner: str, name: str) -> Value:
+        """What an importer gets by this name: a declaration, a submodule, or a wildcard's."""
         if self.project.language(path) is None:
             return Unknown(path)
         found = self._declared(path, owner, name, outward=True)
@@ -424,6 +427,7 @@ class Resolver:
         return None
 
     def _declared(self, path: str, owner: str, name: str, *, outward: bool) -> Value:
+        """What a module defines or imports by name. `outward` asks as an importer would."""
         if latest := self._overriding_import(path, owner, name, outward):
             return latest
         hidden = outward and not owner and self.project.outline(path).explicit_exports
@@ -468,6 +472,7 @@ class Resolver:
         )
 
     def _wildcards(self, scope: Scope, owner: str, name: str, *, outward: bool) -> Value:
+        """What a module's wildcard imports supply, or the doubt that one may."""
         doubt = self._doubt_of_file(scope.path, name, outward)
         found: list[Value] = []
         for binding in self._wildcards_for(scope.path, owner, name, outward):

@@ -144,6 +144,7 @@ class Search:
         return owners[-1] if supplied and definition.parameters else ""
 
     def _importers(self, path: str) -> set[str] | None:
+        """The files that may import this one. None if imports need not spell its name."""
         words = self._view.pack(path).scoping.module_words(path)
         if not words:
             return None
@@ -154,6 +155,7 @@ class Search:
         return {importer for importer in importers if self._head.exists(importer)}
 
     def _in_file(self, path: str, name: str) -> Iterator[tuple[str, Reference]]:
+        """The file's references by this name, and by any alias under which it imports it."""
         if (path, name) in self._seen:
             return
         self._seen.add((path, name))

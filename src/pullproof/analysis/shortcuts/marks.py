@@ -86,6 +86,7 @@ def _at(kind: Kind, file: FileChange, mark: Mark, message: str) -> Shortcut:
 
 
 def _silenced(file: FileChange, marks: Sequence[Mark]) -> Shortcut:
+    """One shortcut for a file's new suppressions. It is minor unless one covers the file."""
     blanket = [m for m in marks if _WHOLE_FILE.search(m.text) and file.status == "modified"]
     lines = dict(file.added())
     blanket = [m for m in blanket if lines[m.line].strip(" \t\r*/").endswith(m.text[-6:])]
@@ -97,6 +98,7 @@ def _silenced(file: FileChange, marks: Sequence[Mark]) -> Shortcut:
 
 
 def _other(file: FileChange, mark: Mark) -> Shortcut:
+    """For a debugger, a hook into the runner, code that detects tests, or an elision."""
     if mark.kind == "debugger":
         return _at("debugging", file, mark, f"`{mark.text}` is left in")
     if mark.kind == "runner-hook":

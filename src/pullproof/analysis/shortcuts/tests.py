@@ -146,6 +146,7 @@ class WeakenedTests:
 
     @cached_property
     def _idle_helpers(self) -> list[Test]:
+        """The new helpers that nothing calls. One may be a test that lost its mark."""
         changes = self._changes
         used = {id(each) for test in (*changes.new, *changes.new_helpers) for each in test.reached}
         had = {(changes.renamed.get(h.path), h.name) for h in changes.old_helpers}
@@ -206,8 +207,8 @@ class WeakenedTests:
             return []
         homes = self._words_of_other_growing_tests(new)
         homes += map(set, kept - had) if kept else [new.words]
-        gone = (row for row in old.rows if row.tokens not in kept)
-        return list(filter(lambda row: self._is_lost(row, homes), gone))[: len(had) - len(kept)]
+        lost = [row for row in old.rows if row.tokens not in kept and self._is_lost(row, homes)]
+        return lost[: len(had) - len(kept)]  # as many others were only edited
 
     def _is_lost(self, row: Row, homes: Sequence[set[str]]) -> bool:
         if self._retired.covers(row.tokens):

@@ -206,6 +206,7 @@ def _rank(assertion: Assertion) -> int:
 def _partners(
     lost: Sequence[Assertion], fresh: Sequence[Assertion]
 ) -> Iterator[tuple[Assertion, Assertion | None]]:
+    """Pairs each lost assertion with a fresh one about the same thing, best matches first."""
     scores = (
         (_likeness(old, new), i, j) for i, old in enumerate(lost) for j, new in enumerate(fresh)
     )

@@ -116,6 +116,7 @@ class TestChanges:
 
     @cached_property
     def gains(self) -> Gains:
+        """The assertions that are new. In a test whose table grew, all count as new."""
         pairs = self.pairs | self.helper_pairs
         had = {
             new: set(map(key_of, old.live))

@@ -103,6 +103,7 @@ class Test:
                 self.assertions += self._bound(replace(own, path=path), call, values)
 
     def _enter(self, path: str, call: Call, stack: Sequence[TestCase]) -> bool:
+        """Reads the helper that the call names as part of the test. False if there is none."""
         found = self._helpers.find(call.name, path, self.case)
         if found is None or len(stack) > _MAX_DEPTH or len(self.reached) > _MAX_HELPERS:
             return False
@@ -183,6 +184,7 @@ def can_fail(assertion: Assertion) -> bool:
 
 
 def _arguments(body: Body, call: Call) -> dict[str, Tokens]:
+    """What each parameter of a helper is given by this call, or else its default."""
     values = {name: default for name, default in body.parameters if default}
     names = [name for name, _ in body.parameters]
     for position, argument in enumerate(call.arguments):

@@ -76,6 +76,7 @@ def _questions(files: Sequence[tuple[str, Lines]]) -> Iterator[tuple[str, str | 
 def _read(
     project: Project, path: str | None, lines: Lines, more: Sequence[TestCase]
 ) -> TestFacts | None:
+    """A file's tests, with the bodies of those on `lines` and of `more`. None if unreadable."""
     if path is None or not (project.language(path) and project.pack(path).testing):
         return TestFacts()
     if lines and more:

@@ -61,6 +61,7 @@ def absent(use: Use, value: Missing, project: Project) -> Fault | None:
 
 
 def _qualified_name(use: Use, value: Missing, project: Project) -> Fault | None:
+    """For `a.b`: a fault if the type, module or namespace `a` surely has no `b`."""
     owner = project.resolver.held(project.evaluate(receiver_of(use.reference.chain), use.scope))
     if isinstance(owner, Instance):
         return _member(owner.type, use, project, on_type=False)
@@ -151,6 +152,7 @@ def _module(specifier: str, use: Use, project: Project) -> Fault | None:
 
 
 def _in_module(path: str, use: Use, project: Project) -> Fault | None:
+    """A fault if the module neither binds the name nor can gain it by any means we know."""
     name, validation = use.reference.chain[-1], _validation(use, project)
     if not (name.isidentifier() and validation.declares_whole_module(path, use)):
         return None
@@ -198,6 +200,7 @@ def _in_namespace(namespace: str, use: Use, project: Project) -> Fault | None:
 
 
 def _member(owner: Symbol, use: Use, project: Project, *, on_type: bool) -> Fault | None:
+    """A fault if the type surely lacks the member."""
     name, pack = use.reference.chain[-1].removeprefix(FIELD), project.pack(use.scope.path)
     if not name.isidentifier() or (use.reference.role == "write" and pack.members.open_objects):
         return None

@@ -38,6 +38,7 @@ def _may_be_on_implicit_receiver(reference: Reference) -> bool:
 
 
 def _hidden(use: Use, value: Symbols, project: Project) -> Fault | None:
+    """A fault if the member is out of this file's sight, in a language that enforces that."""
     path, pack, first = use.scope.path, project.pack(use.scope.path), value.items[0]
     if not (pack.validation.enforces_visibility and first.definition.owner):
         return None
@@ -51,6 +52,7 @@ def _hidden(use: Use, value: Symbols, project: Project) -> Fault | None:
 
 
 def _type_arguments(use: Use, value: Symbols, project: Project) -> Fault | None:
+    """A fault if a generic type or function is given too few or too many of them."""
     given, first = use.reference.type_arguments, value.items[0]
     if given is None or len(value.items) > 1 or first.definition.name != use.name:
         return None

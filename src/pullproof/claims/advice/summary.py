@@ -19,6 +19,7 @@ _ON_TOPIC = ("changes", "other", "background")
 
 
 def faults(settled: Sequence[Settled], facts: Facts) -> Iterator[tuple[Sentence, Fault]]:
+    """The bullets that match nothing in the diff, or else a description that is off topic."""
     body = [each for each in settled if each.statement.sentence.location != TITLE]
     if not body or not facts.subject.change.complete:
         return

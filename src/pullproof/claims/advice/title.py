@@ -107,6 +107,7 @@ def _off_target(title: Sentence, settled: Sequence[Settled], facts: Facts) -> It
 
 
 def _type_mismatch(title: Sentence, facts: Facts) -> Iterator[Fault]:
+    """A fault if a prefix such as `docs:` or `fix!:` does not suit the changed files."""
     prefix = CONVENTIONAL.match(title.source.text)
     if not prefix:
         return
@@ -151,6 +152,7 @@ def _production_code(facts: Facts) -> list[FileChange]:
 
 
 def _unannounced(facts: Facts) -> list["SymbolChange"]:
+    """The published top-level symbols that are gone, unless a footer owns up to a break."""
     description = facts.subject.description
     if description and _BREAKING_FOOTER.search(description.body):
         return []

@@ -74,6 +74,7 @@ def normalise(body: str) -> str:
 
 
 def _unwrap(text: str) -> str:
+    """The text inside the fence, if the whole body is one fenced block."""
     lines = text.split("\n")
     filled = [index for index, line in enumerate(lines) if line.strip()]
     opener = _FENCE.match(lines[filled[0]].lstrip()) if filled else None

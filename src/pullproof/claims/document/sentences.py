@@ -151,6 +151,7 @@ class _Reader:
             yield from self._sentences(block, tokens, location)
 
     def _sentences(self, block: Block, tokens: list[Token], location: str) -> Iterator[Sentence]:
+        """The block's sentences, each under its parent: a lead-in, a list item or a heading."""
         depth = {"header": 1, "row": 2}.get(block.kind, block.depth)
         self.items = {level: item for level, item in self.items.items() if level < depth}
         heading = self.headings[-1] if self.headings else None
@@ -199,6 +200,7 @@ class _Reader:
             self.caption_end = None
 
     def _open_section(self, block: Block, tokens: Sequence[Token]) -> Iterator[Sentence]:
+        """Closes the headings that this one ends, and gives it as a sentence."""
         level = block.depth or CAPTION_LEVEL
         self.items, self.caption_end = {}, None
         if level == DETAILS_LEVEL:

@@ -86,6 +86,7 @@ def _tokens(match: re.Match[str]) -> Iterator[Token]:
 
 
 def _word(written: str, start: int, end: int) -> Iterator[Token]:
+    """The word without its emphasis or quotes, and then any full stop that ends it."""
     text = written.rstrip(".")
     stop = text != written and text.lower() not in _ABBREVIATIONS
     for wrapper in "_'":

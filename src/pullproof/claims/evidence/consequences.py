@@ -158,6 +158,7 @@ def _ci(file: FileChange, own: frozenset[str]) -> Iterator[Consequence]:
 
 
 def _large_hunk(file: FileChange) -> Iterator[Consequence]:
+    """The hunks that are too large for a description to pass over."""
     for hunk in file.hunks:
         added, removed = ([text for _, text in hunk.marked(m)] for m in ("+", "-"))
         size = max(len(added), len(removed))

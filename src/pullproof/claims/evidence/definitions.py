@@ -83,6 +83,7 @@ def _symbols(
 def _parameters(
     claim: AboutTarget, name: str, hits: Sequence[Hit], facts: Facts
 ) -> Iterator[Found]:
+    """The existing functions that gain a parameter of this name."""
     for path in dict.fromkeys(hit.path for hit in hits):
         for change in facts.symbol_changes.get(path, ()):
             is_new = change.old and _takes(change.new, name) and not _takes(change.old, name)

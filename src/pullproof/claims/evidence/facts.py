@@ -130,6 +130,7 @@ class Facts:
 
     @cached_property
     def enclosing(self) -> dict[str, Evidence]:
+        """The names of the definitions that hold an edit, each with where that is."""
         edited = [f for f in self.files if f.hunks and f.old_path and f.new_path]
         wanted = [f for f in edited if self.purposes[f.path] not in ("lock", "vendored")]
         return enclosing_names(wanted, self.subject.head)

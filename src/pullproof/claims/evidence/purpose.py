@@ -35,6 +35,7 @@ _MIGRATION = regex(r"(?i)(?:^|/)(?:migrations?|migrate|alembic/versions)/")
 
 
 def purpose_of(path: str) -> Purpose:
+    """What a file is for, by its path. The first that applies wins."""
     name, extension = name_of(path), extension_of(path).lower()
     if is_lock_file(path):
         return "lock"

@@ -40,6 +40,7 @@ def is_path(text: str, facts: Facts) -> bool:
 
 
 def _is_path(written: str, facts: Facts) -> bool:
+    """Whether the text means a file or a folder, and not a name in code or a product."""
     if facts.changed.files(written):
         return True
     if " " in written or not written.strip("./*"):
@@ -57,6 +58,7 @@ def _looks_like_folder(written: str, facts: Facts) -> bool:
 
 
 def _looks_like_file(written: str, facts: Facts) -> bool:
+    """For a file that does not exist: whether its suffix marks it as one."""
     stem, extension = name_of(written).rpartition(".")[0], extension_of(written)
     if not stem or _PRODUCT.fullmatch(written):
         return False

@@ -107,6 +107,7 @@ class _Reader:
         self.header: Sentence | None = None  # of the latest table
 
     def read(self, sentence: Sentence) -> Statement:
+        """The claims of the next sentence. What it passes down to later ones is kept."""
         words = Words(sentence.tokens)
         if sentence.opens_block:
             self.first = sentence
@@ -166,6 +167,7 @@ class _Reader:
         own: Modality,
         above: Sentence | None,
     ) -> Iterator[Claim]:
+        """What each pattern reads in each clause, with that clause's modality."""
         before = self.openers.get(above)
         is_step = sentence.source.text[: sentence.block.start][-4:].strip()[:1].isdigit()
         for clause in clauses:

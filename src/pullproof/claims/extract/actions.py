@@ -250,6 +250,7 @@ def _renames(clause: Clause) -> Iterable[tuple[Phrase, Phrase]]:
 
 
 def _unused(clause: Clause) -> Iterator[Claim]:
+    """Reads "remove the unused `x`" as also saying that nothing uses `x`."""
     for phrase in clause.objects if clause.verb.action == "remove" else ():
         said = tuple(token.span for token in phrase.tokens if token.word in lex.UNUSED)
         if said:

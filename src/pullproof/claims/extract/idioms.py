@@ -144,6 +144,7 @@ def _references(groups: Groups, *, only_calls: bool) -> Iterator[Claim]:
 
 
 def _passes(groups: Groups) -> Iterator[Claim]:
+    """Any word that narrows the tests down, as "parser" does, makes the claim partial."""
     said = [target.text.lower() for targets in groups.values() for target in targets]
     counts = [int(text.partition("/")[0]) for text in said if _COUNT.fullmatch(text)]
     is_partial = any(text not in _WHOLE_SUITE and not _COUNT.fullmatch(text) for text in said)
@@ -605,6 +606,7 @@ def _is_said_unnegated(pattern: str, text: str) -> bool:
 
 
 def _shape(token: Token) -> str:
+    """The token as the patterns see it."""
     if token.text.lower() in ("api", "apis"):
         return "api"
     if _COUNT.fullmatch(token.text) and token.kind == "name":

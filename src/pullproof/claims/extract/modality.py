@@ -84,6 +84,7 @@ def shape(words: Sequence[str]) -> str:
 
 
 def of_sentence(sentence: Sentence, words: Words, inherited: Modality) -> Modality:
+    """By its checkbox or template, its section, what it stands under, then its own words."""
     if sentence.block.ticked is False:
         return "planned"
     if sentence.templated and not sentence.block.ticked:

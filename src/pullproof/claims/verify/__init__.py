@@ -95,6 +95,7 @@ class Settled(Struct, frozen=True):
 
     @property
     def status(self) -> ClaimStatus:
+        """One proof contradicts a sentence. To verify it, every word must be accounted for."""
         is_refuted = any(isinstance(outcome, Refuted) for outcome in self.outcomes)
         if is_refuted or any(fault.proven for fault in self.faults):
             return "contradicted"
@@ -159,6 +160,7 @@ class _Settler:
         return [claim for claim in claims if isinstance(claim, types.Work)] or claims
 
     def _outcomes(self, claim: Claim, sentence: Sentence) -> Iterator[Outcome]:
+        """What the change shows of one claim. Only an author's own assertion can be disproved."""
         if claim.modality not in ("asserted", "history"):
             return
         for outcome in _combined(self._verify(claim), self._given.get(claim, ())):

@@ -20,6 +20,7 @@ _MOST_SHOWN = 3
 
 
 def compatible(claim: Compatible, facts: Facts) -> Iterator[Outcome]:
+    """Holds "nothing breaks" against the remaining uses and the public API."""
     left = _left_behind(claim, _impacts(facts), "nothing breaks")
     if isinstance(left, Fault):
         yield left
@@ -75,6 +76,7 @@ def _gap(facts: Facts) -> Open | None:
 
 
 def _left_behind(claim: Claim, impacts: Sequence["Impact"], said: str) -> Outcome | None:
+    """A fault for a use that breaks, a doubt for one that may, or None if all fit."""
     sites = [(impact.change.subject, site) for impact in impacts for site in impact.open_sites]
     broken = [(subject, site) for subject, site in sites if site.fit == "broken"]
     if not broken:

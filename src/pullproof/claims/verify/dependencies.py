@@ -17,6 +17,7 @@ _VERSION = regex(r"\d+\.\d+")
 
 
 def verify(claim: DependencyChanged, facts: Facts) -> Iterator[Outcome]:
+    """Holds a claim that a package is added, removed or bumped against the changed lines."""
     name = claim.package.text
     added, removed = (_declaring(lines, name) for lines in (facts.added, facts.removed))
     if claim.new:

@@ -17,13 +17,13 @@ _ELSEWHERE = regex(r"^[~@$%#!-]|^/|^\.\./|://|[\s=|^?()]|^[A-Za-z]:")
 _OF_TESTS = regex(r"(?i)test|spec|cover")
 
 
-def doubt(claim: AboutTarget, written: str, standing: Sequence[str], facts: Facts) -> str | None:
-    """`standing` are the files of the head that `written` can mean."""
+def doubt(claim: AboutTarget, written: str, existing: Sequence[str], facts: Facts) -> str | None:
+    """`existing` are the files of the head that `written` can mean."""
     if not facts.subject.change.complete:
         return "the diff is not complete"
     if _ELSEWHERE.search(written) or is_pattern(written):
         return "it may not be a path of this repository"
-    if any(facts.subject.head.blob_id(path) is None for path in standing[:1]):
+    if any(facts.subject.head.blob_id(path) is None for path in existing[:1]):
         return "it is a link"
     reasons = {
         f"the sentence is about its {claim.target.noun}": _is_only_the_topic,
@@ -34,45 +34,45 @@ def doubt(claim: AboutTarget, written: str, standing: Sequence[str], facts: Fact
         "it may be a setting": _is_setting,
     }
     return next(
-        (why for why, holds in reasons.items() if holds(claim, written, standing, facts)), None
+        (why for why, holds in reasons.items() if holds(claim, written, existing, facts)), None
     )
 
 
 def _is_only_the_topic(
-    claim: AboutTarget, written: str, standing: Sequence[str], facts: Facts
+    claim: AboutTarget, written: str, existing: Sequence[str], facts: Facts
 ) -> bool:
     """ "Fix the `x.py` import" may edit any file. "Rewrite `x.md` step 4" edits that one."""
-    if claim.target.noun in ("template", "stub", "fixture") and standing:
+    if claim.target.noun in ("template", "stub", "fixture") and existing:
         return facts.changed_file_holds(name_of(written))
     if not claim.target.is_topic:
         return False
-    is_part = standing and isinstance(claim, Changed) and claim.target.noun not in lex.ABOUT
+    is_part = existing and isinstance(claim, Changed) and claim.target.noun not in lex.ABOUT
     return not is_part or facts.echoes(name_of(written))
 
 
 def _is_only_a_folder(
-    claim: AboutTarget, written: str, standing: Sequence[str], facts: Facts
+    claim: AboutTarget, written: str, existing: Sequence[str], facts: Facts
 ) -> bool:
-    if facts.tree.files(written) or not (standing or written.endswith("/")):
+    if facts.tree.files(written) or not (existing or written.endswith("/")):
         return False
     is_place = isinstance(claim, Listed) or (isinstance(claim, Changed) and claim.is_place)
     # Outside backticks, "spec/reference" may be two words.
-    is_deep = bool(standing) and written.strip("/").count("/") >= (1 if claim.target.is_code else 2)
+    is_deep = bool(existing) and written.strip("/").count("/") >= (1 if claim.target.is_code else 2)
     return is_place or not is_deep or facts.echoes(name_of(written))
 
 
 def _is_text_in_another(
-    claim: AboutTarget, written: str, standing: Sequence[str], facts: Facts
+    claim: AboutTarget, written: str, existing: Sequence[str], facts: Facts
 ) -> bool:
     """ "Add `dist/` to `.gitignore`" is about a line of one file, and not about the path."""
     name, places = name_of(written), _paths_of_places(claim, facts)
     if any(facts.tree.files(place) or facts.changed.files(place) for place in places):
         return True
-    if _is_topic_of_docs(standing, facts):
+    if _is_topic_of_docs(existing, facts):
         return facts.echoes(name) or (isinstance(claim, Listed) and facts.changed_file_holds(name))
     if claim.is_placed and not places and not isinstance(claim, Listed):
-        return _is_text_in_unnamed_place(claim, name, standing, facts)
-    return _is_on_changed_lines(claim, written, standing, facts)
+        return _is_text_in_unnamed_place(claim, name, existing, facts)
+    return _is_on_changed_lines(claim, written, existing, facts)
 
 
 def _paths_of_places(claim: AboutTarget, facts: Facts) -> list[str]:
@@ -80,41 +80,41 @@ def _paths_of_places(claim: AboutTarget, facts: Facts) -> list[str]:
     return [path for text in written for path in meanings(text, facts)]
 
 
-def _is_topic_of_docs(standing: Sequence[str], facts: Facts) -> bool:
+def _is_topic_of_docs(existing: Sequence[str], facts: Facts) -> bool:
     """In an account of changes to the docs, a path names what a passage is about."""
     only_docs = set(facts.purposes.values()) == {"docs"}
-    return only_docs and bool(standing) and purpose_of(standing[0]) != "docs"
+    return only_docs and bool(existing) and purpose_of(existing[0]) != "docs"
 
 
 def _is_text_in_unnamed_place(
-    claim: AboutTarget, name: str, standing: Sequence[str], facts: Facts
+    claim: AboutTarget, name: str, existing: Sequence[str], facts: Facts
 ) -> bool:
     """As in "add `a.py` to the allow list", but not "add the file `a.py` to the package"."""
-    is_file = not standing and claim.target.noun in lex.FILE_NOUNS
+    is_file = not existing and claim.target.noun in lex.FILE_NOUNS
     return not is_file and (facts.echoes(name) or facts.echoes(name.partition(".")[0]))
 
 
 def _is_on_changed_lines(
-    claim: AboutTarget, written: str, standing: Sequence[str], facts: Facts
+    claim: AboutTarget, written: str, existing: Sequence[str], facts: Facts
 ) -> bool:
     """With no place given: whether a mention of the path comes or goes, as the claim says."""
     name = name_of(written)
     if isinstance(claim, Added):
-        return bool(standing) and facts.echoes(name)
+        return bool(existing) and facts.echoes(name)
     if not isinstance(claim, Removed):
         return False
     if "/" in written:
-        return not standing and bool(facts.removed.find(name))
-    return len(standing) > 1 or bool(facts.removed.find(name))
+        return not existing and bool(facts.removed.find(name))
+    return len(existing) > 1 or bool(facts.removed.find(name))
 
 
 def _is_used_at_run_time(
-    claim: AboutTarget, written: str, standing: Sequence[str], facts: Facts
+    claim: AboutTarget, written: str, existing: Sequence[str], facts: Facts
 ) -> bool:
     """ "Support `x` in `tool.yml`" speaks of the user's file, though the repository has one too."""
     name = name_of(written)
     is_bare_place = isinstance(claim, Changed) and claim.is_place and "/" not in written
-    if standing:
+    if existing:
         return is_bare_place and _is_data(written) and any(map(_is_program, facts.holders(name)))
     if isinstance(claim, Changed) and not claim.is_new:
         return bool(facts.holders(name))
@@ -148,13 +148,13 @@ def _is_program(path: str) -> bool:
 
 
 def _is_short_for_another(
-    claim: AboutTarget, written: str, standing: Sequence[str], facts: Facts
+    claim: AboutTarget, written: str, existing: Sequence[str], facts: Facts
 ) -> bool:
     """`env.sh` may be short for `env.sh.template`, and `pool.py` for `db_pool.py`."""
     longer = [name for name in map(name_of, facts.by_path) if _is_longer_form(name, written)]
     body = facts.subject.description.body if facts.subject.description else ""
     return any(
-        name not in body and (name.startswith(f"{written}.") or not standing) for name in longer
+        name not in body and (name.startswith(f"{written}.") or not existing) for name in longer
     )
 
 
@@ -167,10 +167,10 @@ def _is_longer_form(name: str, written: str) -> bool:
     return has_longer_stem and not may_be_test(name)
 
 
-def _is_setting(claim: AboutTarget, written: str, standing: Sequence[str], facts: Facts) -> bool:
+def _is_setting(claim: AboutTarget, written: str, existing: Sequence[str], facts: Facts) -> bool:
     """Whether each part of `theme.css` is a key in the hunks of one file."""
     parts = written.split(".")
-    if standing or "/" in written or not all(map(facts.is_near, parts)):
+    if existing or "/" in written or not all(map(facts.is_near, parts)):
         return False
     keys = [re.compile(rf"\W*{re.escape(key)}\W?\s*[:=\]]") for key in parts]
     texts = ([line for hunk in file.hunks for line in hunk.lines] for file in facts.files)

@@ -33,6 +33,7 @@ _LEFT = ("deleted", "renamed")
 
 
 def verify(claim: AboutTarget, facts: Facts) -> Iterator[Outcome]:
+    """Holds a claim about a path against the changed files, for each thing that it may mean."""
     if isinstance(claim, Added | Removed) and (text := in_named_files(claim, facts)):
         yield Shown(f"`{claim.target.text}` is {_said(claim)}", (text[0],), text[1])
         return
@@ -104,11 +105,12 @@ def _is_elsewhere(claim: AboutTarget, files: Sequence[FileChange], facts: Facts)
 def _untouched(
     claim: Untouched, written: str, files: Sequence[FileChange], facts: Facts
 ) -> Outcome:
-    standing = facts.tree.resolve(written)
-    if standing and not files and facts.subject.change.complete:
-        return Shown(f"`{written}` is untouched", (Evidence(path=standing[0], note="not changed"),))
+    """A fault only if it is clear which file is meant, and its lines change."""
+    existing = facts.tree.resolve(written)
+    if existing and not files and facts.subject.change.complete:
+        return Shown(f"`{written}` is untouched", (Evidence(path=existing[0], note="not changed"),))
     is_meant = any(f"{file.path}/".startswith(f"{written.rstrip('/')}/") for file in files)
-    if not ((is_meant or len(standing) == 1) and any(file.hunks for file in files)):
+    if not ((is_meant or len(existing) == 1) and any(file.hunks for file in files)):
         return Open(f"it is not clear which file `{written}` is")
     message = f"the description says `{written}` is left alone, but it is {files[0].status}"
     return _fault(claim.target, written, message, _evidence(files))
@@ -116,22 +118,22 @@ def _untouched(
 
 def _missing(claim: AboutTarget, written: str, facts: Facts) -> Outcome:
     """A path that is said to change, and does not."""
-    standing = [] if is_pattern(written) else facts.tree.resolve(written)
-    if why := doubt(claim, written, standing, facts):
+    existing = [] if is_pattern(written) else facts.tree.resolve(written)
+    if why := doubt(claim, written, existing, facts):
         return Open(f"`{written}` is not in the diff, but {why}")
     said = f"the description says `{written}` is {_said(claim)}"
     among = Evidence(note=f"not among the {count(len(facts.files), 'changed file')}")
     namesakes = [facts.by_path[path] for path in facts.changed.namesakes(written)]
     evidence = (among, *_evidence(namesakes))
-    if not standing:
+    if not existing:
         # The right name in the wrong folder misleads nobody about what was done.
         is_slip = any(written.endswith(f.path) or not facts.is_spelt_out(f.path) for f in namesakes)
         fault = _fault(claim.target, written, f"{said}, but there is no such file", evidence)
         return replace(fault, proven=not is_slip, sought=("path", written))
-    same = Evidence(path=standing[0], note="the same before and after")
+    same = Evidence(path=existing[0], note="the same before and after")
     message = f"{said}, but the diff does not touch it"
     fault = _fault(claim.target, written, message, (same, *evidence))
-    if isinstance(claim, Added) and not claim.is_placed and written in standing:
+    if isinstance(claim, Added) and not claim.is_placed and written in existing:
         return fault.already_true()
     return replace(fault, sought=("path", written))
 

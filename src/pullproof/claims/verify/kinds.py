@@ -100,6 +100,7 @@ def _may_hold_unseen_tests(facts: Facts) -> bool:
 
 
 def _docs(claim: Includes, facts: Facts) -> Outcome:
+    """The outcome of "adds docs" or "updates docs"."""
     if docs := [file for file in facts.having("docs") if file.added() or not claim.is_new]:
         return Shown("documentation is changed", _evidence(docs), shown_by(docs))
     changed = (text for *_, text in (*facts.added.rows, *facts.removed.rows))
@@ -132,6 +133,7 @@ def _absent(claim: Claim, what: str, reason: str, evidence: Evidence, *, proven:
 
 
 def only(claim: Only, facts: Facts) -> Iterator[Outcome]:
+    """Holds "docs only" and the like against the other changed files."""
     others = [f for f in facts.files if facts.purposes[f.path] not in _ALLOWED[claim.kind]]
     if all(is_cosmetic(file, facts) for file in others) and facts.subject.change.complete:
         note = f"true of each of the {count(len(facts.files), 'changed file')}"

@@ -41,6 +41,7 @@ _SEARCHES = {Added: definitions.added, Removed: definitions.removed, Changed: de
 
 
 def verify(claim: AboutTarget, facts: Facts) -> Iterator[Outcome]:
+    """Holds a claim about a name against the change: shown, only named, false, or open."""
     name = name_in(claim.target.text)
     if len(name or claim.target.text) < _SHORTEST:
         return
@@ -54,6 +55,7 @@ def verify(claim: AboutTarget, facts: Facts) -> Iterator[Outcome]:
 
 
 def _shown(claim: AboutTarget, name: str | None, facts: Facts) -> Shown | None:
+    """The definition, key or line of text that is added, removed or edited as claimed."""
     if not isinstance(claim, Added | Removed | Changed):
         return None
     said = type(claim).__name__.lower()
@@ -77,9 +79,13 @@ def _has_its_details(target: Target, name: str, facts: Facts) -> bool:
 
 
 def _named(claim: AboutTarget, name: str, facts: Facts) -> Named | None:
-    sides = [] if isinstance(claim, Added) else [("a removed", facts.removed)]
-    sides += [] if isinstance(claim, Removed) else [("an added", facts.added)]
-    for side, lines in reversed(sides):
+    """A changed line that holds the name, which is a sign for the claim and no proof of it."""
+    sides = []
+    if not isinstance(claim, Removed):
+        sides.append(("an added", facts.added))
+    if not isinstance(claim, Added):
+        sides.append(("a removed", facts.removed))
+    for side, lines in sides:
         if hit := definitions.best_hit(lines, name, facts):
             note = f"`{name}` is on {side} line"
             return Named(note, (hit.evidence(note),))
@@ -268,6 +274,7 @@ def left_elsewhere(target: Target, facts: Facts) -> Iterator[Fault]:
 
 
 def asserts(claim: Asserts, facts: Facts) -> Iterator[Outcome]:
+    """Holds "`test_x` now expects `y`" against the body of that test."""
     test, expected = name_in(claim.test.text), name_in(claim.expected.text)
     if not (test and expected):
         return

@@ -57,6 +57,7 @@ def remainder(sentence: Sentence, settled: Collection[Span], evidence: str) -> S
 
 
 def _unsettled(sentence: Sentence, settled: Collection[Span]) -> Iterator[Token]:
+    """The tokens in none of the spans. A span of several words covers all inside it."""
     starts = {start for start, _ in settled}
     wide = [span for span in settled if " " in sentence.source.text[span[0] : span[1]].strip("`")]
     for token in sentence.tokens:
@@ -71,6 +72,7 @@ def _says_something(token: Token) -> bool:
 
 
 def _is_held(token: Token, known: Collection[str], evidence: str) -> bool:
+    """Whether the evidence has the word. A verb that tells of an outcome is never held."""
     if token.kind != "word":
         return token.text.removesuffix("()") in evidence
     if (verb := lex.VERBS.get(token.word)) and verb.lemma in _OUTCOMES:

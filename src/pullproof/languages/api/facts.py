@@ -163,7 +163,7 @@ class Import(Struct, frozen=True, array_like=True):
     latest: bool = False  # if it finds something public, that hides the name's other bindings
 
 
-class Target(Struct, frozen=True, array_like=True):
+class Destination(Struct, frozen=True, array_like=True):
     """Where a value goes: to a type, a declared variable, or one of a function's parameters."""
 
     chain: Chain
@@ -188,7 +188,7 @@ class Reference(Struct, frozen=True, array_like=True):
     in_macro: bool = False  # in a macro's body, so it is looked up where the macro is used
     literals: tuple[str, ...] = ()  # by position: "string", "number", "boolean", or empty
     fields: Arguments | None = None  # what a literal of a structured type sets, as keywords
-    target: Target | None = None  # of such a literal
+    target: Destination | None = None  # of such a literal
     type_arguments: int | None = None  # how many are written, where the reader can tell
     results: int | None = None  # how many values the code around a call takes from it
     unwrapped: bool = False  # the call's error or absence is passed on, as by `?`

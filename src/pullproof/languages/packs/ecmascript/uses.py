@@ -18,9 +18,9 @@ from pullproof.languages.api.facts import (
     WRAP,
     Arguments,
     Chain,
+    Destination,
     Reference,
     Role,
-    Target,
 )
 from pullproof.languages.api.reader import Binding, Reader
 from pullproof.languages.api.trees import child, field, fills, is_field, type_of
@@ -303,7 +303,7 @@ class Uses(Reader):
         given = Arguments(keywords=tuple(keys), keyword_spread=not all(map(str.isidentifier, keys)))
         return self.refer(node, "key", (UNKNOWN, self.text(node)), fields=given, target=target)
 
-    def _target(self, literal: Node) -> Target | None:
+    def _target(self, literal: Node) -> Destination | None:
         """Where an object literal goes: to a parameter, or to a type that is written beside it."""
         holder = literal.parent
         if holder is None:
@@ -313,15 +313,15 @@ class Uses(Reader):
         named = self._type_wanted_by(holder)
         if type_of(named) not in _NAMED_TYPES:
             return None
-        return Target(
+        return Destination(
             self.chain(field(named, "name") if type_of(named) == "generic_type" else named)
         )
 
-    def _argument_target(self, literal: Node, arguments: Node) -> Target | None:
+    def _argument_target(self, literal: Node, arguments: Node) -> Destination | None:
         before = self.parts(arguments)[: self.parts(arguments).index(literal)]
         callee = field(arguments.parent, "function") or field(arguments.parent, "constructor")
         has_spread = any(part.type == "spread_element" for part in before)
-        return None if has_spread else Target(self.chain(callee), len(before))
+        return None if has_spread else Destination(self.chain(callee), len(before))
 
     def _type_wanted_by(self, holder: Node) -> Node | None:
         match holder.type:

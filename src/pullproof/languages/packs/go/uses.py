@@ -12,9 +12,9 @@ from pullproof.languages.api.facts import (
     WRAP,
     Arguments,
     Chain,
+    Destination,
     Reference,
     Role,
-    Target,
 )
 from pullproof.languages.api.reader import Binding, Reader
 from pullproof.languages.api.trees import child, field, is_field, type_of
@@ -198,7 +198,7 @@ class Uses(Reader):
         )  # its type is elided
         return outer[:-1] if outer[-1] == WRAP else (UNKNOWN,)
 
-    def _target(self, written: Node) -> Target | None:
+    def _target(self, written: Node) -> Destination | None:
         """Where a value that is made of this type goes, as in `return &T{}` or `(*T)(nil)`."""
         value = self._value_made_of(written)
         group = value and value.parent
@@ -219,18 +219,20 @@ class Uses(Reader):
             return None
         return value.parent if type_of(value.parent) == "unary_expression" else value
 
-    def _destination(self, holder: Node, group: Node, index: int) -> Target | None:
+    def _destination(self, holder: Node, group: Node, index: int) -> Destination | None:
         """For the value at `index` of the list `group`, which is part of `holder`."""
         if group.type == "argument_list":
-            return Target(self.chain(field(holder, "function")), index)
+            return Destination(self.chain(field(holder, "function")), index)
         if holder.type == "keyed_element" and is_field(group, holder, "value"):
-            return Target((*self._literal_value(holder.parent), self.text(field(holder, "key"))))
+            return Destination(
+                (*self._literal_value(holder.parent), self.text(field(holder, "key")))
+            )
         if holder.type == "assignment_statement" and is_field(group, holder, "right"):
             left = next(iter(self.parts(field(holder, "left"))[index:]), None)
-            return Target(self.chain(left)) if type_of(left) == "selector_expression" else None
+            return Destination(self.chain(left)) if type_of(left) == "selector_expression" else None
         declared = self._type_wanted_by(holder, len(self.parts(group)), index)
         is_plain = type_of(declared) in ("type_identifier", "qualified_type")
-        return Target(self.chain(declared)) if is_plain else None
+        return Destination(self.chain(declared)) if is_plain else None
 
     def _type_wanted_by(self, holder: Node, count: int, index: int) -> Node | None:
         if holder.type == "var_spec":
