@@ -16,6 +16,8 @@ EXPERIMENTS = (
     "tests",
     "diagnostics",
     "probes",
+    "examples",
+    "replay.experiment",
 )
 
 

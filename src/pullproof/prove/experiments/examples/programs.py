@@ -1,0 +1,111 @@
+"""For each language, a program that makes one call twice, and prints an `Answer` each time."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from pullproof.ecosystems.projects.python import PythonProject
+from pullproof.ecosystems.tool import Command, Place, Selection, Tool
+from pullproof.files import paths
+from pullproof.model.snapshot import Snapshot
+from pullproof.prove.experiments.examples.functions import Function
+from pullproof.prove.experiments.replay.javascript import JavaScript, helper_source
+from pullproof.prove.experiments.replay.python import Python
+from pullproof.prove.experiments.replay.python.scripts import package_of
+from pullproof.prove.experiments.replay.targets import text_at
+from pullproof.prove.session import Session
+
+ANSWER = "pullproof-answer "  # starts each line that holds one
+_INTERPRETER = re.compile(r"(?<![^\s])[^\s=]*\bpython[\d.]*(?![^\s])")
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+class Program(Tool):
+    """A file to put in the tree, and the command that runs it."""
+
+    title = "example"
+
+    def __init__(self, path: str, text: str, words: Sequence[str], folder: str = "") -> None:
+        self.path, self.text, self._words, self.folder = path, text, words, folder
+
+    def command(self, place: Place, selection: Selection | None) -> Command:
+        return Command(self._words)
+
+
+def _filled(template: str, **values: str) -> str:
+    text = (_TEMPLATES / template).read_text("utf-8")
+    return re.sub(r"@(\w+)@", lambda found: {**values, "ANSWER": ANSWER}[found[1]], text)
+
+
+def _python(function: Function, arguments: str, tree: Snapshot, session: Session) -> Program:
+    package = package_of(tree, function.path)
+    *folders, file = function.path.split("/")
+    names = package if file == "__init__.py" else [*package, file.removesuffix(".py")]
+    if not package:  # a folder with no `__init__.py` may still be imported by its name
+        names = [*(each for each in folders if each != "src"), *names]
+    above = folders[: len(folders) - len(package)]
+    text = _filled(
+        "example.py.txt",
+        SHOW=(Python.programs / "show.py").read_text("utf-8"),
+        FOLDERS=repr(["/".join(above) or ".", "src", "."]),
+        MODULE=repr(".".join(names)),
+        CALL=f"{function.definition.qualified}({arguments})",
+    )
+    return Program(
+        "pullproof_example.py", text, [_interpreter(function, session), "pullproof_example.py"]
+    )
+
+
+def _interpreter(function: Function, session: Session) -> str:
+    """The Python that runs the tests, which has the project's dependencies."""
+    for command in session.options.commands:
+        if named := _INTERPRETER.search(command):
+            return named[0]
+    projects = (each for each in session.projects if isinstance(each, PythonProject))
+    around = (each for each in projects if paths.is_under(function.path, each.folder))
+    return next((each.python() for each in around), "python3")
+
+
+def _javascript(function: Function, arguments: str, tree: Snapshot, session: Session) -> Program:
+    text = _filled(
+        "example.cjs.txt",
+        HELPERS=helper_source("show.cjs") + helper_source("load.cjs"),
+        MODULE=json.dumps(f"./{function.path}"),
+        NAMES=json.dumps(function.definition.qualified.split(".")),
+        ARGUMENTS=arguments,
+    )
+    return Program("pullproof_example.cjs", text, ["node", "pullproof_example.cjs"])
+
+
+def _go(function: Function, arguments: str, tree: Snapshot, session: Session) -> Program:
+    package = re.search(r"(?m)^package \w+", text_at(tree, function.path))
+    text = _filled(
+        "example.go.txt",
+        PACKAGE=package[0] if package else "",
+        CALL=f"{function.definition.name}({arguments})",
+    )
+    folder = paths.folder_of(function.path)
+    words = ["go", "test", "-vet=off", "-count=1", "-v", "-run=^TestPullproofExample$", "."]
+    return Program(paths.join(folder, "pullproof_example_test.go"), text, words, folder)
+
+
+def _rust(function: Function, arguments: str, tree: Snapshot, session: Session) -> Program:
+    """It is added to the function's own file, where private functions can be called too."""
+    name = function.definition.qualified.replace(".", "::")
+    text = _filled("example.rs.txt", CALL=f"super::{name}({arguments})")
+    above = paths.ancestors(function.path)
+    crate = next((each for each in above if paths.join(each, "Cargo.toml") in tree.paths()), "")
+    is_library = paths.join(crate, "src/lib.rs") in tree.paths()
+    target = "--lib" if is_library and not function.path.endswith("main.rs") else "--bins"
+    words = ["cargo", "test", "--offline", target, "--", "--nocapture", "pullproof_example"]
+    return Program(function.path, f"{text_at(tree, function.path)}\n{text}", words, crate)
+
+
+# By the suffix of the function's file.
+WRITERS: dict[str, Callable[[Function, str, Snapshot, Session], Program]] = {
+    **dict.fromkeys(Python.suffixes, _python),
+    **dict.fromkeys(JavaScript.suffixes, _javascript),
+    ".go": _go,
+    ".rs": _rust,
+}

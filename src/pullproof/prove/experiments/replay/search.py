@@ -1,0 +1,152 @@
+"""Looks for calls that the old and the new code answer differently.
+
+Recorded calls run first as they are, then varied. What differs is made smaller, and then run
+several more times on the untouched trees: it counts only if both sides repeat themselves.
+"""
+
+import itertools
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from pullproof.prove.experiments.replay.judging import Comparison, most_telling
+from pullproof.prove.experiments.replay.language import Record
+from pullproof.prove.experiments.replay.machine import Machine, Outcome
+from pullproof.prove.experiments.replay.recipes import Recipe
+from pullproof.prove.experiments.replay.variation import Variant, Variation, interleaved
+
+MOST_VARIANTS = 10_000
+MOST_SHOWN = 6
+SECONDS = 4.0  # for one side of one round
+SHRINKING_ROUNDS = 3
+SHORT_ENOUGH = 60  # characters
+REPEATS = 4
+
+
+class Search:
+    def __init__(self, machine: Machine, variation: Variation, like: Record) -> None:
+        self._machine, self._variation, self._like = machine, variation, like
+        self.agreed: list[Comparison] = []
+
+    def differences(self, recorded: Sequence[Recipe]) -> list[Comparison]:
+        """The most telling first."""
+        origins = self._compare([Variant(recipe, "", True, 0) for recipe in recorded])
+        # A call that a test expects to give something new is the point of the change.
+        origins = [
+            each._replace(origin_agrees=each.is_crash or not each.differs) for each in origins
+        ]
+        varied = self._compare_variants(origins)
+        self.agreed = [each for each in (*origins, *varied) if not each.differs]
+        found = self._steady([each for each in (*origins, *varied) if each.differs])
+        candidates = self._shrink(most_telling(found, 2 * MOST_SHOWN))
+        return self._confirm(candidates)[:MOST_SHOWN]
+
+    def _steady(self, found: list[Comparison]) -> list[Comparison]:
+        """Drops what the old code does not repeat, so that noise takes no real finding's place."""
+        found = list(
+            dict.fromkeys((*most_telling(found, 200), *sorted(found, key=Comparison.rank)[:200]))
+        )
+        recipes = [each.variant.recipe for each in reversed(found)]
+        again = (
+            self._machine.replay("base", recipes, self._like, SECONDS, "repeat") if found else {}
+        )
+        return [each for each in found if _repeats(each.old, again.get(each.variant.recipe, []))]
+
+    def _compare(self, variants: Sequence[Variant]) -> list[Comparison]:
+        """The calls that could be made on both sides, and reach changed code."""
+        seconds = min(SECONDS, self._machine.seconds_left / 4)
+        if not (variants and seconds):
+            return []
+        old = self._machine.replay("base", [v.recipe for v in variants], self._like, seconds)
+        answered = [r for r, outcomes in old.items() if outcomes[0].kind in ("value", "error")]
+        new = self._machine.replay("head", answered, self._like, 1.5 * seconds) if answered else {}
+        both = (
+            Comparison(v, old[v.recipe][0], new[v.recipe][0]) for v in variants if v.recipe in new
+        )
+        return [each for each in both if each.is_comparable]
+
+    def _compare_variants(self, origins: Sequence[Comparison]) -> list[Comparison]:
+        made = {origin.variant.recipe for origin in origins}
+        chosen: dict[Variant, bool] = {}
+        for variant, origin in itertools.islice(self._variants(origins), 3 * MOST_VARIANTS):
+            if variant.recipe not in made and len(chosen) < MOST_VARIANTS:
+                made.add(variant.recipe)
+                chosen[variant] = not origin.differs
+        compared = self._compare(list(chosen))
+        return [each._replace(origin_agrees=chosen[each.variant]) for each in compared]
+
+    def _variants(self, origins: Sequence[Comparison]) -> Iterator[tuple[Variant, Comparison]]:
+        """Those that differ from a recorded call in one thing, and then in two."""
+        # Each path through the edited statements gets a like share, however many tests take it.
+        by_path = defaultdict(list)
+        for origin in origins:
+            variants = self._variation.variants(origin.variant.recipe, origin.new.is_object)
+            path = origin.old.reached, origin.new.reached
+            by_path[path].append(zip(variants, itertools.repeat(origin)))
+        streams = [interleaved(each) for each in by_path.values()]
+        firsts = []
+        for pair in interleaved(streams):
+            firsts.append(pair)
+            yield pair
+        random.Random(0).shuffle(firsts)
+        usual = ((variant, origin) for variant, origin in firsts if variant.is_usual)
+        for first, origin in itertools.islice(usual, 200):
+            seconds = self._variation.variants(first.recipe, origin.new.is_object)
+            yield from ((each._replace(steps=2), origin) for each in itertools.islice(seconds, 15))
+
+    def _shrink(self, found: list[Comparison]) -> list[Comparison]:
+        done: set[int] = set()
+        for _ in range(SHRINKING_ROUNDS):
+            tries = {
+                index: list(itertools.islice(self._variation.smaller(each.variant.recipe), 60))
+                for index, each in enumerate(found[:MOST_SHOWN])
+                if index not in done and each.variant.recipe.size > SHORT_ENOUGH
+                if each.new.kind != "timeout"
+            }
+            recipes = dict.fromkeys(recipe for each in tries.values() for recipe in each)
+            compared = self._compare([Variant(recipe, "", True) for recipe in recipes])
+            differing = {each.variant.recipe: each for each in compared if each.differs}
+            for index, smaller in tries.items():
+                alike = (_in_place_of(found[index], differing.get(recipe)) for recipe in smaller)
+                if best := next(filter(None, alike), None):
+                    found[index] = best
+                else:
+                    done.add(index)
+        return list({each.variant.recipe: each for each in found}.values())
+
+    def _confirm(self, found: list[Comparison]) -> list[Comparison]:
+        """The sides take turns, so a clock that moves on cannot pass for a difference."""
+        hangs = [each for each in found if each.new.kind == "timeout"]
+        found = [each for each in found if each not in hangs[1:]]  # each takes the whole limit
+        for purpose in ("confirm", "repeat"):
+            if not found:
+                break
+            recipes = [each.variant.recipe for each in found]
+            if purpose == "repeat":
+                quick = [each.variant.recipe for each in found if each not in hangs]
+                recipes = recipes[::-1] + quick * (REPEATS - 1)
+            old = self._machine.replay("base", recipes, self._like, 5 * SECONDS, purpose)
+            new = self._machine.replay("head", recipes, self._like, 5 * SECONDS, purpose)
+            found = [
+                each
+                for each in found
+                if _repeats(each.old, old.get(each.variant.recipe, []))
+                if _repeats(each.new, new.get(each.variant.recipe, []))
+            ]
+        return found
+
+
+def _in_place_of(larger: Comparison, smaller: Comparison | None) -> Comparison | None:
+    """The smaller call, if it differs in the same way."""
+    if smaller is None:
+        return None
+    variant = larger.variant._replace(recipe=smaller.variant.recipe)
+    replacement = larger._replace(variant=variant, old=smaller.old, new=smaller.new)
+    return replacement if replacement.kind == larger.kind else None
+
+
+def _repeats(first: Outcome, later: Sequence[Outcome]) -> bool:
+    is_drawn = first.is_random and first.kind == "value"
+    return bool(later) and all(
+        each.kind == first.kind and (is_drawn or each.text == first.text) for each in later
+    )
