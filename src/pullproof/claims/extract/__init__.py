@@ -16,6 +16,7 @@ from pullproof.claims.types import (
     AboutTarget,
     Claim,
     DependencyChanged,
+    Example,
     Modality,
     ParsedDescription,
     SameBehaviour,

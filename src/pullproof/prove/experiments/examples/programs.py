@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from pullproof.ecosystems.projects.python import PythonProject
-from pullproof.ecosystems.tool import Command, Place, Selection, Tool
+from pullproof.ecosystems.tool import Tool
 from pullproof.files import paths
 from pullproof.model.snapshot import Snapshot
 from pullproof.prove.experiments.examples.functions import Function
@@ -21,16 +21,10 @@ _INTERPRETER = re.compile(r"(?<![^\s])[^\s=]*\bpython[\d.]*(?![^\s])")
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-class Program(Tool):
-    """A file to put in the tree, and the command that runs it."""
-
-    title = "example"
-
-    def __init__(self, path: str, text: str, words: Sequence[str], folder: str = "") -> None:
-        self.path, self.text, self._words, self.folder = path, text, words, folder
-
-    def command(self, place: Place, selection: Selection | None) -> Command:
-        return Command(self._words)
+class Program(NamedTuple):
+    path: str  # where it goes in the tree
+    text: str
+    tool: Tool
 
 
 def _filled(template: str, **values: str) -> str:
