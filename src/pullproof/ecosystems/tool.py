@@ -97,11 +97,11 @@ class Tool:
 class Shell(Tool):
     """Any command, of which only the status and the output are wanted."""
 
-    def __init__(self, text: str, folder: str = "") -> None:
-        self.title, self.folder = text, folder
+    def __init__(self, text: str, folder: str = "", title: str = "") -> None:
+        self._text, self.folder, self.title = text, folder, title or text
 
     def command(self, place: Place, selection: Selection | None) -> Command:
-        return in_shell(self.title)
+        return in_shell(self._text)
 
 
 def in_shell(text: str, variables: Mapping[str, str] | None = None) -> Command:

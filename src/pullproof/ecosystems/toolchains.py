@@ -32,6 +32,14 @@ VARIABLES = words("""
     ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR OPENBLAS_CORETYPE OMP_NUM_THREADS
 """)
 
+# An install asks nothing, and goes into the copy: not into the active environment, nor by links.
+FOR_INSTALLS = {
+    "CI": "true",
+    "VIRTUAL_ENV": "",
+    "UV_LINK_MODE": "copy",
+    "POETRY_VIRTUALENVS_IN_PROJECT": "true",
+}
+
 # The variable that moves each of these homes, and where it is otherwise.
 _HOMES = {
     "XDG_CACHE_HOME": "~/.cache",

@@ -13,6 +13,8 @@ from pullproof import llm
 from pullproof.config import loading
 from pullproof.config.extras import install_command
 from pullproof.config.folders import cache_folder
+from pullproof.execution.detection import find_sandbox
+from pullproof.execution.sandbox import Unavailable
 from pullproof.git import revisions
 from pullproof.git.repository import Repository, text
 from pullproof.languages import LANGUAGES, is_source, language_of, suffix_of
@@ -25,6 +27,7 @@ State = Literal["ok", "off", "broken"]  # what is off is optional, and was not s
 Answer = tuple[State, str]
 
 _OLDEST_GIT, _FETCHES_WITH_TOKEN = (2, 30), (2, 31)
+_MOST_COMMANDS = 6
 
 
 class Diagnosis(Struct, frozen=True):
@@ -95,6 +98,26 @@ def _cache(here: Surroundings) -> Answer:
     return "ok", str(folder)
 
 
+def _sandbox(here: Surroundings) -> Answer:
+    found = find_sandbox(here.environ)
+    if isinstance(found, Unavailable):
+        return "off", f"`prove` runs your own branch with your rights, and no one else's: {found}"
+    slower = "" if found.has_overlays else "; with no overlays, it copies your dependencies"
+    return "ok", f"`prove` runs every change in {found.name}{slower}"
+
+
+def _tests(here: Surroundings) -> Answer:
+    from pullproof.pipeline.proving import commands_here
+
+    if not (here.checkout and here.checkout.has_work_tree):
+        return "off", "`prove` finds them in a checkout"
+    commands = [f"`{command}`" for command in commands_here(here.root, here.environ)]
+    if not commands:
+        return "off", "no test runner was found; give `prove` a command with --run"
+    more = f", and {len(commands) - _MOST_COMMANDS} more" if commands[_MOST_COMMANDS:] else ""
+    return "ok", f"`prove` would run {', '.join(commands[:_MOST_COMMANDS])}{more}"
+
+
 def _forge(here: Surroundings) -> Answer:
     try:
         place = here.place()
@@ -136,6 +159,8 @@ _PROBES: dict[str, Callable[[Surroundings], Answer]] = {
     "policy": _policy,
     "languages": _languages,
     "cache": _cache,
+    "sandbox": _sandbox,
+    "tests": _tests,
     "forge": _forge,
     "token": _token,
     "model": _model,

@@ -1,7 +1,7 @@
 """Decides how a change may be run, runs it, and makes the results the evidence of its checks."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -17,9 +17,12 @@ from pullproof.model.evidence import Proof, TestEvidence
 from pullproof.model.proposal import Proposal
 from pullproof.model.subject import Subject
 from pullproof.pipeline.evidence import blank_proof, keep
+from pullproof.pipeline.gathering import gather
+from pullproof.pipeline.local import whole_tree
+from pullproof.pipeline.policy import load_policy
 from pullproof.pipeline.request import Request
 from pullproof.prove.options import DEFAULT_TIMEOUT, Options
-from pullproof.prove.proving import open_session, prove
+from pullproof.prove.proving import open_session, planned_commands, prove
 from pullproof.prove.versions import has_anything_to_run
 
 _PULL_REF = re.compile(r"refs/(?:pull|merge-requests)/")
@@ -139,3 +142,12 @@ def _claims_a_run(context: Context) -> bool:
     from pullproof.claims.types import Passes
 
     return any(claim.what != "ci" for _, claim in context.description.asserted(Passes))
+
+
+def commands_here(root: Path, environ: Mapping[str, str]) -> list[str]:
+    """What `prove` would run for this branch, or for any change if there is none."""
+    try:
+        subject = gather(Request(root=root, environ=environ))
+    except Error:  # as where there is no other branch to compare with
+        subject = whole_tree(Request(root=root, environ=environ))
+    return list(load_policy(subject, None).prove.run) or planned_commands(subject, environ)

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from pullproof.ecosystems import outputs, virtualenvs
+from pullproof.ecosystems import outputs, toolchains, virtualenvs
 from pullproof.ecosystems.projects.affected import affected_projects
 from pullproof.ecosystems.projects.project import Install
 from pullproof.ecosystems.projects.survey import Survey
@@ -21,7 +21,6 @@ from pullproof.prove.workspace.workspace import Workspace
 from pullproof.toolfiles.results import gist
 
 _MOST_KEPT = 6  # installs of one checkout
-_VARIABLES = {"CI": "true", "UV_LINK_MODE": "copy", "VIRTUAL_ENV": ""}
 
 
 def install(
@@ -59,13 +58,14 @@ class _Installer:
         return None
 
     def _run(self, step: Install, version: Version, result: Path) -> None:
-        workspace, tool = self._workspace, Shell(step.script, step.folder)
+        workspace, tool = self._workspace, Shell(step.script, step.folder, step.title)
         usual = workspace.installed[version.new_code]
         # The checkout's own dependencies stay out, or the install would only patch them.
         workspace.installed[version.new_code] = {}
         self._executor.tell(f"$ {tool}\n")
         label = "for the new code" if version.new_code else "for the old code"
-        scenario = Scenario(version, tool, label=label, variables=_VARIABLES)
+        variables = {**toolchains.FOR_INSTALLS, "SCRATCH": "$SCRATCH", "BUILDS": str(workspace.builds)}
+        scenario = Scenario(version, tool, label=label, variables=variables)
         run = self._executor.run(scenario, network=True)
         workspace.installed[version.new_code] = usual
         if run.status or not run.is_complete:

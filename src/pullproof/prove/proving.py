@@ -1,7 +1,7 @@
 """Sets up a workspace for a change, and carries out each experiment in it."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +34,7 @@ from pullproof.prove.versions import Versions
 from pullproof.prove.workspace import host
 from pullproof.prove.workspace.build_cache import build_cache
 from pullproof.prove.workspace.copied import CopiedWorkspace
+from pullproof.prove.workspace.ignored import find_ignored
 from pullproof.prove.workspace.overlaid import OverlaidWorkspace
 from pullproof.prove.workspace.workspace import Workspace
 
@@ -100,6 +101,17 @@ def open_session(
             ignored=workspace.ignored,
             gaps=[*gaps, *(f"`{path}` could not be put in the copy" for path in missing)],
         )
+
+
+def planned_commands(subject: Subject, environ: Mapping[str, str]) -> list[str]:
+    """The runners and checkers of the projects that the change affects. Nothing is run."""
+    assert isinstance(subject.head, Tree) and subject.head.blobs.repository
+    repository = subject.head.blobs.repository
+    installed = find_ignored(repository, subject, is_own=True, has_overlays=True).folders
+    changed = subject.change.paths
+    survey = Survey(subject.head, subject.trusted, changed, repository.path, environ, installed)
+    projects = affected_projects(survey, changed) or affected_projects(survey, ())
+    return [str(tool) for each in projects for tool in (*each.runners(), *each.checkers())]
 
 
 def _survey(subject: Subject, workspace: Workspace, environment: Environment) -> Survey:

@@ -17,8 +17,9 @@ class Install(NamedTuple):
     """How to install locked dependencies."""
 
     folder: str
-    script: str  # for a shell
+    script: str  # for a shell, in which `$SCRATCH` is an empty folder and `$BUILDS` a lasting one
     files: Sequence[str]  # the manifests and lock files on which the result depends
+    title: str = ""  # if the script is too long to show
 
 
 class Layout(NamedTuple):

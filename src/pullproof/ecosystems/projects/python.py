@@ -29,6 +29,16 @@ _SETTINGS: dict[type[Checker], tuple[tuple[str, ...], str]] = {
     Ruff: (("ruff.toml", ".ruff.toml"), r"^\[tool\.ruff[.\]]"),
     Flake8: ((".flake8",), r"^\[flake8\]"),
 }
+_INSTALLERS = {
+    "uv.lock": ("uv", "sync --frozen --all-packages --all-extras"),
+    "poetry.lock": ("poetry", "install --all-extras"),
+    "pdm.lock": ("pdm", "sync --dev"),
+}
+# Where the tool itself is missing, as on a fresh machine in CI.
+_FETCH = (
+    'python3 -m venv "$SCRATCH/tool" && "$SCRATCH/tool/bin/pip" install --quiet {tool} '
+    '&& export PATH="$SCRATCH/tool/bin:$PATH" UV_PYTHON_INSTALL_DIR="$BUILDS/python"'
+)
 _TEST_GROUPS = ("test", "tests", "testing", "dev")
 _REQUIREMENTS = re.compile(
     r"requirements(?:[-_/](?:tests?|dev))?\.txt|(?:test|dev)[-_]requirements\.txt"
@@ -229,15 +239,12 @@ class PythonProject(Project):
         return sorted(tops) or ["."]
 
     def install(self) -> Install | None:
-        lock = self.survey.nearest(self.folder, "uv.lock", "poetry.lock", "pdm.lock")
+        lock = self.survey.nearest(self.folder, *_INSTALLERS)
         if lock is None:
             return self._install_with_pip()
-        scripts = {
-            "uv.lock": "uv sync --frozen --all-packages --all-extras",
-            "poetry.lock": "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --all-extras",
-            "pdm.lock": "pdm sync --dev",
-        }
-        return Install(paths.folder_of(lock), scripts[paths.file_name(lock)], [lock])
+        tool, arguments = _INSTALLERS[paths.file_name(lock)]
+        script = f"command -v {tool} > /dev/null || {{ {_FETCH.format(tool=tool)}; }}; {tool} {arguments}"
+        return Install(paths.folder_of(lock), script, [lock], f"{tool} {arguments}")
 
     def _install_with_pip(self) -> Install:
         inside = (os.path.relpath(path, self.folder or ".") for path in self.survey.own_files)
@@ -253,7 +260,7 @@ class PythonProject(Project):
         pip = ".venv/bin/python -m pip install --quiet"
         newer_pip = f"{pip} 'pip>=25.1' && " if groups else ""  # the first that knows groups
         script = f"python3 -m venv .venv && {newer_pip}{pip} {shlex.join([*wanted, 'pytest'])}"
-        return Install(self.folder, script, [*map(self.path, (*self.manifests, *lists))])
+        return Install(self.folder, script, [*map(self.path, (*self.manifests, *lists))], f"pip install {shlex.join(wanted)}")
 
     def _test_groups(self, table: str) -> list[str]:
         text = self.survey.text(self.path("pyproject.toml"))

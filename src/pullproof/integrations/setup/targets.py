@@ -136,7 +136,7 @@ TARGETS = {
         ".github/workflows/pullproof-prove.yml",
         "The same, running the tests first",
         _workflow("workflow-prove.yml", on_gitea=False),
-        "add the steps that install your dependencies, and remove pullproof.yml if you have it",
+        "commit the file, and remove pullproof.yml if you have it",
     ),
     "gitea": Target(
         ".gitea/workflows/pullproof.yml", "A Gitea workflow", _workflow(on_gitea=True), _COMMIT

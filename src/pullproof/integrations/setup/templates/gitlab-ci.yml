@@ -3,7 +3,7 @@ pullproof:
   image: python:3.13
   needs: []
   inherit:
-    default: false
+    default: [tags] # the runners, and not the image or the scripts
   variables:
     GIT_DEPTH: 0 # co-change reads the history
   rules:
@@ -24,7 +24,7 @@ pullproof-base:
   image: python:3.13
   needs: []
   inherit:
-    default: false
+    default: [tags] # the runners, and not the image or the scripts
   variables:
     GIT_STRATEGY: none
   rules:
