@@ -17,10 +17,21 @@ TOOLS = Path(__file__).resolve().parent.parent / ".tools"
 GITEA = "gitea=1.25.5"
 ACTIONLINT = "actionlint=1.7.12"
 GRADLE = "gradle=9.3.1"
+# What `prove` runs in other people's projects.
+FOR_PROVE = {"cargo-nextest": "cargo-nextest", "dotnet": "dotnet-sdk=10", "golangci-lint": "golangci-lint"}
+PYTHON_TOOLS = ("poetry~=2.1", "flake8~=7.3", "ty")
 REVIEWDOG = "github.com/reviewdog/reviewdog/cmd/reviewdog@v0.20.3"
 NODE_PACKAGES = {
     "typescript": {"typescript": "5.9.3"},
     "runners": {"vitest": "3.2.4", "jest": "29.7.0"},
+    "toolchain": {
+        "mocha": "10.8.2",
+        "typescript": "5.9.3",
+        "eslint": "9.39.1",
+        "@biomejs/biome": "2.3.8",
+        "oxlint": "1.31.0",
+        "pyright": "1.1.407",
+    },
     "formats": {"@actions/core": "3.0.1", "codeclimate-types": "0.3.1"},
 }
 FROM_NPM = {
@@ -62,12 +73,25 @@ def has(name: str) -> bool:
     return bool(shutil.which(name, path=TOOLS / name / "bin") or shutil.which(name))
 
 
-def fetch_from_conda(package: str) -> None:
-    name = package.partition("=")[0]
+def fetch_from_conda(package: str, program: str = "") -> None:
+    name = program or package.partition("=")[0]
     prefix = TOOLS / name
-    if not has(name):
+    if not (has(name) or (prefix / "lib" / name).is_dir()):
         options = ("--yes", "--quiet", "--prefix", str(prefix), "--channel", "conda-forge")
         run("micromamba", "create", *options, package, folder=TOOLS)
+
+
+def fetch_for_prove() -> None:
+    for program, package in FOR_PROVE.items():
+        fetch_from_conda(package, program)
+
+
+def fetch_python_tools() -> None:
+    """In an environment of their own, so that their pins do not meet ours."""
+    folder = TOOLS / "python"
+    if not (folder / "bin" / "ty").exists():
+        run(sys.executable, "-m", "venv", str(folder), folder=TOOLS)
+        run(str(folder / "bin" / "pip"), "install", "--quiet", *PYTHON_TOOLS, folder=TOOLS)
 
 
 def fetch_reviewdog() -> None:
@@ -101,13 +125,14 @@ def attempt(*wanted: tuple[str, Callable[[], None]]) -> None:
 def main() -> None:
     TOOLS.mkdir(exist_ok=True)
     with ThreadPoolExecutor() as pool:
-        compiling = pool.submit(attempt, ("reviewdog", fetch_reviewdog))
+        compiling = pool.submit(attempt, ("reviewdog", fetch_reviewdog), ("Poetry, Flake8 and ty", fetch_python_tools))
         attempt(
             ("the schemas and Mermaid", fetch_files),
             ("Gitea", lambda: fetch_from_conda(GITEA)),
             ("actionlint", lambda: fetch_from_conda(ACTIONLINT)),
-            ("TypeScript, Vitest, Jest and the Actions toolkit", fetch_node_packages),
+            ("the Node packages", fetch_node_packages),
             ("Gradle", lambda: fetch_from_conda(GRADLE)),
+            ("nextest, .NET and golangci-lint", fetch_for_prove),
             ("Chromium", find_chromium),
         )
         compiling.result()

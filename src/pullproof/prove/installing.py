@@ -64,7 +64,11 @@ class _Installer:
         workspace.installed[version.new_code] = {}
         self._executor.tell(f"$ {tool}\n")
         label = "for the new code" if version.new_code else "for the old code"
-        variables = {**toolchains.FOR_INSTALLS, "SCRATCH": "$SCRATCH", "BUILDS": str(workspace.builds)}
+        variables = {
+            **toolchains.FOR_INSTALLS,
+            "SCRATCH": "$SCRATCH",
+            "BUILDS": str(workspace.builds),
+        }
         scenario = Scenario(version, tool, label=label, variables=variables)
         run = self._executor.run(scenario, network=True)
         workspace.installed[version.new_code] = usual

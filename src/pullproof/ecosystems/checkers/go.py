@@ -1,4 +1,4 @@
-"""`go build`, `go vet`, golangci-lint and Staticcheck."""
+"""`go build`, `go vet` and golangci-lint."""
 
 import re
 from collections.abc import Iterator
@@ -54,7 +54,3 @@ class GoVet(_GoLinter):
 class GolangciLint(_GoLinter):
     name = "golangci-lint run"
     reporting = ("run", "--max-issues-per-linter=0", "--max-same-issues=0", "--color=never")
-
-
-class Staticcheck(_GoLinter):
-    name = "staticcheck"

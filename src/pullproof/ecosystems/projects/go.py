@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from pullproof.ecosystems.checkers.checker import Checker
-from pullproof.ecosystems.checkers.go import GoBuild, GolangciLint, GoVet, Staticcheck
+from pullproof.ecosystems.checkers.go import GoBuild, GolangciLint, GoVet
 from pullproof.ecosystems.projects.project import Install, Project
 from pullproof.ecosystems.projects.survey import Recipe
 from pullproof.ecosystems.runners.go import GoTest
@@ -85,7 +85,6 @@ class GoProject(Project):
 
     def checkers(self) -> Sequence[Checker]:
         tags = [option for option in self._options if option.startswith("-tags=")]
-        tasks = self.survey.tasks(self.folder)
         found: list[Checker] = [
             GoBuild(self.folder, ["go"], [*tags, "./..."]),
             GoVet(self.folder, ["go"], [*tags, "./..."]),
@@ -93,8 +92,6 @@ class GoProject(Project):
         settings = (f".golangci.{end}" for end in ("yml", "yaml", "toml", "json"))
         if self.survey.nearest(self.folder, *settings) and self.survey.on_path("golangci-lint"):
             found.append(GolangciLint(self.folder, ["golangci-lint"]))
-        if "staticcheck" in tasks and self.survey.on_path("staticcheck"):
-            found.append(Staticcheck(self.folder, ["staticcheck"], [*tags, "./..."]))
         return found
 
     def install(self) -> Install:

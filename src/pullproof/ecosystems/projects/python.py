@@ -243,7 +243,8 @@ class PythonProject(Project):
         if lock is None:
             return self._install_with_pip()
         tool, arguments = _INSTALLERS[paths.file_name(lock)]
-        script = f"command -v {tool} > /dev/null || {{ {_FETCH.format(tool=tool)}; }}; {tool} {arguments}"
+        fetch = _FETCH.format(tool=tool)
+        script = f"command -v {tool} > /dev/null || {{ {fetch}; }}; {tool} {arguments}"
         return Install(paths.folder_of(lock), script, [lock], f"{tool} {arguments}")
 
     def _install_with_pip(self) -> Install:
@@ -260,7 +261,12 @@ class PythonProject(Project):
         pip = ".venv/bin/python -m pip install --quiet"
         newer_pip = f"{pip} 'pip>=25.1' && " if groups else ""  # the first that knows groups
         script = f"python3 -m venv .venv && {newer_pip}{pip} {shlex.join([*wanted, 'pytest'])}"
-        return Install(self.folder, script, [*map(self.path, (*self.manifests, *lists))], f"pip install {shlex.join(wanted)}")
+        return Install(
+            self.folder,
+            script,
+            [*map(self.path, (*self.manifests, *lists))],
+            f"pip install {shlex.join(wanted)}",
+        )
 
     def _test_groups(self, table: str) -> list[str]:
         text = self.survey.text(self.path("pyproject.toml"))
