@@ -18,7 +18,11 @@ GITEA = "gitea=1.25.5"
 ACTIONLINT = "actionlint=1.7.12"
 GRADLE = "gradle=9.3.1"
 # What `prove` runs in other people's projects.
-FOR_PROVE = {"cargo-nextest": "cargo-nextest", "dotnet": "dotnet-sdk=10", "golangci-lint": "golangci-lint"}
+FOR_PROVE = {
+    "cargo-nextest": "cargo-nextest",
+    "dotnet": "dotnet-sdk=10",
+    "golangci-lint": "golangci-lint",
+}
 PYTHON_TOOLS = ("poetry~=2.1", "flake8~=7.3", "ty")
 REVIEWDOG = "github.com/reviewdog/reviewdog/cmd/reviewdog@v0.20.3"
 NODE_PACKAGES = {
@@ -125,7 +129,9 @@ def attempt(*wanted: tuple[str, Callable[[], None]]) -> None:
 def main() -> None:
     TOOLS.mkdir(exist_ok=True)
     with ThreadPoolExecutor() as pool:
-        compiling = pool.submit(attempt, ("reviewdog", fetch_reviewdog), ("Poetry, Flake8 and ty", fetch_python_tools))
+        compiling = pool.submit(
+            attempt, ("reviewdog", fetch_reviewdog), ("Poetry, Flake8 and ty", fetch_python_tools)
+        )
         attempt(
             ("the schemas and Mermaid", fetch_files),
             ("Gitea", lambda: fetch_from_conda(GITEA)),

@@ -5,7 +5,8 @@ import os
 import pytest
 from support.proving import claim, found, propose, status
 
-from pullproof.pipeline import Request, Settings, context_for, gather
+from pullproof.model.evidence import TestEvidence
+from pullproof.model.pull import Run
 
 BASE = {"src/shop/fees.py": "def fee(late):\n    return 1\n", "build.sh": "exit 0\n"}
 HEAD = {"src/shop/fees.py": "def fee(late):\n    if late:\n        return 2\n    return 1\n"}
@@ -15,6 +16,12 @@ COBERTURA = """<?xml version="1.0"?><!DOCTYPE coverage SYSTEM "coverage-04.dtd">
 <coverage><sources><source>/ci/src</source></sources><packages><package><classes>
 <class filename="shop/fees.py"><lines><line number="2" hits="1"/><line number="3" hits="0"/></lines>
 </class></classes></package></packages></coverage>"""
+JACOCO = """<!DOCTYPE report PUBLIC "-//JACOCO//DTD Report 1.1//EN" "report.dtd"><report name="a">
+<package name="shop"><sourcefile name="fees.py"><line nr="2" mi="0" ci="2"/><line nr="3" mi="2" ci="0"/>
+</sourcefile></package></report>"""
+PROFILE = (
+    "mode: set\nexample.test/m/shop/fees.py:1.9,2.5 1 1\nexample.test/m/shop/fees.py:2.5,3.9 1 0\n"
+)
 
 
 @pytest.fixture
@@ -41,7 +48,8 @@ def test_a_report_in_which_nothing_ran_is_a_gap(given):
 
 
 @pytest.mark.parametrize(
-    "report", [COBERTURA, *map(LCOV.format, ("/ci/src/shop/fees.py", "shop\\fees.py"))]
+    "report",
+    [COBERTURA, JACOCO, PROFILE, *map(LCOV.format, ("/ci/src/shop/fees.py", "shop\\fees.py"))],
 )
 def test_coverage_gives_the_added_lines_that_no_test_ran(given, report):
     (note,) = (f for f in given(report).json["findings"] if f["rule"] == "lines-not-run")
@@ -58,6 +66,8 @@ def test_coverage_gives_the_added_lines_that_no_test_ran(given, report):
         (LCOV[:30], "cut short"),
         ("SF:a\nDA:x\nend_of_record", "DA:LINE,HITS"),
         ("<coverage/>", "covers no line"),
+        ("mode: set\nfees.go", "STATEMENTS COUNT"),
+        ('{"runs": 3}', "SARIF"),
         ("<html/>", "<html>"),
         ('<!DOCTYPE a [<!ENTITY b "c">]><testsuite>&b;</testsuite>', "entities"),
         ('{"schema": "pullproof.evidence/1", "base": "', "cut short"),
@@ -114,15 +124,49 @@ def test_the_stop_hook_picks_up_a_proof(repo, cli):
     assert "passed on the base, and now fails" in done.stdout
 
 
-def test_other_checks_can_ask_for_a_green_build(repo, cli):
-    propose(repo, BASE, {"build.sh": "true\n"})
+@pytest.mark.parametrize(
+    ("job", "is_a_build"),
+    [("test (ubuntu-latest)", True), ("lint (ubuntu-latest)", False), ("Build docs", False)],
+)
+def test_only_a_job_that_builds_shows_that_it_compiles(job, is_a_build):
+    evidence = TestEvidence(ci_runs=lambda: [Run(name=job, state="passed")])
+    assert bool(evidence.green_build("a.go")) == is_a_build
 
-    def green(path):
-        return context_for(gather(Request(root=repo.path)), Settings()).evidence.green_build(path)
 
-    assert green("build.sh") is None
-    cli("prove", "--run=sh build.sh", cwd=repo.path)
-    assert (green("build.sh"), green("src/shop/fees.py")) == ("`sh build.sh`", None)
+@pytest.mark.parametrize(
+    ("cases", "expected"),
+    [
+        (
+            '<testcase classname="a" name="b"><skipped type="todo"/><failure/></testcase>',
+            "verified",
+        ),
+        ('<testcase classname="a b" name="a b"/>', "verified"),
+        ("<testcase/>", "unverified"),
+        ('<testsuite name="fees" errors="1"><error message="no"/></testsuite>', "contradicted"),
+        ('<testsuite name="fees" errors="1"/>', "contradicted"),
+        ('<testcase classname="a b" name="a b"><failure/></testcase>', "contradicted"),
+    ],
+)
+def test_each_dialect_of_junit_is_understood(given, cases, expected):
+    report = given(
+        f'<testsuites><testsuite><testcase name="c"/>{cases}</testsuite></testsuites>'
+    ).json
+    assert claim(report, "All") == expected
+
+
+def test_a_test_that_ctest_did_not_run_has_not_passed(given):
+    assert "no test that ran" in str(
+        given('<testsuite><testcase name="a" status="notrun"/></testsuite>').json
+    )
+
+
+def test_a_report_that_lacks_a_file_of_tests_does_not_show_that_all_pass(given, repo):
+    repo.git("checkout", "--quiet", "main")
+    repo.commit({"tests/test_fees.py": "from shop import fees\ndef test_fee(): ...\n"})
+    repo.git("rebase", "--quiet", "main", "work")
+    assert claim(given(JUNIT.format("")).json, "All") == "unverified"
+    whole = '<testsuite><testcase classname="tests.test_fees" name="test_fee"/></testsuite>'
+    assert claim(given(whole).json, "All") == "verified"
 
 
 def test_the_forge_s_checks_settle_that_ci_is_green(host, cli, tmp_path):

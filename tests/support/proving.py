@@ -1,10 +1,12 @@
 """Small projects for each test runner, all with the same functions and tests."""
 
+import json
 import os
 import pwd
 import shutil
 import sys
-from dataclasses import dataclass, field
+import venv
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pytest
@@ -22,6 +24,39 @@ GRADLE = """apply plugin: 'java'
 repositories { mavenCentral() }
 dependencies { testImplementation 'junit:junit:4.13.2' }
 """
+# The SDK runs tests through any adapter, and this one needs no package.
+DOTNET = {
+    "nuget.config": "<configuration><packageSources><clear /></packageSources></configuration>",
+    "Shop.TestAdapter.csproj": """<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>
+<TargetFramework>net10.0</TargetFramework><ImplicitUsings>enable</ImplicitUsings>
+<IsTestProject>true</IsTestProject>
+<GenerateRuntimeConfigurationFiles>true</GenerateRuntimeConfigurationFiles></PropertyGroup>
+<ItemGroup><Reference Include="$(MSBuildExtensionsPath)testhost.dll" />
+<Reference Include="$(MSBuildExtensionsPath)Microsoft.VisualStudio.TestPlatform.ObjectModel.dll" />
+</ItemGroup></Project>""",
+    "Adapter.cs": """using Microsoft.VisualStudio.TestPlatform.ObjectModel;
+using Microsoft.VisualStudio.TestPlatform.ObjectModel.Adapter;
+using Microsoft.VisualStudio.TestPlatform.ObjectModel.Logging;
+class FactAttribute : Attribute {}
+class Assert { public static void Equal(int a, int b) { if (a != b) throw new Exception("no"); } }
+[ExtensionUri("executor://shop"), DefaultExecutorUri("executor://shop"), FileExtension(".dll")]
+public class Adapter : ITestExecutor, ITestDiscoverer {
+  public void DiscoverTests(
+    IEnumerable<string> s, IDiscoveryContext c, IMessageLogger l, ITestCaseDiscoverySink k) {}
+  public void Cancel() {}
+  public void RunTests(IEnumerable<TestCase> tests, IRunContext c, IFrameworkHandle handle) {}
+  public void RunTests(IEnumerable<string> sources, IRunContext c, IFrameworkHandle handle) {
+    foreach (var method in typeof(ShopTest).GetMethods().Where(m => m.IsStatic)) {
+      var test = new TestCase("ShopTest." + method.Name, new("executor://shop"), sources.First());
+      var result = new TestResult(test) { Outcome = TestOutcome.Passed };
+      try { method.Invoke(null, null); }
+      catch { result.Outcome = TestOutcome.Failed; result.ErrorMessage = "they differ"; }
+      handle.RecordResult(result);
+    }
+  }
+}
+""",
+}
 
 
 @dataclass
@@ -42,9 +77,9 @@ class Project:
         return files
 
 
-def _node(runner, imports, exports, kind):
-    manifest = f'{{"type": "{kind}", "devDependencies": {{"{runner}": "*"}}}}'
-    test = 'test("NAME", () => { expect(shop.NAME()).toBe(VALUE); });'
+def _node(script, imports, exports, kind, check="expect(shop.NAME()).toBe(VALUE)"):
+    manifest = json.dumps({"type": kind, "scripts": {"test": script}})
+    test = f'test("NAME", () => {{ {check}; }});'
     return Project(
         "node",
         ("src/shop.js", "@", exports),
@@ -85,6 +120,30 @@ PROJECTS = {
     "jest": _node(
         "jest", 'const shop = require("./shop.js");', "exports.NAME = () => VALUE;", "commonjs"
     ),
+    "mocha": _node(
+        "mocha --ui qunit 'src/*.test.js'",
+        'const shop = require("./shop.js");',
+        "exports.NAME = () => VALUE;",
+        "commonjs",
+        'require("assert").equal(shop.NAME(), VALUE)',
+    ),
+    "node": _node(
+        "node --test",
+        'const shop = require("./shop.js"), { test } = require("node:test");',
+        "exports.NAME = () => VALUE;",
+        "commonjs",
+        'require("assert").equal(shop.NAME(), VALUE)',
+    ),
+    "unittest": Project(
+        "python3",
+        ("shop.py", "@", "def NAME():\n    return VALUE\n"),
+        (
+            "tests/test_shop.py",
+            "import unittest\nimport shop\n\nclass Shop(unittest.TestCase):\n@",
+            "    def test_NAME(self):\n        self.assertEqual(shop.NAME(), VALUE)\n",
+        ),
+        {".gitignore": ".venv\n"},
+    ),
     "go": Project(
         "go",
         ("shop/shop.go", "package shop\n\n@", "func NAME() int { return VALUE }"),
@@ -107,32 +166,71 @@ PROJECTS = {
     ),
     "maven": _java("mvn", {"pom.xml": POM}),
     "gradle": _java("gradle", {"build.gradle": GRADLE, "settings.gradle": ""}),
+    "dotnet": Project(
+        "dotnet",
+        ("Shop.cs", "class Shop {\n@}\n", "public static int NAME() => VALUE;"),
+        (
+            "ShopTest.cs",
+            "public class ShopTest {\n@}\n",
+            "[Fact] public static void NAME() { Assert.Equal(VALUE, Shop.NAME()); }",
+        ),
+        DOTNET,
+    ),
 }
+PROJECTS["nextest"] = replace(
+    PROJECTS["cargo"],
+    program="cargo-nextest",
+    others=PROJECTS["cargo"].others | {".config/nextest.toml": ""},
+)
 
 
 def use_real_tools(monkeypatch):
     """Tests have a home of their own, in which no tool chain is installed."""
-    folders = (Path(sys.executable).parent, os.environ["PATH"], TOOLS / "gradle" / "bin")
+    dotnet = TOOLS.resolve() / "dotnet" / "lib" / "dotnet"
+    fetched = (
+        TOOLS.resolve() / name / "bin" for name in ("gradle", "cargo-nextest", "golangci-lint")
+    )
+    folders = (Path(sys.executable).parent, os.environ["PATH"], *fetched, dotnet)
     quick = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
     settings = {
         "PATH": os.pathsep.join(map(str, folders)),
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         "RUSTUP_HOME": os.environ.get("RUSTUP_HOME", HOME / ".rustup"),
         "GOCACHE": os.environ.get("GOCACHE", HOME / ".cache" / "go-build"),
-        "GRADLE_USER_HOME": TOOLS / "gradle-home",
+        "GRADLE_USER_HOME": TOOLS.resolve() / "gradle-home",
         "JAVA_TOOL_OPTIONS": f"{os.environ.get('JAVA_TOOL_OPTIONS', '')} {quick}",
+        "DOTNET_ROOT": dotnet,
     }
     for name, value in settings.items():
         monkeypatch.setenv(name, str(value))
     monkeypatch.delenv("VIRTUAL_ENV", raising=False)
 
 
+def need(program):
+    if not shutil.which(program):
+        pytest.skip(f"{program} is missing; run `make tools`")
+
+
+def link_packages(repo, name):
+    """Gives the repository the `node_modules` that `make tools` installed under `name`."""
+    need("node")
+    if not (packages := TOOLS.resolve() / name / "node_modules").is_dir():
+        pytest.skip("the Node packages are missing; run `make tools`")
+    (repo.path / "node_modules").symlink_to(packages)
+
+
+def make_environment(folder):
+    """A virtual environment with nothing in it. Gives its `site-packages`."""
+    venv.create(folder, symlinks=True)
+    return next(folder.glob("lib/*/site-packages"))
+
+
 def install(project, repo):
-    packages = TOOLS / "runners" / "node_modules"
-    if not shutil.which(project.program) or (project.program == "node" and not packages.is_dir()):
-        pytest.skip(f"{project.program} or its packages are missing; run `make tools`")
+    need(project.program)
     if project.program == "node":
-        (repo.path / "node_modules").symlink_to(packages)
+        link_packages(repo, "toolchain" if "mocha" in project.others["package.json"] else "runners")
+    if project.program == "python3":
+        make_environment(repo.path / ".venv")
 
 
 def propose(repo, base, head, message="Change the shop"):
@@ -159,3 +257,7 @@ def status(report):
 
 def claim(report, start):
     return next(each["status"] for each in report["claims"] if each["text"].startswith(start))
+
+
+def gaps(report):
+    return "\n".join(gap["message"] for gap in report["truncations"])
