@@ -150,10 +150,10 @@ def test_a_command_that_only_prints_does_not_hide_a_new_error_behind_an_old(prov
 
 
 def test_sarif_from_any_tool_counts_in_both_ways(prove, repo, cli, tmp_path):
-    command = "ruff check --no-cache --output-format=sarif --output-file"
+    command = "ruff check --no-cache --select=F401 --output-format=sarif --output-file"
     done = prove(
-        {"a.py": "print(old)\n"},
-        {"a.py": "print(new)\nprint(old)\n"},
+        {"a.py": "import os\n"},
+        {"a.py": "import re\nimport os\n"},
         "More",
         "--run",
         f"{command} {{sarif}}",

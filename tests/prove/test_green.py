@@ -195,5 +195,7 @@ def test_a_failure_blocks_only_if_enough_runs_agree(prove, scripted, agreeing, b
 def test_a_fix_is_verified_only_if_enough_runs_agree(prove, scripted, last, expected):
     half = RUNS_TO_VERIFY // 2
     results = "P" + "F" * half + "P" * (half - 2) + last + "F" * 20
-    report = prove(SHOP, NEW_TEST, "Fix the fee", "--run", scripted(results)).json
-    assert claim(report, "Fix the") == expected
+    report = prove(
+        SHOP, NEW_TEST, "Fee\n\nAdds a regression test.", "--run", scripted(results)
+    ).json
+    assert claim(report, "Adds a") == expected, report

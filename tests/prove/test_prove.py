@@ -56,17 +56,13 @@ def test_a_test_that_is_cut_back_to_let_a_change_through_is_flagged(prove, edit)
     assert found(prove(shop({"fee": 1}, {"fee": 1}), head).json) == {"failure-hidden": "warning"}
 
 
-@pytest.mark.parametrize(
-    ("was", "now", "expected"), [(1, 1, "verified"), (1, 2, "unverified"), (2, 2, "unverified")]
-)
-def test_skipping_a_test_that_fails_does_not_make_all_tests_pass(
-    prove, few_runs, was, now, expected
-):
+@pytest.mark.parametrize(("was", "now"), [(1, 1), (1, 2), (2, 2)])
+def test_skipping_a_test_does_not_make_all_tests_pass(prove, few_runs, was, now):
     other = {"tests/test_other.py": "import shop\ndef test_it():\n    assert shop.fee\n"}
     head = shop({"fee": now, "tax": 1}, {"fee": 1}) | other
     head[TESTS] = head[TESTS].replace("def", "import pytest\n@pytest.mark.skip\ndef")
     report = prove(shop({"fee": was}, {"fee": 1}) | other, head, "Fees\n\nAll tests pass.").json
-    assert claim(report, "All tests") == expected
+    assert claim(report, "All tests") == "unverified"
 
 
 def test_tests_that_the_code_lets_load_at_last_are_not_called_hidden(prove):
@@ -123,7 +119,7 @@ def test_a_command_without_a_report_is_judged_by_its_status(prove, base, head, c
 def test_the_base_s_policy_names_the_commands_and_the_change_s_does_not(prove):
     def side(command, status):
         return {
-            ".pullproof.toml": f'[prove]\nrun = ["{command}"]\n',
+            "pullproof.toml": f'[prove]\nrun = ["{command}"]\n',
             "build.sh": f"exit {status}\n",
         }
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 from pullproof.analysis.session import Analysis
 from pullproof.ecosystems.projects.project import Project
 from pullproof.ecosystems.runners.runner import Runner
+from pullproof.model.evidence import CheckerRun
 from pullproof.model.proposal import Proposal
 from pullproof.model.subject import Subject
 from pullproof.prove.executor import Executor
@@ -54,6 +55,7 @@ class Session(Struct, kw_only=True, dict=True):
     # The whole suite on the head, by runner. The first experiment fills it in.
     head_runs: dict[Runner, Run] = {}
     base_runs: dict[Runner, Run] = {}  # where it had a reason to run some tests on the base
+    checker_runs: dict[str, CheckerRun] = {}  # by command, since two experiments ask
 
     @cached_property
     def budget(self) -> Budget:

@@ -37,7 +37,11 @@ def checkers_for(claim: Passes, evidence: TestEvidence) -> list[CheckerRun]:
     if claim.command:
         return [each for each in checkers if _covers(claim.command, each.command, each.script)]
     kind = {"build": "compile", "types": "type", "lint": "lint"}.get(claim.what)
-    return [checker for checker in checkers if checker.kind == kind]
+    of_kind = [checker for checker in checkers if checker.kind == kind]
+    builds = [
+        checker for checker in checkers if claim.what == "build" and checker.script == "build"
+    ]
+    return of_kind or builds
 
 
 def _covers(said: str, ran: str, script: str) -> bool:

@@ -9,7 +9,7 @@ from pullproof.checks.context import Context
 from pullproof.checks.quoting import Quoter
 from pullproof.checks.result import Settlement
 from pullproof.checks.tests import rules
-from pullproof.checks.tests.commands import checkers_for
+from pullproof.checks.tests.commands import checkers_for, suites_for
 from pullproof.checks.tests.results import MOST_LISTED, Judged, Results, quoted
 from pullproof.claims.document.sentences import Sentence
 from pullproof.claims.types import Passes
@@ -32,10 +32,6 @@ def judge(context: Context, results: Results) -> Judged:
             settlements.append(Settlement(claim, own[0]))
         findings += own
     return Judged(findings, settlements)
-
-
-def breaks_the_build(context: Context) -> bool:
-    return any(each.kind == "compile" and each.new for each in context.evidence.checkers)
 
 
 def _by_file(found: Sequence[Diagnostic]) -> Iterator[list[Diagnostic]]:
@@ -84,9 +80,11 @@ def _blocks(checker: CheckerRun, found: list[Diagnostic], context: Context) -> b
 def _claims_of(checker: CheckerRun, context: Context) -> Iterator[tuple[Sentence, Passes]]:
     """Those that cannot be true if the checker fails."""
     for sentence, claim in context.description.asserted(Passes):
-        is_of_all_tests = claim.what == "tests" and not claim.is_partial
+        needs_a_build = claim.what == "tests" and (
+            not claim.is_partial or suites_for(claim, context.evidence)
+        )
         is_of_this = any(each is checker for each in checkers_for(claim, context.evidence))
-        if is_of_this or (is_of_all_tests and checker.kind == "compile"):
+        if is_of_this or (needs_a_build and checker.kind == "compile"):
             yield sentence, claim
 
 

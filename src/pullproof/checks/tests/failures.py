@@ -10,7 +10,6 @@ from pullproof.checks.quoting import Quoter
 from pullproof.checks.result import Settlement
 from pullproof.checks.tests import rules
 from pullproof.checks.tests.commands import suites_for
-from pullproof.checks.tests.diagnostics import breaks_the_build
 from pullproof.checks.tests.results import MOST_LISTED, Found, Judged, Results, as_note, quoted
 from pullproof.checks.tests.trials import Meaning
 from pullproof.claims.document.sentences import Sentence
@@ -55,7 +54,7 @@ _PROVEN: tuple[Meaning, ...] = ("broken", "new-failure", "rewritten", "old-failu
 def judge(context: Context, results: Results) -> Judged:
     findings, settlements = [], []
     quoter = Quoter(context.subject)
-    for meaning, found in _stories(context, results):
+    for meaning, found in _stories(results):
         finding = _finding(meaning, found, context, quoter)
         if denied := list(_claims_at_odds(meaning, found[0], context)):
             # A test that fails on the base too may fail only on this machine.
@@ -66,13 +65,10 @@ def judge(context: Context, results: Results) -> Judged:
     return Judged(findings, settlements)
 
 
-def _stories(context: Context, results: Results) -> Iterator[tuple[Meaning, list[Found]]]:
+def _stories(results: Results) -> Iterator[tuple[Meaning, list[Found]]]:
     """The tests of one command that fared alike. They mostly have one cause."""
     for meaning in _SAYS:
-        found = results.having(meaning)
-        if breaks_the_build(context):  # the compiler's own finding says more
-            found = [each for each in found if each.trial.head != "unloaded"]
-        for _, group in groupby(found, lambda each: each.suite.command):
+        for _, group in groupby(results.having(meaning), lambda each: each.suite.command):
             # One that fails on an assertion says most.
             yield (
                 meaning,

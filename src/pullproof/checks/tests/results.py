@@ -91,7 +91,8 @@ class Results:
             yield f"{count(sum(map(len, not_run.values())), 'added line')} not run"
 
     def _has_new_failures(self) -> bool:
-        return bool(self.having("broken", "new-failure", "failure", "excused"))
+        is_unbuilt = any(suite.failed and not suite.trials for suite in self.suites)
+        return is_unbuilt or bool(self.having("broken", "new-failure", "failure", "excused"))
 
     def _commands(self) -> Iterator[str]:
         yield from (f"`{s.command}` succeeds" for s in self.suites if s.passed and not s.has_tests)

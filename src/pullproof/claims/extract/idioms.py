@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -148,7 +148,20 @@ def _passes(groups: Groups) -> Iterator[Claim]:
     said = [target.text.lower() for targets in groups.values() for target in targets]
     counts = [int(text.partition("/")[0]) for text in said if _COUNT.fullmatch(text)]
     is_partial = any(text not in _WHOLE_SUITE and not _COUNT.fullmatch(text) for text in said)
-    yield Passes(what="tests", is_partial=is_partial, count=counts[0] if counts else None)
+    command = groups["command"][0].text if "command" in groups else ""
+    count = counts[0] if counts else None
+    yield Passes(what="tests", command=command, is_partial=is_partial, count=count)
+
+
+def _command_passes(groups: Groups) -> Iterator[Claim]:
+    command = groups["command"][0].text
+    if _CHECKING_COMMAND.search(command):
+        yield Passes(what="command", command=command)
+
+
+def _is_clean(example: str, what: Literal["build", "types", "lint"], subject: str) -> Idiom:
+    form = _opening(example, rf"{_I_CHECKED}(?:the )?(?:{subject}) {_WERE}{_CLEAN}{_END}")
+    return Idiom("check-passes", _CLEAN_CUES, Passes(what=what), [form])
 
 
 def _tests_pass(example: str, pattern: str) -> Idiom:
@@ -170,6 +183,12 @@ _WHICH = r"(?:(?!(?:not?|if|that|when|sure|some|most|ensures?|makes?|these|run) 
 _SUITE = r"(?:tests?|specs?|test cases|suites?)"
 _GREEN = (
     r"(?:continues? to )?(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed))(?: successfully| locally)?"
+)
+_CLEAN = rf"(?:{_GREEN}|clean|(?:runs?|reports?|finds?|has) (?:clean(?:ly)?|no (?:errors|issues)))"
+_CLEAN_CUES = "pass green succe clean errors issues"
+_CHECKING_COMMAND = regex(
+    r"^(?:\S+ ){0,3}(?:\S*/)?(?:tsc|mypy|pyright|ruff|flake8|eslint|biome|oxlint|golangci-lint"
+    r"|ty check|(?:go|cargo|dotnet|mvnw?|gradlew?|npm|pnpm|yarn|bun) \S+)(?: |$)"
 )
 _THE_BASE = r"on (?:main|master|trunk|the base)"
 _NO_OBJECT = rf"(?![\w-]| (?:§|the|an?|through|before|without|only|its|their|{_THE_BASE})(?!\S))"
@@ -302,6 +321,21 @@ IDIOMS = (
     _tests_pass(
         "Passes all tests", rf"pass(?:es|ed) (?P<tests>(?:all|the) {_WHICH}){_SUITE}{_END}"
     ),
+    Idiom(
+        "check-passes",
+        _CLEAN_CUES,
+        _command_passes,
+        [
+            _opening(
+                "`go vet ./...` is clean",
+                rf"{_I_CHECKED}(?:{_I}ran )?(?P<command>§) (?:(?:[:;,—→]|and) )?(?:it )?"
+                rf"{_WERE}{_CLEAN}{_END}",
+            )
+        ],
+    ),
+    _is_clean("The build succeeds", "build", "build|compilation"),
+    _is_clean("Type checking passes", "types", r"type[ -]?check(?:s|ing|er)?"),
+    _is_clean("Lint is clean", "lint", "lint|linting|linters?"),
     _tests_pass("No test failures", rf"no (?:test failures|failing tests){_END}"),
     _regression(
         "regression reproduc failing",

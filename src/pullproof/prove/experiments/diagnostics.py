@@ -8,6 +8,7 @@ from pullproof.diff.diagnostics import new_diagnostics
 from pullproof.ecosystems.checkers.checker import Checker
 from pullproof.ecosystems.projects.project import Project
 from pullproof.ecosystems.runners.given import Given
+from pullproof.ecosystems.runners.runner import Runner
 from pullproof.ecosystems.tool import Tool
 from pullproof.model.diagnostic import Diagnostic, Kind
 from pullproof.model.evidence import CheckerRun, Proof
@@ -36,19 +37,34 @@ def _of_project(project: Project, session: Session) -> Iterator[CheckerRun]:
                 command=str(checker), kind=checker.kind, compiled=_compiled(checker, "", session)
             )
             continue
-        result = replace(_check(checker, checker.kind, session), script=checker.script)
+        result = _result_of(checker, session)
         yield result
         if checker.kind == "compile" and not result.is_clean:
             return  # linters would only repeat the compiler
 
 
+def breaks_the_build(runner: Runner, session: Session) -> bool:
+    """Whether the compiler of a runner's project reports an error that the base lacks."""
+    checkers = (checker for project in session.projects for checker in project.checkers())
+    compilers = (each for each in checkers if each.kind == "compile" and _is_beside(each, runner))
+    return any(_result_of(compiler, session).new for compiler in compilers)
+
+
+def _is_beside(checker: Checker, runner: Runner) -> bool:
+    return (runner.folder, runner.suffixes) == (checker.folder, checker.suffixes)
+
+
+def _result_of(checker: Checker, session: Session) -> CheckerRun:
+    known, command = session.checker_runs, str(checker)
+    if command not in known:
+        known[command] = replace(_check(checker, checker.kind, session), script=checker.script)
+    return known[command]
+
+
 def _was_built(checker: Checker, session: Session) -> bool:
     """Whether the tests' own build has compiled all that the checker would."""
     for runner, head in session.head_runs.items():
-        if runner.compiles and (runner.folder, runner.suffixes) == (
-            checker.folder,
-            checker.suffixes,
-        ):
+        if runner.compiles and _is_beside(checker, runner):
             wholes = [case for case in head.results if not case.name]
             return not wholes and (bool(head.results) or not head.status)
     return False

@@ -53,6 +53,8 @@ def _with_install(path: Path) -> Iterator[Path]:
     """A program needs the folder that it was installed in, and a virtual environment its Python."""
     path = Path(os.path.normpath(path))
     yield path
+    if "node_modules" in path.parts:
+        yield Path(*path.parts[: path.parts.index("node_modules") + 1])
     folder = path if path.is_dir() else path.parent
     prefix = folder.parent
     if folder.name in _PROGRAM_FOLDERS and any((prefix / s).exists() for s in _SIGNS_OF_AN_INSTALL):

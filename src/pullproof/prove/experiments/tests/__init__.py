@@ -7,6 +7,7 @@ from pullproof.ecosystems.runners.runner import Runner, filter_in
 from pullproof.files import paths
 from pullproof.model.evidence import FAILING, Proof, Suite
 from pullproof.prove.completeness import files_left_out
+from pullproof.prove.experiments.diagnostics import breaks_the_build
 from pullproof.prove.experiments.tests import gaps
 from pullproof.prove.experiments.tests.comparing import Comparison
 from pullproof.prove.experiments.tests.edits import Edits
@@ -31,6 +32,9 @@ def _suite(session: Session, runner: Runner) -> Suite:
     if isinstance(head, Suite):
         return head
     session.head_runs[runner] = head
+    unbuilt = [case for case in head.results.having("unloaded") if not case.name]
+    if runner.compiles and unbuilt and breaks_the_build(runner, session):
+        return replace(blank, failed=len(unbuilt), left_out="the change does not compile")
     edits = Edits(runner, head.results, session)
     observed = Comparison(session, runner, edits, head).observe()
     trials = with_excuses(trials_of(observed, edits, session.versions), session, runner, edits)

@@ -50,8 +50,8 @@ class Comparison:
 
     def observe(self) -> Observed:
         self._explain_failures()
-        has_a_passing_test = self._runner.has_tests and self._head.having("passed")
-        if has_a_passing_test or not self._head:
+        all_fail = 0 < len(self._head) == len(self._head.having(*FAILING))
+        if self._runner.has_tests and not all_fail:
             self._run_without_change()
             self._run_old_tests()
         return self._observed
