@@ -1,9 +1,7 @@
 """Green needs evidence: what it takes to pass, to verify, and to block."""
 
-import socket
+import socketserver
 import threading
-from contextlib import suppress
-from itertools import cycle
 
 import pytest
 from support.proving import claim, found, gaps
@@ -157,26 +155,24 @@ def test_what_an_earlier_run_left_is_not_a_fix(prove, tmp_path, either_way):
 
 @pytest.fixture
 def scripted():
-    """`scripted("PF")` gives a command whose one test passes and fails by turns, run by run."""
-    with socket.create_server(("127.0.0.1", 0)) as server:
+    """`scripted("PF")` gives a command whose one test passes on the first run, and then fails."""
+    results = []
 
-        def serve(results):
-            for result in cycle(results):
-                with suppress(OSError), server.accept()[0] as client:
-                    failure = "<failure/>" if result == "F" else ""
-                    client.sendall(
-                        f'<testcase name="test_it" file="test_it.py">{failure}</testcase>'.encode()
-                    )
-                    continue
-                return
+    class Answer(socketserver.BaseRequestHandler):
+        def handle(self):
+            failure = "<failure/>" if results.pop(0) == "F" else ""
+            test = f'<testcase name="test_it" file="test_it.py">{failure}</testcase>'
+            self.request.sendall(f'<testsuite>{test}<testcase name="other"/></testsuite>'.encode())
 
-        def command(results):
-            threading.Thread(target=serve, args=(results,), daemon=True).start()
-            read = f"cat < /dev/tcp/127.0.0.1/{server.getsockname()[1]}"
-            passing = '<testcase name="other"/>'
-            return f"bash -c 'echo \"<testsuite>\"; {read}' > {{junit}}; echo '{passing}</testsuite>' >> {{junit}}"
+    with socketserver.TCPServer(("127.0.0.1", 0), Answer) as server:
 
+        def command(script):
+            results.extend(script)
+            return f"bash -c 'cat < /dev/tcp/127.0.0.1/{server.server_address[1]}' > {{junit}}"
+
+        threading.Thread(target=server.serve_forever).start()
         yield command
+        server.shutdown()
 
 
 NEW_TEST = SAME | {"test_it.py": "import shop\ndef test_it():\n    assert shop.fee\n"}
@@ -188,14 +184,12 @@ NEW_TEST = SAME | {"test_it.py": "import shop\ndef test_it():\n    assert shop.f
 def test_a_failure_blocks_only_if_enough_runs_agree(prove, scripted, agreeing, blocks):
     # The run after the first that passes is of the whole suite again.
     done = prove(SHOP, NEW_TEST, "Fees", "--run", scripted("F" * agreeing + "P" * 20))
-    assert (found(done.json).get("test-fails") == "error") == blocks
+    assert (found(done.json).get("test-fails") == "error") == blocks, done.stderr
 
 
 @pytest.mark.parametrize(("last", "expected"), [("F", "unverified"), ("P", "verified")])
 def test_a_fix_is_verified_only_if_enough_runs_agree(prove, scripted, last, expected):
     half = RUNS_TO_VERIFY // 2
     results = "P" + "F" * half + "P" * (half - 2) + last + "F" * 20
-    report = prove(
-        SHOP, NEW_TEST, "Fee\n\nAdds a regression test.", "--run", scripted(results)
-    ).json
-    assert claim(report, "Adds a") == expected, report
+    done = prove(SHOP, NEW_TEST, "Fee\n\nAdds a regression test.", "--run", scripted(results))
+    assert claim(done.json, "Adds a") == expected, done.stderr
