@@ -269,7 +269,7 @@ def _without_versions_as_values(claims: Sequence[Claim]) -> list[Claim]:
 
 def _without_edits_of_values(claims: Sequence[Claim]) -> list[Claim]:
     """ "Raise `x` from 1 to 2" is about a value, and not also about any edit of `x`."""
-    exact = {span for c in claims if isinstance(c, ValueChanged) for span in c.words}
+    exact = {span for c in claims if isinstance(c, ValueChanged | Example) for span in c.words}
     return [c for c in claims if not (isinstance(c, AboutTarget) and c.target.span in exact)]
 
 

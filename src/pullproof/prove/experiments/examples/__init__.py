@@ -54,7 +54,7 @@ def _answer(
     program = WRITERS[suffix_of(function.path)](function, arguments, version.tree, session)
     scenario = Scenario(
         version.edited({program.path: program.text.encode(errors="replace")}, ""),
-        program,
+        program.tool,
         label="",
         seconds=SECONDS + max((run.seconds for run in session.head_runs.values()), default=0),
         is_made_up=True,

@@ -4,12 +4,14 @@ import json
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
-from pullproof.ecosystems.projects.python import PythonProject
-from pullproof.ecosystems.tool import Tool
+from pullproof.ecosystems.tool import Shell, Tool
 from pullproof.files import paths
+from pullproof.model.probe import Probe
 from pullproof.model.snapshot import Snapshot
 from pullproof.prove.experiments.examples.functions import Function
+from pullproof.prove.experiments.probes.placing import place
 from pullproof.prove.experiments.replay.javascript import JavaScript, helper_source
 from pullproof.prove.experiments.replay.python import Python
 from pullproof.prove.experiments.replay.python.scripts import package_of
@@ -17,7 +19,6 @@ from pullproof.prove.experiments.replay.targets import text_at
 from pullproof.prove.session import Session
 
 ANSWER = "pullproof-answer "  # starts each line that holds one
-_INTERPRETER = re.compile(r"(?<![^\s])[^\s=]*\bpython[\d.]*(?![^\s])")
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
@@ -46,19 +47,9 @@ def _python(function: Function, arguments: str, tree: Snapshot, session: Session
         MODULE=repr(".".join(names)),
         CALL=f"{function.definition.qualified}({arguments})",
     )
-    return Program(
-        "pullproof_example.py", text, [_interpreter(function, session), "pullproof_example.py"]
-    )
-
-
-def _interpreter(function: Function, session: Session) -> str:
-    """The Python that runs the tests, which has the project's dependencies."""
-    for command in session.options.commands:
-        if named := _INTERPRETER.search(command):
-            return named[0]
-    projects = (each for each in session.projects if isinstance(each, PythonProject))
-    around = (each for each in projects if paths.is_under(function.path, each.folder))
-    return next((each.python() for each in around), "python3")
+    placed = place(Probe(by="examples", reason="", path="pullproof_example.py", code=text), session)
+    assert placed
+    return Program(placed.path, text, placed.tool)
 
 
 def _javascript(function: Function, arguments: str, tree: Snapshot, session: Session) -> Program:
@@ -69,7 +60,7 @@ def _javascript(function: Function, arguments: str, tree: Snapshot, session: Ses
         NAMES=json.dumps(function.definition.qualified.split(".")),
         ARGUMENTS=arguments,
     )
-    return Program("pullproof_example.cjs", text, ["node", "pullproof_example.cjs"])
+    return Program("pullproof_example.cjs", text, Shell("node pullproof_example.cjs"))
 
 
 def _go(function: Function, arguments: str, tree: Snapshot, session: Session) -> Program:
@@ -80,8 +71,8 @@ def _go(function: Function, arguments: str, tree: Snapshot, session: Session) ->
         CALL=f"{function.definition.name}({arguments})",
     )
     folder = paths.folder_of(function.path)
-    words = ["go", "test", "-vet=off", "-count=1", "-v", "-run=^TestPullproofExample$", "."]
-    return Program(paths.join(folder, "pullproof_example_test.go"), text, words, folder)
+    tool = Shell("go test -vet=off -count=1 -v -run=TestPullproofExample .", folder)
+    return Program(paths.join(folder, "pullproof_example_test.go"), text, tool)
 
 
 def _rust(function: Function, arguments: str, tree: Snapshot, session: Session) -> Program:
@@ -92,8 +83,8 @@ def _rust(function: Function, arguments: str, tree: Snapshot, session: Session) 
     crate = next((each for each in above if paths.join(each, "Cargo.toml") in tree.paths()), "")
     is_library = paths.join(crate, "src/lib.rs") in tree.paths()
     target = "--lib" if is_library and not function.path.endswith("main.rs") else "--bins"
-    words = ["cargo", "test", "--offline", target, "--", "--nocapture", "pullproof_example"]
-    return Program(function.path, f"{text_at(tree, function.path)}\n{text}", words, crate)
+    tool = Shell(f"cargo test --offline {target} -- --nocapture pullproof_example", crate)
+    return Program(function.path, f"{text_at(tree, function.path)}\n{text}", tool)
 
 
 # By the suffix of the function's file.

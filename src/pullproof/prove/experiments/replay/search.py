@@ -90,9 +90,9 @@ class Search:
             yield pair
         random.Random(0).shuffle(firsts)
         usual = ((variant, origin) for variant, origin in firsts if variant.is_usual)
-        for first, origin in itertools.islice(usual, 200):
+        for first, origin in itertools.islice(usual, 100):
             seconds = self._variation.variants(first.recipe, origin.new.is_object)
-            yield from ((each._replace(steps=2), origin) for each in itertools.islice(seconds, 15))
+            yield from ((each._replace(steps=2), origin) for each in itertools.islice(seconds, 12))
 
     def _shrink(self, found: list[Comparison]) -> list[Comparison]:
         done: set[int] = set()
