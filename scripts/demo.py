@@ -1,4 +1,4 @@
-"""Checks a pull request with a false claim and a forgotten caller, and proves another's fix."""
+"""Checks a pull request with a false claim and a forgotten caller; proves a fix and a refactor."""
 
 import os
 import subprocess
@@ -18,6 +18,16 @@ BEFORE = {
         'def quote(parcel):\n    return f"Delivery: {shipping_cost(parcel.weight)}"\n'
     ),
     "docs/shipping.md": "# Shipping\n\nOne price, wherever the parcel goes.\n",
+    "shop/post.py": (
+        "def postage(cents):\n    return 495 if cents < 2000 else 295\n\n\n"
+        "def average_weight(grams):\n    if not grams:\n        return 0\n"
+        "    return sum(grams) / len(grams)\n"
+    ),
+    "tests/test_post.py": (
+        "from shop.post import average_weight, postage\n\n\n"
+        "def test_postage():\n    assert postage(1500) == 495\n\n\n"
+        "def test_average_weight():\n    assert average_weight([100, 300]) == 200\n"
+    ),
 }
 AFTER = {
     "shop/shipping.py": (
@@ -41,6 +51,14 @@ FIX = {
     "tests/test_shipping.py": (
         "from shop.shipping import shipping_cost\n\n\n"
         "def test_empty_parcel():\n    assert shipping_cost(0) < 5\n"
+    ),
+}
+REFACTOR_TITLE = "Tidy the postage code"
+REFACTOR_BODY = "Pure refactor. All tests pass.\n"
+REFACTOR = {
+    "shop/post.py": (
+        "def postage(cents):\n    return 295 if cents > 2000 else 495\n\n\n"
+        "def average_weight(grams):\n    return sum(grams) / len(grams)\n"
     ),
 }
 
@@ -73,14 +91,17 @@ def propose(folder: Path, files: dict[str, str], title: str, body: str, *command
 
 
 def main() -> int:
-    """Succeeds when pullproof objects to both, as it should."""
+    """Succeeds when pullproof objects to each, as it should."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         git(folder, "init", "--quiet", "--initial-branch=main")
         commit(folder, BEFORE, "Open the shop")
         checked = propose(folder, AFTER, TITLE, BODY, "check")
         proved = propose(folder, FIX, FIX_TITLE, FIX_BODY, "prove", "--fail-on=needs_review")
-        return int((checked, proved) != (1, 1))
+        replayed = propose(
+            folder, REFACTOR, REFACTOR_TITLE, REFACTOR_BODY, "prove", "--fail-on=needs_review"
+        )
+        return int((checked, proved, replayed) != (1, 1, 1))
 
 
 if __name__ == "__main__":

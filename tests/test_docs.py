@@ -36,6 +36,10 @@ def test_the_readmes_commands_run_and_its_output_is_real(github, cli, tmp_path, 
     demo["commit"](checkout, demo["FIX"], f"{demo['FIX_TITLE']}\n\n{demo['FIX_BODY']}")
     use_real_tools(monkeypatch)
     printed += cli("prove", cwd=checkout).stdout.splitlines()
+    demo["git"](checkout, "switch", "--quiet", "--create", "refactor", "main")
+    message = f"{demo['REFACTOR_TITLE']}\n\n{demo['REFACTOR_BODY']}"
+    demo["commit"](checkout, demo["REFACTOR"], message)
+    printed += cli("prove", cwd=checkout).stdout.splitlines()
     demo["git"](checkout, "switch", "--quiet", "topic")
     shown = [line for line in blocks("console") if not line.startswith("$ ")]
     assert [line for line in shown if line not in ("...", *printed)] == []

@@ -22,7 +22,11 @@ class Row(NamedTuple):
 
 def rows(report: Report, longest: int, everything: bool = False) -> list[Row]:
     """The most telling differences, with each outcome cut to `longest` characters."""
-    shown = (report.differences or ())[: None if everything else MOST_SHOWN]
+    shown = list(report.differences or ())
+    if not everything:
+        explained = {each.function for each in shown if each.is_plausible}
+        shown = [each for each in shown if each.is_plausible or each.function not in explained]
+        del shown[MOST_SHOWN:]
     return [Row(each, *_outcomes(each, longest), _remark(each, report)) for each in shown]
 
 

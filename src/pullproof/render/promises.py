@@ -23,7 +23,10 @@ def why_it_passes(report: Report) -> str:
 
 
 def state_of(check: CheckStatus, report: Report) -> str:
-    """A check's status for a reader: claims that nobody could settle have not passed."""
-    if check.name == "claims" and check.status == "passed" and left_for_reviewer(report):
+    """A check's status for a reader, to whom "passed" would say more than is known."""
+    if check.status != "passed":
+        return check.status
+    has_doubts = left_for_reviewer(report) or any(c.status == "contradicted" for c in report.claims)
+    if check.name == "claims" and has_doubts:
         return "open"
-    return check.status
+    return "compared" if check.name == "behaviour" else check.status

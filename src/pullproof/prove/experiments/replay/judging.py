@@ -52,6 +52,11 @@ class Comparison(NamedTuple):
         return self.old.kind == "value"
 
     @property
+    def is_worth_showing(self) -> bool:
+        """Nobody cares how a value of an odd type was refused."""
+        return self.differs and (self.worked or self.variant.is_usual)
+
+    @property
     def is_public(self) -> bool:
         return not _PRIVATE_NAME.search(self.variant.recipe.expression)
 

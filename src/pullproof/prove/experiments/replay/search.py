@@ -37,7 +37,7 @@ class Search:
         ]
         varied = self._compare_variants(origins)
         self.agreed = [each for each in (*origins, *varied) if not each.differs]
-        found = self._steady([each for each in (*origins, *varied) if each.differs])
+        found = self._steady([each for each in (*origins, *varied) if each.is_worth_showing])
         candidates = self._shrink(most_telling(found, 2 * MOST_SHOWN))
         return self._confirm(candidates)[:MOST_SHOWN]
 

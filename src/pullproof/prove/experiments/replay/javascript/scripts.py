@@ -24,10 +24,13 @@ from pullproof.prove.experiments.replay.syntax import parts_of, text_of, variabl
 from pullproof.prove.experiments.replay.targets import text_at
 
 MOST_LATER_LOOKS = 3  # assertions on a result, after the statement that made it
+_VERB = r"(?:not)?(?:deep|strict|loose)*(?:equals?|ok|same|throws|rejects|doesNotThrow|match)"
+# Some runners hand each test an object to assert with, as `t` or `st`.
 _ASSERTION = re.compile(
-    r"(?:await )?(?:expect|assert\w*|should|t|ok|(?:not)?(?:deep)?(?:strict)?equal|throws)\s*[.(]",
+    rf"(?:await )?(?:(?:expect|assert\w*|should|t)\s*[.(]|(?:\w?t\W{{1,2}})?{_VERB}\W{{0,2}}\()",
     re.I,
 )
+_GROUP = re.compile(r"\w+\.test\(")  # a test inside a test
 _SET_UP = ("beforeEach", "beforeAll", "before")
 _TEST_WORDS = words("test it specify describe suite context afterEach afterAll after jest vi")
 _DECLARATIONS = ("lexical_declaration", "variable_declaration")
@@ -113,7 +116,7 @@ class TestFile:
                 yield from self._steps(statement)
         elif _assigned_name(expression):
             yield _bound(_assigned_name(expression), untyped(expression.named_children[-1]))
-        elif called not in _TEST_WORDS and not _looked_at(node):
+        elif called not in _TEST_WORDS and not _GROUP.match(text_of(node)) and not _looked_at(node):
             text = untyped(node).removesuffix(";") + ";"
             yield Step(text, "statement", frozenset(), _uses(node), _uses(node))
 
@@ -179,6 +182,8 @@ def _uses(node: Node) -> frozenset[str]:
 def _looked_at(statement: Node) -> list[Node]:
     """The operands of an assertion. Empty for any other statement."""
     text = text_of(statement).removeprefix("return ")
+    if _GROUP.match(text):
+        return []
     if not _ASSERTION.match(text):
         chains = [each for each in walk(statement) if each.type == "member_expression"]
         subjects = [

@@ -9,12 +9,13 @@ const { load } = require("./load.cjs");
 const { show, showError } = require("./show.cjs");
 
 const MEMORY_MIB = 512;
+const LOADING_MILLISECONDS = 20000;
 const LONGEST_TEXT = 4000;
 const AsyncFunction = (async () => {}).constructor;
 const ENGINE_ERRORS = [TypeError, RangeError, ReferenceError, SyntaxError, URIError];
 const TIMED_OUT = Symbol("timed out");
 
-const [jobFile, first, lastMoment] = process.argv.slice(2);
+const [jobFile, first, milliseconds] = process.argv.slice(2);
 const job = JSON.parse(fs.readFileSync(jobFile, "utf8"));
 const [resultsFile, progressFile] = [`${__dirname}/results.jsonl`, `${__dirname}/progress`];
 const reached = new Set();
@@ -55,11 +56,19 @@ async function limited(run) {
   return Promise.race([pending, late]).finally(() => clearTimeout(timer));
 }
 
+const modules = new Map();
+const requireFromRoot = createRequire(`${process.cwd()}/`);
+
+function loadOnce(specifier) {
+  if (!modules.has(specifier)) modules.set(specifier, load(specifier));
+  return modules.get(specifier);
+}
+
 async function make({ imports, setup, expression }) {
   let run;
   try {
     const body = `${imports}\nreturn async () => {\n${setup}\nreturn (${expression});\n};`;
-    run = await new AsyncFunction("load", "require", body)(load, createRequire(`${process.cwd()}/`));
+    run = await new AsyncFunction("load", "require", body)(loadOnce, requireFromRoot);
   } catch (error) {
     return { kind: "unloaded", text: showError(error) };
   }
@@ -79,9 +88,11 @@ async function work() {
   const now = Date.now; // a call may replace it
   const [results, progress] = [fs.openSync(resultsFile, "a"), fs.openSync(progressFile, "w")];
   watch();
+  let lastMoment = Infinity; // the time to load the project does not count
   for (let index = Number(first); index < job.calls.length && now() < lastMoment; index++) {
     fs.writeSync(progress, ".");
     const found = await make(job.calls[index]);
+    lastMoment = Math.min(lastMoment, now() + Number(milliseconds));
     const text = (found.text ?? "").replace(/\p{Surrogate}/gu, "\ufffd");
     const record = { ...found, text, index, is_random: isRandom, reached: [...reached].sort() };
     fs.writeSync(results, `${JSON.stringify(record)}\n`);
@@ -94,8 +105,9 @@ function supervise() {
   const deadline = Date.now() + job.seconds * 1000;
   for (let start = 0; start < job.calls.length && Date.now() < deadline; ) {
     fs.writeFileSync(progressFile, "");
-    const words = [`--max-old-space-size=${MEMORY_MIB}`, __filename, jobFile, start, deadline];
-    const timeout = Math.ceil(deadline - Date.now() + job.seconds_each * 2000);
+    const left = Math.ceil(deadline - Date.now());
+    const words = [`--max-old-space-size=${MEMORY_MIB}`, __filename, jobFile, start, left];
+    const timeout = left + LOADING_MILLISECONDS;
     spawnSync(process.execPath, words.map(String), { stdio: "ignore", timeout, killSignal: "SIGKILL" });
     start += Math.max(1, fs.statSync(progressFile).size);
   }
