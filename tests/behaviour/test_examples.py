@@ -58,3 +58,12 @@ def test_what_may_be_meant_otherwise_accuses_nobody(prove):
     )
     assert statuses(report) == ["unverified"] * 6
     assert report["claims"][0]["evidence"][0]["note"] == "`Half(12)` gave `4` before the change"
+
+
+def test_one_test_does_not_verify_a_fix_for_all_inputs(prove):
+    test = "from signs import sign\n\ndef test_sign():\n    assert sign(-2) == -1\n"
+    base = {"pyproject.toml": "", "signs.py": "def sign(n):\n    return 1\n"}
+    head = {"signs.py": "def sign(n):\n    return -1 if n == -2 else 1\n", "test_signs.py": test}
+    report = prove(base, head, "- Fix `sign` for -2\n- Fix `sign` for all negative numbers")
+    assert statuses(report) == ["verified", "unverified"]
+    assert report["claims"][1]["unchecked"] == "all negative numbers"

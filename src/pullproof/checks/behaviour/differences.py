@@ -19,23 +19,26 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 def judge(context: Context, replay: Replay) -> Iterator[Finding | Settlement]:
     plausible = [each for each in replay.differences if each.is_plausible]
-    promised = list(context.description.asserted(SameBehaviour))
-    text = " ".join(each.sentence.text for each in context.description.statements)
     denied: list[Difference] = []
-    for sentence, claim in promised:
-        against = [each for each in plausible if _is_about(sentence, each, replay)]
-        # A `refactor:` prefix promises less than a sentence, above all beside a fix.
-        is_promise = claim.words or not any(context.description.asserted(Fixes))
-        if against and is_promise:
+    for sentence, claim in _promises(context):
+        if against := [each for each in plausible if _is_about(sentence, each, replay)]:
             denied += against
             yield Settlement(claim, Refuted((_evidence(against[0]),)))
         elif claim.words and replay.tally:
             yield Settlement(claim, Open(replay.tally))
+    text = " ".join(each.sentence.text for each in context.description.statements)
     by_function: dict[str, Finding] = {}
     for each in plausible:
         if rule := _rule_for(each, replay, text, each in denied):
             by_function.setdefault(each.function, _finding(rule, each))
     yield from list(by_function.values())[:MOST_FINDINGS]
+
+
+def _promises(context: Context) -> list[tuple[Sentence, SameBehaviour]]:
+    """A bare `refactor:` prefix promises nothing where the description also tells of a fix."""
+    has_fix = any(context.description.asserted(Fixes))
+    promised = context.description.asserted(SameBehaviour)
+    return [(sentence, claim) for sentence, claim in promised if claim.words or not has_fix]
 
 
 def _is_about(sentence: Sentence, difference: Difference, replay: Replay) -> bool:

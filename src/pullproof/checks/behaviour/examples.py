@@ -35,14 +35,14 @@ def _judge(sentence: Sentence, example: Example, run: ExampleRun) -> Iterator[Fi
     fact = f"`{example.call}` {_gives(answer, is_past=bool(is_of_old))}"
     evidence = (Evidence(path=run.path, line=run.line, note=fact),)
     is_unsure = example.is_conditional or (example.when == "either" and is_of_old)
-    if is_true and not is_unsure:
+    # "Before" may mean an older release, so a wrong old result accuses nobody.
+    if is_unsure or is_true is None or (is_of_old and not is_true):
+        yield Settlement(example, Open(fact))
+    elif is_true:
         yield Settlement(example, Shown(fact, evidence, by_running=not on_old))
-    elif is_true is False and not is_unsure and not is_of_old:
+    else:
         yield Settlement(example, Refuted(evidence))
         yield _finding(sentence, example, fact, run)
-    else:
-        # "Before" may mean an older release, so a wrong old result accuses nobody.
-        yield Settlement(example, Open(fact))
 
 
 def _gives(answer: Answer, is_past: bool) -> str:
@@ -74,12 +74,16 @@ def holds(example: Example, answer: Answer | None) -> bool | None:
         return None
     if example.raises is not None:
         return _fails_so(example.raises, answer)
-    expected = read_literal(example.returns)
     if answer.errors:
-        return False if expected else None
-    if example.returns in (answer.text, answer.printed):
+        return False if read_literal(example.returns) else None
+    return _returns_so(example.returns, answer)
+
+
+def _returns_so(said: str, answer: Answer) -> bool | None:
+    if said in (answer.text, answer.printed):
         return True
-    if expected is None or "..." in example.returns or "…" in example.returns:
+    expected = read_literal(said)
+    if expected is None or "..." in said or "…" in said:
         return None
     items = _ITERATOR.fullmatch(answer.text)
     actual = read_literal(items[1] or items[2] if items else answer.text)

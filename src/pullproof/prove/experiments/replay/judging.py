@@ -65,6 +65,10 @@ class Comparison(NamedTuple):
         return self.worked and self.new.kind != "value" and not self.new.is_deliberate
 
     @property
+    def hangs(self) -> bool:
+        return self.new.kind == "timeout"
+
+    @property
     def is_wording(self) -> bool:
         """The same error, with another message."""
         return bool(self.old.error) and self.old.error == self.new.error

@@ -3,13 +3,16 @@
 Objects are built again rather than stored, since the state of one version means nothing to another.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from pullproof.prove.experiments.replay.syntax import Edit, Syntax, edited, variables
 
 MOST_STEPS = 14
+MOST_LATER_LOOKS = 3  # assertions on a result, after the statement that made it
 LONGEST = 3000
+
+Look = tuple[str, frozenset[str]]  # an operand of an assertion, and the variables in it
 
 
 class Step(NamedTuple):
@@ -48,6 +51,22 @@ class Recipe(NamedTuple):
 
     def with_line(self, index: int, text: str) -> "Recipe":
         return self._replace(lines=(*self.lines[:index], text, *self.lines[index + 1 :]))
+
+
+def later_looks(
+    before: Sequence[Step], own: Sequence[Step], later: Iterable[tuple[list[Look], list[Step]]]
+) -> Iterator[tuple[list[Step], str]]:
+    """What later statements assert about the results of the `own` steps, with the steps so far."""
+    steps, found = list(before), 0
+    affected = {name for step in own for name in step.binds | step.alters}
+    for looks, more in later:
+        for text in (text for text, names in looks if names & affected):
+            found += 1
+            yield list(steps), text
+        if found >= MOST_LATER_LOOKS:
+            return
+        steps += more
+        affected.update(*(step.binds | step.alters for step in more if step.uses & affected))
 
 
 def recipe_for(syntax: Syntax, steps: Sequence[Step], expression: str) -> Recipe | None:

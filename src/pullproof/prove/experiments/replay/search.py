@@ -8,6 +8,7 @@ import itertools
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from pullproof.prove.experiments.replay.judging import Comparison, most_telling
 from pullproof.prove.experiments.replay.language import Record
@@ -95,45 +96,51 @@ class Search:
             yield from ((each._replace(steps=2), origin) for each in itertools.islice(seconds, 12))
 
     def _shrink(self, found: list[Comparison]) -> list[Comparison]:
-        done: set[int] = set()
+        """Each round tries the smaller forms of every long call at once."""
+        pending = [index for index, each in enumerate(found[:MOST_SHOWN]) if _is_long(each)]
         for _ in range(SHRINKING_ROUNDS):
-            tries = {
-                index: list(itertools.islice(self._variation.smaller(each.variant.recipe), 60))
-                for index, each in enumerate(found[:MOST_SHOWN])
-                if index not in done and each.variant.recipe.size > SHORT_ENOUGH
-                if each.new.kind != "timeout"
-            }
-            recipes = dict.fromkeys(recipe for each in tries.values() for recipe in each)
-            compared = self._compare([Variant(recipe, "", True) for recipe in recipes])
-            differing = {each.variant.recipe: each for each in compared if each.differs}
-            for index, smaller in tries.items():
-                alike = (_in_place_of(found[index], differing.get(recipe)) for recipe in smaller)
-                if best := next(filter(None, alike), None):
-                    found[index] = best
-                else:
-                    done.add(index)
+            smaller = self._smaller([found[index] for index in pending])
+            shrunk = {index: each for index, each in zip(pending, smaller, strict=True) if each}
+            found = [shrunk.get(index, each) for index, each in enumerate(found)]
+            pending = [index for index, each in shrunk.items() if _is_long(each)]
         return list({each.variant.recipe: each for each in found}.values())
 
+    def _smaller(self, found: Sequence[Comparison]) -> Iterator[Comparison | None]:
+        """For each, the smallest call tried that differs in the same way."""
+        tries = [self._variation.smaller(each.variant.recipe)[:60] for each in found]
+        recipes = dict.fromkeys(itertools.chain(*tries))
+        compared = self._compare([Variant(recipe, "", True) for recipe in recipes])
+        differing = {each.variant.recipe: each for each in compared if each.differs}
+        for larger, tried in zip(found, tries, strict=True):
+            alike = (_in_place_of(larger, differing.get(recipe)) for recipe in tried)
+            yield next(filter(None, alike), None)
+
     def _confirm(self, found: list[Comparison]) -> list[Comparison]:
+        """A call that hangs takes the whole limit, so only one is kept, and it is run once."""
+        hang = next((each for each in found if each.hangs), None)
+        kept = self._repeated([e for e in found if e is hang or not e.hangs], "confirm", 1)
+        steady = self._repeated([e for e in reversed(kept) if e is not hang], "repeat", REPEATS)
+        return [each for each in kept if each is hang or each in steady]
+
+    def _repeated(
+        self, found: list[Comparison], purpose: Literal["confirm", "repeat"], times: int
+    ) -> list[Comparison]:
         """The sides take turns, so a clock that moves on cannot pass for a difference."""
-        hangs = [each for each in found if each.new.kind == "timeout"]
-        found = [each for each in found if each not in hangs[1:]]  # each takes the whole limit
-        for purpose in ("confirm", "repeat"):
-            if not found:
-                break
-            recipes = [each.variant.recipe for each in found]
-            if purpose == "repeat":
-                quick = [each.variant.recipe for each in found if each not in hangs]
-                recipes = recipes[::-1] + quick * (REPEATS - 1)
-            old = self._machine.replay("base", recipes, self._like, 5 * SECONDS, purpose)
-            new = self._machine.replay("head", recipes, self._like, 5 * SECONDS, purpose)
-            found = [
-                each
-                for each in found
-                if _repeats(each.old, old.get(each.variant.recipe, []))
-                if _repeats(each.new, new.get(each.variant.recipe, []))
-            ]
-        return found
+        if not found:
+            return []
+        recipes = [each.variant.recipe for each in found] * times
+        old = self._machine.replay("base", recipes, self._like, 5 * SECONDS, purpose)
+        new = self._machine.replay("head", recipes, self._like, 5 * SECONDS, purpose)
+        return [
+            each
+            for each in found
+            if _repeats(each.old, old.get(each.variant.recipe, []))
+            if _repeats(each.new, new.get(each.variant.recipe, []))
+        ]
+
+
+def _is_long(found: Comparison) -> bool:
+    return found.variant.recipe.size > SHORT_ENOUGH and not found.hangs
 
 
 def _in_place_of(larger: Comparison, smaller: Comparison | None) -> Comparison | None:

@@ -1,5 +1,6 @@
 """Reads and edits short pieces of code, given a table of one grammar's node names."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -40,6 +41,10 @@ class Call(NamedTuple):
     end: int
     function: str
     arguments: tuple[str, ...]
+
+    @property
+    def keywords(self) -> set[str]:
+        return {each.partition("=")[0] for each in self.arguments if re.match(r"\w+=", each)}
 
 
 @dataclass(frozen=True, eq=False)

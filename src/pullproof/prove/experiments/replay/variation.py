@@ -209,23 +209,30 @@ class Variation:
                     yield Variant(varied, "argument", is_usual)
 
     def _argument_lists(self, call: Call) -> Iterator[tuple[Sequence[str], bool]]:
-        """With one more optional argument, or one fewer."""
-        given = list(call.arguments)
-        keywords = {each.partition("=")[0] for each in given if re.match(r"\w+=", each)}
+        """With one more optional argument, or one fewer; and whether its type is usual."""
+        given = call.arguments
         parameters = self._targets.parameters.get(call.function, ())
-        optional = [each for each in parameters[len(given) - len(keywords) :] if each.optional]
-        if not self._language.has_keywords:
-            optional = optional[:1]
-        for parameter in (each for each in optional if each.name not in keywords):
-            label = f"{parameter.name}=" if self._language.has_keywords else ""
-            for value in self._defaults(parameter):
-                yield [*given, label + value.text], value.is_usual
-        for (function, keyword), seen in self._seen.items():
-            if function == call.function and not keyword.isdigit() and keyword not in keywords:
-                yield from (([*given, f"{keyword}={text}"], True) for text in list(seen)[:2])
+        for value in (*self._left_out(call, parameters), *self._keywords_of_others(call)):
+            yield [*given, value.text], value.is_usual
         last_is_optional = any(each.optional for each in parameters[len(given) - 1 : len(given)])
-        if given and (keywords or last_is_optional):
+        if given and (call.keywords or last_is_optional):
             yield given[:-1], True
+
+    def _left_out(self, call: Call, parameters: Sequence[Parameter]) -> Iterator[Value]:
+        """Arguments for the optional parameters that the call does not give."""
+        rest = parameters[len(call.arguments) - len(call.keywords) :]
+        optional = [each for each in rest if each.optional and each.name not in call.keywords]
+        if not self._language.has_keywords:
+            yield from self._defaults(optional[0]) if optional else ()
+            return
+        for parameter in optional:
+            for value in self._defaults(parameter):
+                yield value._replace(text=f"{parameter.name}={value.text}")
+
+    def _keywords_of_others(self, call: Call) -> Iterator[Value]:
+        for (function, keyword), seen in self._seen.items():
+            if function == call.function and not keyword.isdigit() and keyword not in call.keywords:
+                yield from (Value(f"{keyword}={text}", "borrowed") for text in list(seen)[:2])
 
     def _defaults(self, parameter: Parameter) -> Iterator[Value]:
         """Values for a parameter that the test leaves out, by the type of its default."""
@@ -245,7 +252,7 @@ class Variation:
                 lines = (*recipe.lines[:-1], self._language.binding("given", slot.text), call)
                 yield Variant(recipe._replace(lines=(*lines, "given")), "operation", True)
 
-    def smaller(self, recipe: Recipe) -> Iterator[Recipe]:
+    def smaller(self, recipe: Recipe) -> list[Recipe]:
         """Recipes with less in them and the same types, the smallest first."""
         found = [
             recipe._replace(lines=recipe.lines[:index] + recipe.lines[index + 1 :])
@@ -255,7 +262,7 @@ class Variation:
             for text in self._shrunk(slot):
                 line = edited(recipe.lines[index], [Edit(slot.start, slot.end, text)])
                 found.append(recipe.with_line(index, line))
-        return iter(sorted((e for e in found if e.size < recipe.size), key=lambda e: e.size))
+        return sorted((e for e in found if e.size < recipe.size), key=lambda e: e.size)
 
     def _shrunk(self, slot: Slot) -> Iterator[str]:
         """Short values stay as they are: `"250"` tells a reader more than `"0"`."""

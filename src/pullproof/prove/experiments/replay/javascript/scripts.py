@@ -19,11 +19,10 @@ from pullproof.prove.experiments.replay.javascript.grammar import (
 )
 from pullproof.prove.experiments.replay.javascript.marking import given_by
 from pullproof.prove.experiments.replay.language import Record
-from pullproof.prove.experiments.replay.recipes import Recipe, Step, recipe_for
+from pullproof.prove.experiments.replay.recipes import Look, Recipe, Step, later_looks, recipe_for
 from pullproof.prove.experiments.replay.syntax import parts_of, text_of, variables, walk
 from pullproof.prove.experiments.replay.targets import text_at
 
-MOST_LATER_LOOKS = 3  # assertions on a result, after the statement that made it
 _VERB = r"(?:not)?(?:deep|strict|loose)*(?:equals?|ok|same|throws|rejects|doesNotThrow|match)"
 # Some runners hand each test an object to assert with, as `t` or `st`.
 _ASSERTION = re.compile(
@@ -53,21 +52,17 @@ class TestFile:
 
     def recipes(self, record: Record) -> Iterator[Recipe]:
         statement = self._statement_at(record.offset)
-        steps = self._before(statement, record.values)
-        for expression in _looked_at(statement) or _value_of(statement):
-            if recipe := recipe_for(SYNTAX, steps, untyped(expression)):
-                yield recipe
-        own = self._steps(statement)
-        affected = {name for step in own for name in step.binds | step.alters}
-        steps += own
-        later, looks = statement.next_named_sibling, 0
-        while later and affected and looks < MOST_LATER_LOOKS:
-            for expression in (each for each in _looked_at(later) if _uses(each) & affected):
-                looks += 1
-                if recipe := recipe_for(SYNTAX, steps, untyped(expression)):
-                    yield recipe
-            steps += self._steps(later)
-            later = later.next_named_sibling
+        before, own = self._before(statement, record.values), self._steps(statement)
+        direct = [(before, untyped(each)) for each in _looked_at(statement) or _value_of(statement)]
+        later = later_looks([*before, *own], own, self._after(statement) if own else ())
+        recipes = (recipe_for(SYNTAX, steps, text) for steps, text in (*direct, *later))
+        return filter(None, recipes)
+
+    def _after(self, statement: Node) -> Iterator[tuple[list[Look], list[Step]]]:
+        node = statement.next_named_sibling
+        while node:
+            yield [(untyped(each), _uses(each)) for each in _looked_at(node)], self._steps(node)
+            node = node.next_named_sibling
 
     def _statement_at(self, offset: int) -> Node:
         node = self._root.descendant_for_byte_range(offset, offset + 1) or self._root
@@ -185,14 +180,18 @@ def _looked_at(statement: Node) -> list[Node]:
     if _GROUP.match(text):
         return []
     if not _ASSERTION.match(text):
-        chains = [each for each in walk(statement) if each.type == "member_expression"]
-        subjects = [
-            c.named_children[0] for c in chains if text_of(c.named_children[-1]) == "should"
-        ]
-        return subjects[:1] if statement.type == "expression_statement" else []
+        return _before_should(statement)
     lists = [each for each in walk(statement) if each.type == "arguments"]
     operands = parts_of(min(lists, key=lambda each: each.start_byte))[:2] if lists else []
     return [each for operand in operands for each in _operands(operand)]
+
+
+def _before_should(statement: Node) -> list[Node]:
+    """The subject of an assertion such as `total(cart).should.equal(3)`."""
+    if statement.type != "expression_statement":
+        return []
+    members = (each.named_children for each in walk(statement) if each.type == "member_expression")
+    return [parts[0] for parts in members if text_of(parts[-1]) == "should"][:1]
 
 
 def _operands(node: Node) -> list[Node]:

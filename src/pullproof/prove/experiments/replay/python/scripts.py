@@ -9,11 +9,10 @@ from pullproof.model.snapshot import Snapshot
 from pullproof.prove.experiments.replay.language import Record
 from pullproof.prove.experiments.replay.python import statements
 from pullproof.prove.experiments.replay.python.statements import Function
-from pullproof.prove.experiments.replay.recipes import Recipe, Step, recipe_for
+from pullproof.prove.experiments.replay.recipes import Recipe, Step, later_looks, recipe_for
 from pullproof.prove.experiments.replay.syntax import Syntax
 from pullproof.prove.experiments.replay.targets import text_at
 
-MOST_LATER_LOOKS = 3  # assertions on a result, after the statement that made it
 _SET_UP = ("setUp", "setUpClass", "setup_method", "setup_class", "setup")
 _TEMPORARY_FOLDER = """
 import pathlib
@@ -139,27 +138,18 @@ def _looks(
     body: Sequence[ast.stmt], at: int, values: Mapping[str, str], missing: set[str]
 ) -> Iterator[tuple[list[Step], str]]:
     """The expressions that show what statement `at` did, each with the steps before it."""
-    before: list[Step] = []
-    affected: set[str] = set()
-    later = 0
-    for index, node in enumerate(body):
-        looked_at = statements.looked_at(node)
-        if index == at:
-            looked_at = looked_at or statements.value_of(node)
-            yield from ((list(before), text) for text, _ in looked_at)
-        elif index > at:
-            for text, _ in (each for each in looked_at if each[1] & affected):
-                later += 1
-                yield list(before), text
-        if later >= MOST_LATER_LOOKS:
-            return
-        for step in _as_steps(node, values):
-            if not step.uses & missing:
-                before.append(step)
-            if index == at or step.uses & affected:
-                affected |= step.binds | step.alters
-            if index == at:
-                yield from ((list(before), name) for name in _results_of(step, before))
+
+    def steps_of(node: ast.stmt) -> list[Step]:
+        return [step for step in _as_steps(node, values) if not step.uses & missing]
+
+    before = [step for node in body[:at] for step in steps_of(node)]
+    for text, _ in statements.looked_at(body[at]) or statements.value_of(body[at]):
+        yield before, text
+    own = steps_of(body[at])
+    before = [*before, *own]
+    yield from ((before, name) for step in own for name in _results_of(step, before))
+    later = [(statements.looked_at(node), steps_of(node)) for node in body[at + 1 :]]
+    yield from later_looks(before, own, later)
 
 
 def _results_of(step: Step, before: Sequence[Step]) -> list[str]:

@@ -6,10 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from pullproof.prove.experiments.replay.recipes import Step
+from pullproof.prove.experiments.replay.recipes import Look, Step
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
-Look = tuple[str, frozenset[str]]  # an expression, and the variables in it
 
 _RECEIVERS = ("self", "cls")
 _INLINE_IMPORT = re.compile(r"__import__\('([\w.]+)'\)")

@@ -6,6 +6,7 @@ import itertools
 import random
 import re
 from collections.abc import Callable, Iterator
+from typing import Any
 
 
 def show(value: object, depth: int = 0) -> str:
@@ -13,14 +14,8 @@ def show(value: object, depth: int = 0) -> str:
     kind = type(value)
     if depth > 6:
         return "..."
-    if isinstance(value, dict) and kind is dict:
-        pairs = (f"{show(k, depth + 1)}: {show(v, depth + 1)}" for k, v in value.items())
-        return "{" + ", ".join(sorted(pairs)) + "}"
-    if isinstance(value, (set, frozenset)) and value:
-        return "{" + ", ".join(sorted(show(each, depth + 1) for each in value)) + "}"
-    if isinstance(value, (list, tuple)) and kind in (list, tuple):
-        items = ", ".join(show(each, depth + 1) for each in value)
-        return f"[{items}]" if kind is list else f"({items}{',' if len(value) == 1 else ''})"
+    if kind in (dict, set, frozenset, list, tuple) and value:
+        return show_items(value, depth + 1)
     if isinstance(value, Iterator) and not isinstance(value, io.IOBase):
         return f"iter({show(list(itertools.islice(value, 40)), depth + 1)})"
     if callable(value) and hasattr(value, "__qualname__"):
@@ -29,6 +24,18 @@ def show(value: object, depth: int = 0) -> str:
         return repr(value)
     public = {k: v for k, v in getattr(value, "__dict__", {}).items() if not k.startswith("_")}
     return f"<{kind.__name__} {show(public, depth + 2)}>"
+
+
+def show_items(value: Any, depth: int) -> str:
+    if isinstance(value, dict):
+        pairs = (f"{show(key, depth)}: {show(item, depth)}" for key, item in value.items())
+        return "{" + ", ".join(sorted(pairs)) + "}"
+    items = [show(each, depth) for each in value]
+    if isinstance(value, list):
+        return "[" + ", ".join(items) + "]"
+    if isinstance(value, tuple):
+        return "(" + ", ".join(items) + (",)" if len(items) == 1 else ")")
+    return "{" + ", ".join(sorted(items)) + "}"
 
 
 def outcome(call: Callable[[], object]) -> tuple[str, BaseException | None]:
