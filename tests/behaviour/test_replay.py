@@ -163,6 +163,14 @@ def test_only_a_crash_a_hang_or_an_unmentioned_function_warns(prove):
     }
 
 
+def test_an_intended_difference_is_a_fact_for_the_reviewer(prove, repo, cli):
+    base = {**PROJECT, "src/library/shelf.py": SHELF, "tests/test_shelf.py": SHELF_TESTS}
+    report = prove(base, {"src/library/shelf.py": SHELF.replace("> 50", "> 80")}, "Ease `deposit`.")
+    assert warnings(report) == set()
+    assert report["brief"][0]["text"] == "`deposit(51)` gave `10`, and now gives `0`"
+    assert "replaying" not in cli("prove", "--base=main", "--skip=behaviour", cwd=repo.path).stderr
+
+
 WRAP = "(text@S, width@N) { return text.length > width ? text.slice(0, width) + '~' : text; }"
 NODE_PROJECTS = {
     "node:test": (

@@ -14,6 +14,7 @@ from pullproof.claims.evidence.purpose import ships
 from pullproof.files import paths
 from pullproof.languages.api.facts import Trait
 from pullproof.languages.api.sites import SymbolChange
+from pullproof.model.behaviour import most_telling
 from pullproof.model.brief import LABELS, BriefItem
 from pullproof.model.patterns import regex
 from pullproof.model.report import Evidence, Finding
@@ -68,12 +69,19 @@ class _Told:
 
 def _facts(context: Context, told: _Told) -> Iterator[Fact]:
     """A check that did not run has read nothing, so its part is left out."""
+    yield from _differences(context)
     if "api" in context.reported and context.analysis.changed_sources:
         yield from _about_code(context, told)
     if "shortcuts" in context.reported and context.analysis.changed_sources:
         yield from testing.expectations(context.analysis)
     yield from _new_dependencies(context, told)
     yield from access.permissions(context.facts)
+
+
+def _differences(context: Context) -> Iterator[Fact]:
+    found = (each for p in context.evidence.proofs if p.replay for each in p.replay.differences)
+    for each in most_telling(list(found)):
+        yield Fact(BriefItem(topic="behaviour", text=each.sentence, path=each.path, line=each.line))
 
 
 def _about_code(context: Context, told: _Told) -> Iterator[Fact]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from pullproof.checks.context import Context
 from pullproof.cli import options, output, reporting, running
@@ -71,6 +72,7 @@ def prove(
         how = options_for(request, context, wishes, running.tell)
         if not (how.sandbox or how.is_own or yes):
             _ask()
+        how = replace(how, makes_calls="behaviour" in selected(settings))
         files = (*settings.evidence, *filter(None, [write_evidence]))
 
         def execute(context: Context, proposals: Sequence[Proposal]) -> TestEvidence:

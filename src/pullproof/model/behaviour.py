@@ -1,7 +1,10 @@
 """What calls of the changed code did, on the old code and on the new."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
+MOST_SHOWN = 3
 LONGEST_CALL = 160
 
 
@@ -29,6 +32,13 @@ class Difference(Struct, frozen=True, kw_only=True):
     @property
     def sentence(self) -> str:
         return f"`{self.short_call}` gave `{self.before}`, and now gives `{self.after}`"
+
+
+def most_telling(differences: Sequence[Difference]) -> list[Difference]:
+    """Those that a reader is shown. An odd input adds nothing to a plausible one."""
+    explained = {each.function for each in differences if each.is_plausible}
+    kept = [each for each in differences if each.is_plausible or each.function not in explained]
+    return kept[:MOST_SHOWN]
 
 
 class Replay(Struct, frozen=True, kw_only=True, omit_defaults=True):

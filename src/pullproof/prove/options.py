@@ -23,3 +23,4 @@ class Options(Struct, frozen=True, kw_only=True):
     variables: tuple[str, ...] = ()  # the names of those to pass on
     readable: tuple[Path, ...] = ()  # beside what the sandbox shows by itself
     install: bool = False
+    makes_calls: bool = True  # whether to replay calls, and to run examples

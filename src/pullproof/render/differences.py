@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from pullproof.model.behaviour import Difference
+from pullproof.model.behaviour import Difference, most_telling
+from pullproof.model.brief import BriefItem
 from pullproof.model.report import Report
 
-MOST_SHOWN = 3
 _REMARKS = {
     "behaviour-differs": "contradicts the description",
     "call-now-crashes": "now crashes",
@@ -22,12 +22,15 @@ class Row(NamedTuple):
 
 def rows(report: Report, longest: int, everything: bool = False) -> list[Row]:
     """The most telling differences, with each outcome cut to `longest` characters."""
-    shown = list(report.differences or ())
-    if not everything:
-        explained = {each.function for each in shown if each.is_plausible}
-        shown = [each for each in shown if each.is_plausible or each.function not in explained]
-        del shown[MOST_SHOWN:]
+    found = report.differences or ()
+    shown = found if everything else most_telling(found)
     return [Row(each, *_outcomes(each, longest), _remark(each, report)) for each in shown]
+
+
+def rest_of_brief(report: Report) -> list[BriefItem]:
+    """The brief without the facts that the table shows."""
+    in_table = {each.sentence for each in report.differences or ()}
+    return [item for item in report.brief if item.text not in in_table]
 
 
 def _remark(difference: Difference, report: Report) -> str:

@@ -168,7 +168,7 @@ def _difference_rows(report: Report) -> list[str]:
 
 def _brief(report: Report, page: Page) -> list[str]:
     rows = []
-    for item in report.brief:
+    for item in differences.rest_of_brief(report):
         at = Evidence(path=item.path, line=item.line, note="")
         where = item.place and f" ({place(at, report, page.file_url, base=item.side == 'base')})"
         rows.append(f"- **{LABELS[item.topic]}:** {prose(item.text)}{where}{item.rest}")

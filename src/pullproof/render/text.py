@@ -75,7 +75,7 @@ def _one_line(cause: Cause, colour: bool) -> str:
 
 
 def _brief(report: Report) -> Iterator[tuple[str, str]]:
-    for item in report.brief:
+    for item in differences.rest_of_brief(report):
         yield LABELS[item.topic], inert(item.sentence)
 
 

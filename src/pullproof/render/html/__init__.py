@@ -47,7 +47,7 @@ def _what_was_found(report: Report, view: View, diff: Diff) -> Sequence[Content]
     found = causes(report)
     active = [_finding(cause, diff) for cause in found if cause.first.is_active]
     notes = [_finding(cause, diff) for cause in _notes_to_show(found, report, view)]
-    brief = [_brief_item(item, diff) for item in report.brief]
+    brief = [_brief_item(item, diff) for item in differences.rest_of_brief(report)]
     gaps = [tag("li", prose(line)) for line in gap_lines(report)]
     text = view.subject.description if view.subject else None
     return (

@@ -22,6 +22,8 @@ SECONDS = 10.0  # for one call, beyond what the tests took to build and run
 
 
 def run(session: Session, proof: Proof) -> Proof:
+    if not session.options.makes_calls:
+        return proof
     calls = dict.fromkeys(claim.call for _, claim in session.description.asserted(Example))
     return replace(proof, examples=tuple(_run(session, c) for c in list(calls)[:MOST_EXAMPLES]))
 

@@ -19,7 +19,7 @@ LEAST_SECONDS = 5.0
 
 
 def run(session: Session, proof: Proof) -> Proof:
-    if not any(suite.passed for suite in proof.suites):
+    if not (session.options.makes_calls and any(suite.passed for suite in proof.suites)):
         return proof
     found = []
     for language in LANGUAGES:

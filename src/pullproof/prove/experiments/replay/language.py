@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from pullproof.model.snapshot import Snapshot
 from pullproof.prove.experiments.replay.recipes import Recipe
@@ -21,7 +21,7 @@ class Record(Struct, frozen=True):
     interpreter: str
     line: int
     scope: str = ""  # the name of the function that holds the line
-    offset: int = 0  # of the statement, for a recorder that knows it
+    offset: Annotated[int, Meta(ge=0, lt=1 << 31)] = 0  # of the statement, if it is known
     search_path: tuple[str, ...] = ()  # for imports; relative where it lies in the repository
 
 

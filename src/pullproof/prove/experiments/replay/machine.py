@@ -6,6 +6,7 @@ from typing import Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pullproof.ecosystems.runners.runner import Runner
 from pullproof.ecosystems.tool import Command, Place, Selection, Tool
@@ -97,7 +98,13 @@ class Machine:
             is_made_up=True,
         )
         records = _lines(self._session.executor.run(scenario), "calls.jsonl", Record)
-        return [record for record in records if record.path in watched]
+        return [self._without_secrets(record) for record in records if record.path in watched]
+
+    def _without_secrets(self, record: Record) -> Record:
+        """A variation of a secret would get past the mask."""
+        mask = self._session.executor.environment.mask_secrets
+        values = {name: text for name, text in record.values.items() if mask(text) == text}
+        return replace(record, values=values)
 
     def replay(
         self,
@@ -131,10 +138,12 @@ class Machine:
             inputs={**self._programs, "tests.json": b"[]", "job.json": json.dumps(job).encode()},
             is_made_up=True,
         )
+        environment = self._session.executor.environment
         found: dict[Recipe, list[Outcome]] = {}
         for outcome in _lines(self._session.executor.run(scenario), "results.jsonl", Outcome):
             if 0 <= outcome.index < len(recipes):
-                found.setdefault(recipes[outcome.index], []).append(outcome)
+                masked = replace(outcome, text=environment.mask_secrets(outcome.text))
+                found.setdefault(recipes[outcome.index], []).append(masked)
         return found
 
 

@@ -108,6 +108,8 @@ def slots(syntax: Syntax, code: str) -> tuple[Slot, ...]:
 def _slot(syntax: Syntax, node: Node) -> Slot | None:
     if node.parent is None or node.type in ("comment", "keyword_argument") or _is_label(node):
         return None
+    if node.has_error or not node.text:
+        return None
     kind, value = _classify(syntax, node)
     place = _place(syntax, node)
     is_digits_of_negative = kind == "number" and _classify(syntax, node.parent)[0] == "number"
