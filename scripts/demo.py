@@ -1,4 +1,4 @@
-"""Checks a pull request with a false claim and a forgotten caller; proves a fix and a refactor."""
+"""Checks a pull request with a false claim; proves a fix and a refactor; runs a probe."""
 
 import os
 import subprocess
@@ -61,6 +61,22 @@ REFACTOR = {
         "def average_weight(grams):\n    return sum(grams) / len(grams)\n"
     ),
 }
+TIDY_TITLE = "Simplify the shipping cost"
+TIDY_BODY = "No behaviour change.\n"
+TIDY = {
+    "shop/shipping.py": "def shipping_cost(weight):\n    return 2 * (2 + int(weight))\n",
+    "tests/test_shipping.py": (
+        "from shop.shipping import shipping_cost\n\n\n"
+        "def test_parcel():\n    assert shipping_cost(3) == 10\n"
+    ),
+}
+PROBE = """\
+from shop.shipping import shipping_cost
+
+
+def test_half_a_kilo():
+    assert shipping_cost(0.5) == 5
+"""
 
 
 def git(folder: Path, *args: str) -> None:
@@ -81,7 +97,8 @@ def commit(folder: Path, files: dict[str, str], message: str) -> None:
 def propose(folder: Path, files: dict[str, str], title: str, body: str, *command: str) -> int:
     git(folder, "checkout", "--quiet", "-B", "topic", "main")
     commit(folder, files, f"{title}\n\n{body}")
-    print(f"# {title}\n\n{body}\n$ pullproof {command[0]}\n", flush=True)
+    shown = " ".join(word.replace(f"{folder.parent}{os.sep}", "") for word in command)
+    print(f"# {title}\n\n{body}\n$ pullproof {shown}\n", flush=True)
     tools = (Path(sys.executable).parent, Path(__file__).resolve().parents[1] / ".venv" / "bin")
     environ = os.environ | {"PATH": os.pathsep.join((*map(str, tools), os.environ["PATH"]))}
     words = [sys.executable, "-m", "pullproof", *command, "--base=main"]
@@ -93,7 +110,9 @@ def propose(folder: Path, files: dict[str, str], title: str, body: str, *command
 def main() -> int:
     """Succeeds when pullproof objects to each, as it should."""
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+        folder, probe = Path(name, "shop"), Path(name, "half_a_kilo.py")
+        folder.mkdir()
+        probe.write_text(PROBE)
         git(folder, "init", "--quiet", "--initial-branch=main")
         commit(folder, BEFORE, "Open the shop")
         checked = propose(folder, AFTER, TITLE, BODY, "check")
@@ -101,7 +120,8 @@ def main() -> int:
         replayed = propose(
             folder, REFACTOR, REFACTOR_TITLE, REFACTOR_BODY, "prove", "--fail-on=needs_review"
         )
-        return int((checked, proved, replayed) != (1, 1, 1))
+        probed = propose(folder, TIDY, TIDY_TITLE, TIDY_BODY, "prove", "--probe", str(probe))
+        return int({checked, proved, replayed, probed} != {1})
 
 
 if __name__ == "__main__":

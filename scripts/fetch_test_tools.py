@@ -36,6 +36,11 @@ NODE_PACKAGES = {
         "oxlint": "1.31.0",
         "pyright": "1.1.407",
     },
+    "agents": {
+        "@anthropic-ai/claude-code": "2.1.358",
+        "@openai/codex": "0.177.4",
+        "@google/gemini-cli": "0.72.0",
+    },
     "formats": {"@actions/core": "3.0.1", "codeclimate-types": "0.3.1"},
 }
 FROM_NPM = {
@@ -116,6 +121,8 @@ def fetch_node_packages() -> None:
             folder.mkdir(exist_ok=True)
             wanted = (f"{package}@{version}" for package, version in versions.items())
             run("npm", "install", "--silent", "--prefix", ".", *wanted, folder=folder)
+    # It puts the program in place, and npm no longer runs a package's scripts unasked.
+    run("node", "node_modules/@anthropic-ai/claude-code/install.cjs", folder=TOOLS / "agents")
 
 
 def attempt(*wanted: tuple[str, Callable[[], None]]) -> None:

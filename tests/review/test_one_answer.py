@@ -19,8 +19,9 @@ def audit(model, *states, at=CITED, **more):
     model.answers["rulings"] = {"rulings": rulings, **more}
 
 
-def second_look(model, outcome):
-    looks = [CITED | {"id": f"A{n}", "explanation": "So.", "outcome": outcome} for n in (1, 2)]
+def second_look(model, outcome, gate="G-INTENT"):
+    look = CITED | {"explanation": "So.", "outcome": outcome, "likelihood": "normal_use"}
+    looks = [look | {"id": f"A{n}", "gate": gate} for n in (1, 2)]
     model.answers["challenges"] = {"challenges": looks}
 
 
@@ -105,7 +106,7 @@ def test_a_refuted_ruling_is_open_again(review, model):
     ("at", "same_cause", "findings"), [(CITED, [], 1), (FIRST, [["r1", "P1"]], 1), (FIRST, [], 2)]
 )
 def test_a_reviewer_and_the_audit_report_one_fault_once(review, model, at, same_cause, findings):
-    model.answers["findings"] = {"findings": [remark(*LINE, "Divides by zero", gate="G-BREAK")]}
+    model.answers["findings"] = {"findings": [remark(*LINE, "Divides by zero", gate="G-INTENT")]}
     audit(model, "unfulfilled", at=at, same_cause=same_cause)
     second_look(model, "upheld")
     outcome = review()
@@ -200,7 +201,7 @@ def test_a_warning_that_the_policy_makes_block_cannot_be_refuted(review, model):
 def test_of_a_warning_and_an_opinion_with_one_cause_the_stronger_stays(review, model, gate, rule):
     model.answers["findings"] = {"findings": [remark(**GUARD, gate=gate)]}
     audit(model, same_cause=[["T1", "R1"]])
-    second_look(model, "upheld")
+    second_look(model, "upheld", gate)
     [finding] = active(review("--only", "lints", head=SUSPECT))
     assert finding["rule"] == rule and "For an empty cart." in str(finding["evidence"])
 

@@ -50,8 +50,8 @@ def test_all_questions_begin_alike_up_to_a_mark(review, model, using, mark):
 def test_a_server_of_ones_own_holds_the_model_to_the_lists_of_its_task(review, model):
     review()
     assert [question.schema["required"] for question in model.questions] == [
-        ["findings", "good", "read"],
-        ["rulings", "challenges", "same_cause", "read"],
+        ["findings", "good", "probes", "read"],
+        ["rulings", "challenges", "same_cause", "probes", "read"],
     ]
     assert len({question.system for question in model.questions}) == 1
 
@@ -115,8 +115,6 @@ def test_the_files_that_the_description_names_are_sent(review, model):
     assert "4711" not in model.seen and "unsaid" not in model.seen
 
 
-def test_of_a_contributors_guide_only_the_rules_for_code_are_sent(review):
+def test_of_a_contributors_guide_only_the_rules_that_touch_the_change_are_sent(review):
     digest = review(base={"CONTRIBUTING.md": GUIDE}).json["review"]["digest"]
-    assert [entry["text"] for entry in digest["rationale"]] == [
-        "Money is in cents. We are glad of your help. Never catch every exception."
-    ]
+    assert [entry["text"] for entry in digest["rationale"]] == ["Money is in cents."]

@@ -26,8 +26,9 @@ def say(model, *remarks, **more):
     model.answers["findings"] = {"findings": list(remarks), **more}
 
 
-def challenge(model, outcome, **cited):
-    look = CITED | cited | {"explanation": "I looked.", "outcome": outcome}
+def challenge(model, outcome, **more):
+    look = CITED | {"explanation": "I looked.", "outcome": outcome}
+    look |= {"gate": "G-FUNDS", "likelihood": "normal_use"} | more
     model.answers["challenges"] = {"challenges": [look | {"id": f"A{n}"} for n in (1, 2)]}
 
 
@@ -97,6 +98,16 @@ def test_an_opinion_blocks_only_when_upheld(review, model, second_look, quote, m
     assert "Averages are right" not in model.asked("challenges")[0].user
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [({"likelihood": "common"}, {}), ({}, {"likelihood": "common"}), ({}, {"gate": "G-DATA"})],
+)
+def test_both_looks_must_find_the_same_harm_in_normal_use(review, model, first, second):
+    say(model, remark(*LINE, gate="G-FUNDS", **first))
+    challenge(model, "upheld", **second)
+    assert [finding["merge_class"] for finding in opinions(review())] == ["non_blocking"]
+
+
 def test_the_policy_can_keep_a_model_from_blocking(review, model):
     say(model, remark(*LINE, gate="G-FUNDS"))
     challenge(model, "upheld")
@@ -155,7 +166,7 @@ def test_open_promises_are_audited(review, model):
     ]
     invented = rulings[2] | {"promise": 5, "quote": "nothing like it"}
     model.answers["rulings"] = {"rulings": [*rulings, invented]}
-    challenge(model, "upheld")
+    challenge(model, "upheld", gate="G-INTENT")
     promised = (
         "Sums are exact",
         "Prices are rounded",
@@ -283,7 +294,7 @@ def test_secrets_and_binary_files_are_not_sent(review, model):
 def test_a_small_budget_goes_to_the_riskiest_file_and_the_rest_is_listed(review, model):
     filler = "".join(f"value_{n} = {n} * {n}\n" for n in range(220))
     outcome = review(
-        "--budget", 14_000, head={"auth.py": filler, "tests/test_a.py": filler}, body=""
+        "--budget", 11_000, head={"auth.py": filler, "tests/test_a.py": filler}, body=""
     )
     assert "File auth.py" in model.seen
     assert "tests/test_a.py" in [gap["path"] for gap in outcome.json["truncations"]]

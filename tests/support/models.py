@@ -9,6 +9,8 @@ from support.forges.server import Response, Server
 _TASKS = {
     "findings": "Your task is to review",
     "challenges": "Your task is a second look",
+    "probes": "Your task is to mend",
+    "inspections": "Your task is to inspect",
     "rulings": "Under `same_cause`",
 }
 
@@ -105,7 +107,7 @@ def remark(path, line, quote, title="It goes wrong", **more):
         "explanation": "For an empty cart.",
         "fix": "Guard it.",
         "category": "code_quality",
-        "likelihood": "common",
+        "likelihood": "normal_use" if "gate" in more else "common",
         "impact": "task_fails",
         "caused_by_change": True,
         **more,

@@ -15,8 +15,9 @@ from pullproof.model.errors import Error
 from pullproof.model.pull import InlineComment
 from pullproof.model.report import Finding, Report
 from pullproof.model.subject import Subject
-from pullproof.pipeline import Settings, run
+from pullproof.pipeline import Settings, context_for, run
 from pullproof.pipeline.review import Model, review
+from pullproof.prove.options import Options
 from pullproof.publish import inline
 from pullproof.publish.posted import read_posted
 from pullproof.publish.waivers import honour_waivers
@@ -58,12 +59,18 @@ def checks(settings: Settings) -> Reviewer:
     return answer
 
 
-def model(settings: Settings, chosen: Model) -> Reviewer:
+def model(settings: Settings, chosen: Model | None, running: Options | None = None) -> Reviewer:
+    """A model's review. With `running` the change is run too, by the target branch's commands."""
+
     def answer(forge: Forge, request: ReviewRequest) -> ReviewResult:
+        context = context_for(request.subject, settings)
+        commands = context.policy.prove.run
         report = review(
             request.subject,
             chosen,
             settings,
+            context=context,
+            running=running and msgspec.structs.replace(running, commands=commands),
             forge=forge,
             description_edited=request.description_edited,
             earlier=[record.text for record in request.earlier],

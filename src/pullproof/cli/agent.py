@@ -18,12 +18,13 @@ from pullproof.agent.loop import Loop
 from pullproof.agent.repository import AgentConfig, RepositoryAgent
 from pullproof.cli import options
 from pullproof.cli.gate import Duration, timeout_option
-from pullproof.cli.help import Command, pulls_option, timing_option
+from pullproof.cli.help import Command, pulls_option, running_option, timing_option
 from pullproof.config.extras import install_command
 from pullproof.forges.locate import Place
 from pullproof.llm.program import Program
 from pullproof.model.errors import Error
 from pullproof.pipeline import Settings
+from pullproof.pipeline.proving import sandboxed
 from pullproof.pipeline.pulls import Surroundings
 from pullproof.pipeline.review import Model
 
@@ -53,6 +54,8 @@ _SECRET = "PULLPROOF_WEBHOOK_SECRET"
     help="The free checks, or those and a model. [default: check]",
 )
 @click.option("--model", envvar="PULLPROOF_MODEL", help="The model for --reviewer review.")
+@running_option("--prove", is_flag=True, help="Run the tests and the model's probes, in a sandbox.")
+@running_option("--install", is_flag=True, help="With --prove, install the locked dependencies.")
 @click.option("--command", metavar="CMD", help="Let this program give the verdict.")
 @timing_option(
     "--command-timeout", type=Duration(), default="10m", show_default=True, help="For one answer."
@@ -149,6 +152,8 @@ def _agent_config(
     *,
     reviewer: str | None,
     model: str | None,
+    prove: bool,
+    install: bool,
     command: str | None,
     command_timeout: timedelta,
     config: Path | None,
@@ -159,6 +164,11 @@ def _agent_config(
     free = chosen = reviewers.checks(settings)
     if command is not None and reviewer:
         raise Error("INVALID_REQUEST", "--command and --reviewer each name the reviewer; give one")
+    if (install and not prove) or (prove and command is not None):
+        raise Error(
+            "INVALID_REQUEST", "--install goes with --prove, and --prove not with --command"
+        )
+    running = sandboxed(os.environ, install=install) if prove else None
     if command is not None:
         program = Program(
             command, os.environ, command_timeout.total_seconds(), "--command-timeout", stopping
@@ -167,7 +177,9 @@ def _agent_config(
     elif reviewer == "review":
         if not model:
             raise Error("INVALID_REQUEST", "--reviewer review needs a model: give --model")
-        chosen = reviewers.model(settings, Model(name=model))
+        chosen = reviewers.model(settings, Model(name=model), running)
+    elif running:
+        chosen = reviewers.model(settings, None, running)
     logins = tuple(name.strip().lstrip("@") for names in allow for name in names.split(","))
     return AgentConfig(reviewer=chosen, free_checks=free, allow=logins, **rest)
 

@@ -6,6 +6,7 @@ import click
 
 from pullproof.cli import options, output
 from pullproof.cli.help import model_option
+from pullproof.config.coding_agents import installed_agents
 from pullproof.files.text import decode
 from pullproof.model.errors import Error
 from pullproof.model.review import Usage
@@ -18,8 +19,9 @@ _OPTIONS = (
     model_option(
         "--model",
         "model_name",
-        metavar="KIND:NAME",
-        help="openai:NAME, anthropic:NAME, command:CMD or none. [default: $PULLPROOF_MODEL]",
+        metavar="NAME",
+        help="claude, codex, gemini, openai:NAME, anthropic:NAME, command:CMD or none. "
+        "[default: $PULLPROOF_MODEL]",
     ),
     model_option(
         "--context", "requirements", metavar="FILE", help="Your requirements, for the model."
@@ -82,6 +84,20 @@ def _withheld_key(model: str) -> str | None:
 
     job = current_job(os.environ)
     return variable if job and job.lacks_secrets else None
+
+
+def suggest_an_agent() -> None:
+    """For someone who has named no model, and has one. Nothing is sent to it."""
+    is_unset = click.get_current_context().params["model_name"] is None
+    if (
+        is_unset
+        and not os.environ.get("PULLPROOF_MODEL")
+        and (found := installed_agents(os.environ))
+    ):
+        output.print_note(
+            f"no model is set; `{found[0]}` is installed, and `--model {found[0]}` would have it "
+            "review this change with your login"
+        )
 
 
 model_options = options.bundle("model", _OPTIONS, _model)

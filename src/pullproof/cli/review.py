@@ -1,7 +1,8 @@
 """`pullproof review`."""
 
+import contextlib
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from msgspec import to_builtins
@@ -9,9 +10,9 @@ from msgspec.structs import replace
 
 from pullproof.checks.context import Context
 from pullproof.cli import analysis_options as shared
-from pullproof.cli import options, output, reporting
+from pullproof.cli import options, output, reporting, running
 from pullproof.cli.help import Command, output_option, tuning_option
-from pullproof.cli.models import model_options, print_usage
+from pullproof.cli.models import model_options, print_usage, suggest_an_agent
 from pullproof.cli.posting import (
     Posting,
     description_was_edited,
@@ -32,6 +33,10 @@ from pullproof.render.hook_line import hook_summary
 from pullproof.render.json import dumps
 from pullproof.render.json.v1 import public_report
 
+if TYPE_CHECKING:
+    from pullproof.pipeline.proving import Wishes
+    from pullproof.prove.options import Options
+
 _SCOPES = {"all": "files", "touched-symbols": "change"}
 _HOOK_CHECKS = ("impact", "api", "dead-code", "cochange")
 
@@ -43,6 +48,7 @@ _HOOK_CHECKS = ("impact", "api", "dead-code", "cochange")
 @options.format_options
 @reporting.output_options
 @model_options
+@running.prove_options
 @posting_options
 @reporting.everything_option
 @output_option("--hook", is_flag=True, help="The strict policy, as one line of JSON on stderr.")
@@ -71,6 +77,7 @@ def review(
     everything: bool,
     hook: bool,
     model: Model | None,
+    wishes: "Wishes | None",
     posting: Posting | None,
     **tuning: Any,
 ) -> int:
@@ -84,7 +91,9 @@ def review(
     format_name = _format(format_name)
     if hook:
         settings = replace(settings, strict=True, only=settings.only or _HOOK_CHECKS)
-        model = None  # a hook must answer in seconds
+        model = wishes = None  # a hook must answer in seconds
+    elif model is None:
+        suggest_an_agent()
     settings = replace(settings, flags=_policy_flags(settings.strict, **tuning))
     shown, posted = None, False
     try:
@@ -95,7 +104,8 @@ def review(
             return 0 if hook else _print_skip(subject, format_name)
         shown = subject
         context = context_for(subject, settings)
-        report, posted = _report(request, context, settings, model, posting)
+        how = _how_to_run(request, context, wishes) if wishes else None
+        report, posted = _report(request, context, settings, model, how, posting)
     except Error as error:
         if format_name != "json" and not hook:
             reporting.deliver_failure(error, outputs)
@@ -120,19 +130,36 @@ def _meant(request: Request, posting: Posting | None, hook: bool) -> Request:
     return request if hook else reporting.or_this_job(request)
 
 
+def _how_to_run(request: Request, context: Context, wishes: "Wishes") -> "Options":
+    from pullproof.pipeline.proving import options_for
+
+    how = options_for(request, context, wishes, running.tell)
+    if not (how.sandbox or how.is_own):
+        message = "`review --prove` runs someone else's change only in a sandbox; drop --no-sandbox"
+        raise Error("INVALID_REQUEST", message)
+    return how
+
+
 def _report(
     request: Request,
     context: Context,
     settings: Settings,
     model: Model | None,
+    how: "Options | None",
     posting: Posting | None,
 ) -> tuple[Report, bool]:
     subject = context.subject
     with forge_of(request, subject) as forge:
         edited = bool(model and forge and description_was_edited(forge, subject))
-        with output.progress("Reviewing"):
+        with contextlib.nullcontext() if how else output.progress("Reviewing"):
             report = run_review(
-                subject, model, settings, context=context, forge=forge, description_edited=edited
+                subject,
+                model,
+                settings,
+                context=context,
+                forge=forge,
+                description_edited=edited,
+                running=how,
             )
         if report.review:
             print_usage(report.review.usage)

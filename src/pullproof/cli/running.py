@@ -58,6 +58,7 @@ _OPTIONS = (
         help="End a run that takes longer; 0 for no limit. [default: 900]",
     ),
 )
+_NAMES = ("commands", "install", "variables", "network", "readable", "no_sandbox", "timeout")
 
 
 def running_options(command: Callable[..., int]) -> Callable[..., int]:
@@ -74,6 +75,26 @@ def running_options(command: Callable[..., int]) -> Callable[..., int]:
     for option in reversed(_OPTIONS):
         with_wishes = option(with_wishes)
     return with_wishes
+
+
+def prove_options(command: Callable[..., int]) -> Callable[..., int]:
+    """Adds `--prove` with those options. Without the flag, the command's `wishes` are None."""
+    proving = running_options(command)
+
+    @functools.wraps(proving)
+    def if_asked(prove: bool, **given: Any) -> int:
+        if prove:
+            return proving(**given)
+        context = click.get_current_context()
+        for name in _NAMES:
+            if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE:
+                raise Error("INVALID_REQUEST", "only --prove runs the change; add it")
+            del given[name]
+        return command(wishes=None, **given)
+
+    flag = running_option("--prove", is_flag=True, help="Run the tests, and the model's probes.")
+    wrapped: Callable[..., int] = flag(if_asked)
+    return wrapped
 
 
 def _validate(wishes: "Wishes") -> None:

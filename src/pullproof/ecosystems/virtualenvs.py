@@ -22,7 +22,7 @@ def python_in(home: Path) -> Path | None:
 
 
 def has(home: Path, module: str) -> bool:
-    return any((folder / module).is_dir() for folder in _site_packages(home))
+    return any((folder / module).is_dir() for folder in site_packages(home))
 
 
 def of_poetry(project: Path, environ: Mapping[str, str]) -> list[Path]:
@@ -62,12 +62,12 @@ def relocate(home: Path, translate: Callable[[str], str]) -> None:
             file.write_bytes(os.fsencode(moved))
 
 
-def _site_packages(home: Path) -> list[Path]:
+def site_packages(home: Path) -> list[Path]:
     return [folder for pattern in _SITE_PACKAGES for folder in home.glob(pattern)]
 
 
 def _pointers(home: Path) -> list[Path]:
-    folders = _site_packages(home)
+    folders = site_packages(home)
     return [
         file for folder in folders for name in _POINTING_AT_SOURCES for file in folder.glob(name)
     ]

@@ -53,6 +53,14 @@ class Bubblewrap(Sandbox):
             return self._after_mounting(overlays, command)
         return command
 
+    def protecting(self, words: Sequence[str], folders: Sequence[Path]) -> list[str]:
+        # With its own processes only, it finds no way round through another's /proc/PID/root.
+        apart = ("--unshare-user", "--unshare-pid", "--cap-drop", "ALL")
+        command = [self._program, *apart, "--dev-bind", "/", "/", "--proc", "/proc"]
+        for folder in folders:
+            command += ["--ro-bind", str(folder), str(folder)]
+        return [*command, "--", *words]
+
     def _options_for(self, mount: Mount | Overlay) -> list[str]:
         target = str(mount.target)
         if isinstance(mount, Mount):

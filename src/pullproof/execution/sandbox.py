@@ -40,6 +40,10 @@ class Sandbox:
         """The command that runs `words` in `folder`, with nothing but `access`."""
         raise NotImplementedError
 
+    def protecting(self, words: Sequence[str], folders: Sequence[Path]) -> list[str]:
+        """The command that runs `words` with the user's rights, except to write to `folders`."""
+        raise NotImplementedError
+
     def group_of(self, process: int) -> int:
         """The process group of the program, given the process that `wrap`'s command became."""
         return process

@@ -42,6 +42,10 @@ class Seatbelt(Sandbox):
     def wrap(self, words: Sequence[str], folder: Path, access: Access, home: Path) -> list[str]:
         return [self._program, "-p", profile(access), *words]
 
+    def protecting(self, words: Sequence[str], folders: Sequence[Path]) -> list[str]:
+        denied = "".join(f"(deny file-write* {_subpath(folder.resolve())})" for folder in folders)
+        return [self._program, "-p", f"(version 1)(allow default){denied}", *words]
+
 
 def profile(access: Access) -> str:
     rules = [f"(allow file-read* {_subpath(Path(path))})" for path in _SYSTEM]

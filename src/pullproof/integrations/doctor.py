@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from pullproof import llm
 from pullproof.config import loading
+from pullproof.config.coding_agents import installed_agents
 from pullproof.config.extras import install_command
 from pullproof.config.folders import cache_folder
 from pullproof.execution.detection import find_sandbox
@@ -142,6 +143,8 @@ def _token(here: Surroundings) -> Answer:
 def _model(here: Surroundings) -> Answer:
     name = here.environ.get("PULLPROOF_MODEL", "").strip()
     if name.lower() in ("", "none"):
+        if found := installed_agents(here.environ):
+            return "off", f"`{found[0]}` is installed: `review --model {found[0]}` needs no key"
         return "off", "only `review` uses one; set PULLPROOF_MODEL to openai:NAME or anthropic:NAME"
     llm.connect(name, here.environ, timeout=10)
     return "ok", f"{name.partition(':')[0]} is set up; nothing was sent to it"

@@ -1,8 +1,12 @@
-"""Any program that reads a prompt on stdin and prints JSON, such as a coding agent."""
+"""Any program that reads a prompt on stdin and prints JSON."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
 
+from pullproof.execution.detection import find_sandbox
+from pullproof.execution.sandbox import Sandbox
 from pullproof.llm.backend import Prompt, Reply
 from pullproof.llm.program import Program
 
@@ -18,5 +22,12 @@ class _Command:
         return Reply(text=output.decode("utf-8-sig", "replace"))
 
 
-def connect(command: str, environ: Mapping[str, str], timeout: float) -> _Command:
-    return _Command(Program(command, environ, timeout, "--model-timeout"))
+def connect(
+    command: str, environ: Mapping[str, str], timeout: float, checkout: Sequence[Path] = ()
+) -> _Command:
+    """The folders of `checkout` are read-only to it, where there is a sandbox."""
+    sandbox = find_sandbox(environ) if checkout else None
+    if not isinstance(sandbox, Sandbox):
+        return _Command(Program(command, environ, timeout, "--model-timeout"))
+    confine = partial(sandbox.protecting, folders=checkout)
+    return _Command(Program(command, environ, timeout, "--model-timeout", confine=confine))

@@ -12,9 +12,9 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from pullproof.llm.backend import ModelError, quoted
 
@@ -29,8 +29,21 @@ _OF_A_FORGE = re.compile(
 )
 
 
+class Ended(NamedTuple):
+    status: int
+    output: bytes
+    errors: str  # the end of them
+
+    @property
+    def last_error(self) -> str:
+        return self.errors.strip().rpartition("\n")[2]
+
+
 class Program:
-    """`option` is the flag that sets `timeout`. Setting `stopping` ends a run at once."""
+    """`option` is the flag that sets `timeout`. Setting `stopping` ends a run at once.
+
+    `confine` gives the command that runs some words in a sandbox.
+    """
 
     def __init__(
         self,
@@ -39,14 +52,27 @@ class Program:
         timeout: float,
         option: str,
         stopping: threading.Event | None = None,
+        *,
+        name: str = "",
+        confine: Callable[[Sequence[str]], list[str]] = list,
     ) -> None:
         self.words = _words(command, environ)
-        self.name = f"command:{Path(self.words[0]).name}"  # its arguments may hold a key
+        self._confine = confine
+        self.name = name or f"command:{Path(self.words[0]).name}"  # its arguments may hold a key
         self._environ = {k: v for k, v in environ.items() if not _OF_A_FORGE.fullmatch(k)}
         self._timeout, self._option, self._stopping = timeout, option, stopping
         _exit_on_signals()
 
     def run(self, given: bytes) -> bytes:
+        """What it prints for `given`. Raises `ModelError` unless it exits with 0."""
+        ended = self.attempt(given, (), {})
+        if ended.status:
+            said = quoted(ended.last_error) or "no message"
+            raise ModelError(f"{self.name} exited with {ended.status}: {said}")
+        return ended.output
+
+    def attempt(self, given: bytes, arguments: Sequence[str], files: Mapping[str, str]) -> Ended:
+        """Runs it with further `arguments`, in a folder that holds only `files`."""
         # Files, not pipes: a child that it leaves behind would hold a pipe open.
         with (
             tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty,
@@ -54,11 +80,14 @@ class Program:
             tempfile.TemporaryFile() as stdout,
             tempfile.TemporaryFile() as stderr,
         ):
+            for name, text in files.items():
+                Path(empty, name).parent.mkdir(exist_ok=True)
+                Path(empty, name).write_text(text, "utf-8")
             stdin.write(given)
             stdin.seek(0)
             try:
                 process = _start(
-                    self.words,
+                    self._confine([*self.words, *arguments]),
                     stdin=stdin,
                     stdout=stdout,
                     stderr=stderr,
@@ -71,12 +100,9 @@ class Program:
                 code = self._wait(process, stdout, stderr)
             finally:
                 _end(process)
-            if code:
-                stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - 2000))
-                last = stderr.read().decode("utf-8", "replace").strip().rpartition("\n")[2]
-                raise ModelError(f"{self.name} exited with {code}: {quoted(last) or 'no message'}")
+            stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - 2000))
             stdout.seek(0)
-            return stdout.read()
+            return Ended(code, stdout.read(), stderr.read().decode("utf-8", "replace"))
 
     def _wait(self, process: "subprocess.Popen[bytes]", *outputs: IO[bytes]) -> int:
         deadline = time.monotonic() + self._timeout

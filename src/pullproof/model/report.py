@@ -57,7 +57,7 @@ class Claim(Struct, frozen=True, kw_only=True):
     line: int | None = None
     confirmed: tuple[str, ...] = ()  # the parts of it that the change shows
     unchecked: str | None = None  # of an unverified one: the words that are left to judge
-    settled_by: Literal["code", "model"] | None = None
+    settled_by: Literal["code", "probe", "model"] | None = None
     ruling: Delivery | None = None  # of an unverified one, if a model settled it
     shown_by_running: str | None = None  # what a run on the old and the new code showed of it
     probe: Reproduction | None = None  # the example for which it was shown, if a model wrote one

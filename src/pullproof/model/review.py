@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from pullproof.model.probe import Outcome, Reproduction
 from pullproof.model.snapshot import Side
 
 Delivery = Literal["delivered", "preexisting", "partial", "unfulfilled", "cannot_tell"]
@@ -35,6 +36,8 @@ class AuditedPromise(Struct, frozen=True, kw_only=True):
     path: str | None = None
     line: int | None = None
     side: Side = "head"
+    probe: Reproduction | None = None  # that was run for it
+    by_running: Literal["shown", "contradicted"] | None = None  # if that settled it
 
 
 class Reviewer(Struct, frozen=True, kw_only=True):
@@ -68,4 +71,5 @@ class ReviewSection(Struct, frozen=True, kw_only=True):
     promises: tuple[AuditedPromise, ...]
     positives: tuple[str, ...]
     dropped: int
+    probes: dict[Outcome, int] = {}  # how many of the model's had each outcome
     usage: Usage

@@ -1,11 +1,19 @@
-"""Reads the probes that a user names."""
+"""Reads the probes that a user names, and runs those that a model writes."""
 
+import contextlib
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 
+from pullproof.checks.context import Context
 from pullproof.config.files import read_file
 from pullproof.files.text import decode
 from pullproof.model.errors import Error
-from pullproof.model.probe import MAX_PROBE_BYTES, Probe
+from pullproof.model.probe import MAX_PROBE_BYTES, Probe, ProbeRun
+from pullproof.prove.experiments.probes import run_probe
+from pullproof.prove.options import Options
+from pullproof.prove.proving import open_session
+from pullproof.prove.session import Session
 
 
 def read_probe(file: Path, top: Path | None) -> Probe:
@@ -20,3 +28,16 @@ def read_probe(file: Path, top: Path | None) -> Probe:
     whole = file.resolve()
     path = whole.relative_to(top).as_posix() if top and whole.is_relative_to(top) else file.name
     return Probe(by="user", reason="it was given with --probe", path=path, code=code)
+
+
+@contextlib.contextmanager
+def prober(context: Context, options: Options) -> Iterator[Callable[[Probe], ProbeRun]]:
+    """Runs probes until the block ends. The copy is made only when the first one comes."""
+    with contextlib.ExitStack() as stack:
+
+        @cache
+        def session() -> Session:
+            change = (context.subject, context.analysis, context.description)
+            return stack.enter_context(open_session(*change, options, context.cache))
+
+        yield lambda probe: run_probe(session(), probe)

@@ -61,6 +61,21 @@ def options_for(
     )
 
 
+def sandboxed(environ: Mapping[str, str], *, install: bool) -> Options:
+    """For changes that run unattended: in the sandbox with no network, or not at all."""
+    found = find_sandbox(environ)
+    if isinstance(found, Unavailable):
+        raise Error("INVALID_REQUEST", f"--prove needs a sandbox, and there is none: {found}")
+    return Options(
+        environ=environ,
+        sandbox=found,
+        is_own=False,
+        network=False,
+        tell=lambda _: None,
+        install=install,
+    )
+
+
 def _sandbox(request: Request, is_own: bool, tell: Callable[[str], None]) -> Sandbox | None:
     found = find_sandbox(request.environ)
     if not isinstance(found, Unavailable):

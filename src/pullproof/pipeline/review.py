@@ -1,8 +1,10 @@
 """The checks, then a model's review if one is set, as one numbered report."""
 
+import contextlib
 import os
 from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
@@ -11,7 +13,10 @@ from msgspec.structs import replace
 from pullproof.checks.context import Context
 from pullproof.checks.numbering import numbered
 from pullproof.config.folders import cache_folder
+from pullproof.git.snapshots import Tree
 from pullproof.model.errors import Error, as_error
+from pullproof.model.evidence import TestEvidence
+from pullproof.model.proposal import Proposal
 from pullproof.model.report import CheckStatus, Finding, Report
 from pullproof.model.subject import Subject
 from pullproof.model.text import count
@@ -23,7 +28,11 @@ from pullproof.pipeline.waivers import Waivers
 
 if TYPE_CHECKING:
     from pullproof.forges.forge import Forge
+    from pullproof.llm.backend import Backend
+    from pullproof.prove.options import Options
+    from pullproof.review.briefing import Briefing
     from pullproof.review.conduct import Outcome
+    from pullproof.review.questions import Prober
 
 DEFAULT_BUDGET = 300_000
 DEFAULT_WINDOW = 64_000
@@ -31,13 +40,14 @@ DEFAULT_TIMEOUT = 300
 
 _DEFAULTS = Settings()
 _WALK_BUDGET = 3_000_000  # bytes; beside a model's time, a longer walk costs nothing
+_NO_PROBES = "the model wrote no probes, since they need a sandbox; see `pullproof doctor`"
 _NO_MODEL = CheckStatus("review", "skipped", "no model is set, so none ran")
 
 
 class Model(Struct, frozen=True, kw_only=True):
     """Which model reviews, and within what limits. It never comes from a repository."""
 
-    name: str  # openai:NAME, anthropic:NAME or command:CMD
+    name: str  # a coding agent, openai:NAME, anthropic:NAME or command:CMD
     budget: int = DEFAULT_BUDGET  # tokens for one review
     window: int = DEFAULT_WINDOW  # tokens for one question and its answer
     timeout: float = DEFAULT_TIMEOUT  # seconds for one answer
@@ -57,52 +67,108 @@ def review(
     forge: "Forge | None" = None,
     description_edited: bool = False,
     earlier: Sequence[str] = (),
+    running: "Options | None" = None,
 ) -> Report:
     """Review `subject`. A model that fails gives the verdict `error`, with all that was found.
 
     With `forge`, reviewers also get the linked issues and the failed checks. `description_edited`
     tells them that an earlier round saw this head under another description, and `earlier` is
-    what those rounds said.
+    what those rounds said. With `running`, the tests are run first, and the model writes probes.
     """
     context = context or context_for(subject, settings)
     if model is None:
-        return _numbered(with_check(run(subject, settings, context), _NO_MODEL))
+        return _numbered(with_check(checked(context, settings, running)[0], _NO_MODEL))
     from pullproof.llm import connect
-    from pullproof.llm.budget import Budget
-    from pullproof.llm.cache import AnswerCache
-    from pullproof.llm.client import Client
     from pullproof.review.briefing import Briefing
-    from pullproof.review.conduct import conduct
-    from pullproof.review.standing import with_rulings
 
     context.analysis.walk_budget = _WALK_BUDGET
-    report = run(subject, settings, context)
+    report, context = checked(context, settings, running)
     try:
-        backend = connect(model.name, model.environ, model.timeout)
+        backend = connect(model.name, model.environ, model.timeout, _folders_of(subject))
     except Error as error:
         return _numbered(
             with_check(report, CheckStatus("review", "incomplete", error.message), error=error)
         )
-    cache = AnswerCache(cache_folder(model.environ) / "answers")
-    client = Client(backend, Budget(model.budget), model.window, cache)
     briefing = Briefing(
         requirements=model.requirements,
         description_edited=description_edited,
         earlier=tuple(earlier),
+        environ=model.environ,
+        gaps=(_NO_PROBES,) if running and not running.sandbox else (),
     ).with_forge(forge, subject)
-    judged = partial(judge, context=context, waivers=Waivers(subject, context.policy, settings))
     try:
-        outcome = conduct(context, report, client, briefing, judged)
+        with _prober(context, running) as run_probe:
+            report = _reviewed(report, context, settings, model, backend, briefing, run_probe)
     except Exception as exception:
-        return _numbered(with_failure(report, "review", as_error(exception)))
+        report = with_failure(report, "review", as_error(exception))
+    return _numbered(report)
+
+
+def checked(
+    context: Context, settings: Settings, running: "Options | None"
+) -> tuple[Report, Context]:
+    """What `check` reports, or with `running` what `prove` does; and the context with its runs."""
+    if running is None:
+        return run(context.subject, settings, context), context
+    from pullproof.pipeline.proving import run_change
+
+    gathered = []
+
+    def execute(context: Context, proposals: Sequence[Proposal]) -> TestEvidence:
+        gathered.append(run_change(context, proposals, running, settings.evidence))
+        return gathered[0]
+
+    report = run(context.subject, settings, context, execute=execute)
+    return report, replace(context, evidence=gathered[0])
+
+
+def _folders_of(subject: Subject) -> list[Path]:
+    """The checkout and its git folders, which a linked work tree has elsewhere."""
+    repository = subject.base.blobs.repository if isinstance(subject.base, Tree) else None
+    if repository is None:
+        return [subject.top] if subject.top else []
+    common = os.fsdecode(repository.run("rev-parse", "--git-common-dir")).removesuffix("\n")
+    return [repository.path, (repository.path / common).resolve()]
+
+
+def _prober(
+    context: Context, running: "Options | None"
+) -> "contextlib.AbstractContextManager[Prober | None]":
+    """A model's probes run only in the sandbox."""
+    if not (running and running.sandbox and context.subject.change.complete):
+        return contextlib.nullcontext()
+    from pullproof.pipeline.probes import prober
+
+    return prober(context, running)
+
+
+def _reviewed(
+    report: Report,
+    context: Context,
+    settings: Settings,
+    model: Model,
+    backend: "Backend",
+    briefing: "Briefing",
+    run_probe: "Prober | None",
+) -> Report:
+    """`report` with the model's findings and rulings."""
+    from pullproof.llm.budget import Budget
+    from pullproof.llm.cache import AnswerCache
+    from pullproof.llm.client import Client
+    from pullproof.review.conduct import conduct
+    from pullproof.review.standing import with_rulings
+
+    cache = AnswerCache(cache_folder(model.environ) / "answers")
+    client = Client(backend, Budget(model.budget), model.window, cache)
+    waivers = Waivers(context.subject, context.policy, settings)
+    judged = partial(judge, context=context, waivers=waivers)
+    outcome = conduct(context, report, client, briefing, judged, run_probe)
     context.readings.save()
     found = judged(outcome.findings)
     claims = (*report.claims, *outcome.claims)
     report = replace(report, claims=claims, findings=outcome.checked, review=outcome.section)
     report = with_rulings(report, outcome.section.promises, found)
-    return _numbered(
-        with_check(report, _status(outcome, found), found, outcome.gaps, outcome.failure)
-    )
+    return with_check(report, _status(outcome, found), found, outcome.gaps, outcome.failure)
 
 
 def _numbered(report: Report) -> Report:
@@ -123,6 +189,8 @@ def _status(outcome: "Outcome", found: list[Finding]) -> CheckStatus:
         f"{f' ({undecided} undecided)' if undecided else ''}, "
         f"{count(section.dropped, 'remark')} dropped for a false quote"
     )
+    if section.probes:
+        summary += f", {count(sum(section.probes.values()), 'probe')} run"
     if any(finding.blocks for finding in found):
         return CheckStatus("review", "failed", None, summary)
     if outcome.gaps:

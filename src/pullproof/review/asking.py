@@ -1,7 +1,7 @@
 """One question to a model, which may ask to read more before it answers."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from multiprocessing.pool import ThreadPool
@@ -11,18 +11,28 @@ from pullproof.llm.answers import schema_text
 from pullproof.llm.backend import ModelError
 from pullproof.llm.budget import BYTES_PER_TOKEN, tokens
 from pullproof.llm.client import Client
-from pullproof.review.forms import Challenges, Form, Remarks, Rulings
-from pullproof.review.sources import Sources
+from pullproof.model.text import count
+from pullproof.review.forms import (
+    MAX_LOOKUPS,
+    Challenges,
+    Drafts,
+    Form,
+    Inspections,
+    Lookup,
+    Remarks,
+    Rulings,
+)
 
-Answer = TypeVar("Answer", Remarks, Rulings, Challenges)
+Answer = TypeVar("Answer", Remarks, Rulings, Challenges, Drafts, Inspections)
 Job = TypeVar("Job")
 T = TypeVar("T")
 
 _WORKERS = 4
-_READING_ROUNDS = 2
-_MAX_LOOKUPS = 6
 _FRAMING = 100  # tokens around what was looked up
-_LAST_ROUND = "\n\nNothing more can be read. Give your final answer."
+_LEAST_READING = 200  # tokens; less room than this is not worth a round
+_CUT = "\n[cut: there is no room for more]"
+_NOTHING_NEW = "You have been shown all of that already."
+_LAST_ROUND = "Nothing more can be read. Give your final answer."
 
 
 @cache
@@ -52,25 +62,63 @@ def as_data(parts: Mapping[str, str]) -> str:
 
 
 def ask(
-    client: Client, sources: Sources, shared: Sequence[str], question: str, answer: type[Answer]
-) -> Answer:
-    """`shared` holds what other questions begin with too, the most widely shared part first."""
-    given = client.ask(_system(), shared, question, Form, answer)
-    for remaining in reversed(range(_READING_ROUNDS)):
-        if not given.read:
-            break
-        room = client.prompt_room - fixed_cost() - tokens("".join(shared) + question) - _FRAMING
-        looked_up = (sources.look_up(wanted) for wanted in given.read[:_MAX_LOOKUPS])
-        found = "\n\n".join(dict.fromkeys(looked_up))
-        if tokens(found) > room:
-            found = found.encode()[: max(0, room) * BYTES_PER_TOKEN].decode(errors="ignore")
-            remaining = 0
+    client: Client,
+    look_up: Callable[[Lookup], str],
+    shared: Sequence[str],
+    question: str,
+    answer: type[Answer],
+    allowance: int,
+) -> tuple[Answer, str]:
+    """The answer, and what the model read for it.
+
+    `shared` holds what other questions begin with too, the most widely shared part first. Each
+    round sends all of it again, and the rounds end when `allowance` tokens would be passed. One
+    round of reading is always granted, if the window holds it.
+    """
+    read: list[str] = []
+    opening = fixed_cost() + tokens("".join(shared)) + _FRAMING
+    while True:
+        size = opening + tokens(question)
+        allowance -= size
+        room = client.prompt_room - size - _FRAMING
+        if read:
+            room = min(room, allowance - size)
+        closing = _what_is_left(room, max(1, allowance // (size * 3 // 2)))
+        given = client.ask(_system(), shared, f"{question}\n\n{closing}", Form, answer)
+        if not given.read or room < _LEAST_READING:
+            return given, "\n\n".join(read)
+        found = _fitted(map(look_up, given.read[:MAX_LOOKUPS]), read, room)
+        read.append(found)
         question += "\n\n" + as_data({"What you asked to read": found})
-        closing = "" if remaining else _LAST_ROUND
-        given = client.ask(_system(), shared, question + closing, Form, answer)
-        if not remaining:
-            break
-    return given
+        if found == _NOTHING_NEW:  # it would ask the same again
+            allowance = 0
+
+
+def _what_is_left(room: int, rounds: int) -> str:
+    if room < _LEAST_READING:
+        return _LAST_ROUND
+    return (
+        f"You may read about {count(rounds, 'more time')}, and {room // 100 * 100} tokens in all."
+    )
+
+
+def _fitted(texts: Iterable[str], earlier: Sequence[str], room: int) -> str:
+    """The texts that are new. The longest are cut, and say so, until all fit in `room` tokens."""
+    new = [text for text in dict.fromkeys(texts) if not any(text in each for each in earlier)]
+    kept = {}
+    for index, text in enumerate(sorted(new, key=len)):
+        share = room // (len(new) - index)
+        kept[text] = cut_to(text, share)
+        room -= tokens(kept[text])
+    return "\n\n".join(kept[text] for text in new) or _NOTHING_NEW
+
+
+def cut_to(text: str, room: int) -> str:
+    """`text`, or as many of its lines as fit in `room` tokens."""
+    if tokens(text) <= room:
+        return text
+    start = text.encode()[: max(0, room * BYTES_PER_TOKEN - len(_CUT))].decode(errors="ignore")
+    return start.rpartition("\n")[0] + _CUT
 
 
 def each(

@@ -12,8 +12,8 @@ from pullproof.model.report import Claim, Finding, Report
 from pullproof.model.review import BROKEN, AuditedPromise, Sourced
 from pullproof.model.text import count
 from pullproof.review import background, causes, promises, refutation
-from pullproof.review.asking import as_data, ask, each, instructions
-from pullproof.review.forms import MAX_CHALLENGES, MAX_RULINGS, Rulings
+from pullproof.review.asking import as_data, each, instructions
+from pullproof.review.forms import MAX_CHALLENGES, MAX_RULINGS, Draft, Rulings
 from pullproof.review.material import shown
 from pullproof.review.opinions import Opinion
 from pullproof.review.promises import Batch
@@ -37,9 +37,17 @@ class Plan(Struct, frozen=True, kw_only=True):
     cost: int
 
 
+class StatementProbe(Struct, frozen=True):
+    number: int  # of the promise
+    draft: Draft
+    binds: bool  # whether breaking the promise may block
+    line: int | None  # in the description
+
+
 class Audit(Struct, frozen=True, kw_only=True):
     promises: Mapping[int, AuditedPromise]  # by their numbers
     opinions: Sequence[Opinion]  # one for each promise that is broken
+    probes: Sequence[StatementProbe]
     links: causes.Links
     checked: Checked  # with the refuted ones marked
     losses: Losses
@@ -76,8 +84,10 @@ def audit_promises(
     audited: dict[int, AuditedPromise] = {}
     opinions: list[Opinion] = []
     links: list[set[str]] = []
+    probes: list[StatementProbe] = []
     for batch, answer in zip(plan.batches, answers, strict=True):
         links += [{name.strip().upper() for name in link} for link in answer.same_cause]
+        probes += _probes(questions, plan, batch, answer)
         for number, promise, at in _rulings(questions, batch, answer, losses):
             audited[number] = promise
             if at and promise.state in BROKEN:
@@ -87,7 +97,23 @@ def audit_promises(
                     promises.opinion_of(number, promise, at, plan.claims, may_block=binds)
                 )
     checked = _with_refutations(questions, checked, warnings, answers)
-    return Audit(promises=audited, opinions=opinions, links=links, checked=checked, losses=losses)
+    return Audit(
+        promises=audited,
+        opinions=opinions,
+        probes=probes,
+        links=links,
+        checked=checked,
+        losses=losses,
+    )
+
+
+def _probes(
+    questions: Questions, plan: Plan, batch: Batch, answer: Rulings
+) -> Iterator[StatementProbe]:
+    for number, promise in batch.promises.items():
+        binds, line = _binds(questions, plan, promise), promises.line_of(promise.text, plan.claims)
+        drafts = (draft for draft in answer.probes if draft.is_of(f"P{number}"))
+        yield from (StatementProbe(number, draft, binds, line) for draft in drafts)
 
 
 def agreed_rulings(
@@ -98,7 +124,7 @@ def agreed_rulings(
     refuted = {number for opinion in disputed for number in opinion.promises}
     return [
         promises.unsettled(promise)
-        if number in refuted or _is_denied(promise, checked)
+        if not promise.by_running and (number in refuted or _is_denied(promise, checked))
         else promise
         for number, promise in audit.promises.items()
     ]
@@ -162,7 +188,7 @@ def _ask(
     task = noting_partial(
         _task(questions, batch, code, reviewed, warnings), is_whole=batch.is_whole
     )
-    return ask(questions.client, questions.sources, (code, questions.background), task, Rulings)
+    return questions.ask((code, questions.background), task, Rulings)[0]
 
 
 def _task(
@@ -178,7 +204,14 @@ def _task(
         "Warnings to examine": ", ".join(warnings),
         "Code of those warnings": refutation.surroundings(places, code, questions.sources),
     }
-    is_asked = {"promises": bool(batch.promises), "warnings": bool(warnings), "causes": True}
+    is_probed = bool(batch.promises and questions.run_probe)
+    is_asked = {
+        "promises": bool(batch.promises),
+        "probes": is_probed,
+        "probe-statements": is_probed,
+        "warnings": bool(warnings),
+        "causes": True,
+    }
     return f"{as_data(parts)}\n\n{instructions(*filter(is_asked.get, is_asked))}"
 
 

@@ -1,5 +1,6 @@
 """What reviewers are told beside the change itself."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -19,6 +20,7 @@ class Briefing(Struct, frozen=True, kw_only=True):
     failed_runs: tuple[Run, ...] = ()
     description_edited: bool = False  # since an earlier round at this head
     earlier: tuple[str, ...] = ()  # our reviews of earlier rounds, oldest first
+    environ: Mapping[str, str] = {}  # it says where dependencies are installed
     gaps: tuple[str, ...] = ()  # what could not be read
 
     def with_forge(self, forge: "Forge | None", subject: Subject) -> "Briefing":
@@ -35,4 +37,6 @@ class Briefing(Struct, frozen=True, kw_only=True):
             failed = [r for r in runs if r.state == "failed" and "pullproof" not in r.name.lower()]
         except Error as error:
             gaps.append(f"the results of CI could not be read: {error}")
-        return replace(self, issues=tuple(issues), failed_runs=tuple(failed), gaps=tuple(gaps))
+        return replace(
+            self, issues=tuple(issues), failed_runs=tuple(failed), gaps=(*self.gaps, *gaps)
+        )

@@ -89,7 +89,7 @@ def _strength(finding: Finding) -> int:
 
 def _merge(twins: Sequence[Opinion]) -> Opinion:
     """The strongest leads; among equals, the first. Every broken promise stays in its evidence."""
-    lead = max(twins, key=lambda opinion: _strength(opinion.finding))
+    lead = max(twins, key=lambda opinion: (opinion.is_sure, _strength(opinion.finding)))
     worst = max((twin.finding.scores for twin in twins), key=lambda scores: scores.overall)
     finding = replace(
         lead.finding,
@@ -100,7 +100,9 @@ def _merge(twins: Sequence[Opinion]) -> Opinion:
     by, promises, names = lead.by, lead.promises, lead.names
     for twin in twins:
         by, promises, names = by | twin.by, promises | twin.promises, names | twin.names
-    return Opinion(finding, lead.citation, by, promises, names)
+    probes = tuple(dict.fromkeys(probe for twin in twins for probe in twin.probes))
+    is_sure = any(twin.is_sure for twin in twins)
+    return Opinion(finding, lead.citation, by, promises, names, probes, is_sure)
 
 
 def _additions(twins: Sequence[Opinion], lead: Opinion) -> Iterator[Evidence]:

@@ -1,5 +1,6 @@
 """One review from start to end. Each stage reads `Questions`, and returns its result."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct
@@ -10,11 +11,12 @@ from pullproof.llm.backend import ModelError, OverBudget
 from pullproof.llm.client import Client
 from pullproof.model.report import Claim, Finding, Gap, Report
 from pullproof.model.review import BROKEN, AuditedPromise, ReviewSection, Sourced
-from pullproof.review import background, causes
+from pullproof.review import background, causes, reproductions
 from pullproof.review.audit import Audit, agreed_rulings, audit_promises, plan_audit
 from pullproof.review.briefing import Briefing
 from pullproof.review.opinions import Opinion
-from pullproof.review.questions import Losses, Questions, prepare
+from pullproof.review.probing import try_probes
+from pullproof.review.questions import Losses, Prober, Questions, prepare
 from pullproof.review.reviewers import Reviews, run_reviewers, tally
 from pullproof.review.second_look import take_second_look
 
@@ -34,10 +36,15 @@ class Outcome(Struct, frozen=True, kw_only=True):
 
 
 def conduct(
-    context: Context, report: Report, client: Client, briefing: Briefing, judge: Judge
+    context: Context,
+    report: Report,
+    client: Client,
+    briefing: Briefing,
+    judge: Judge,
+    run_probe: Prober | None = None,
 ) -> Outcome:
     """What a model makes of `report`. It can clear nothing that is proved, and no gap."""
-    questions = prepare(context, report, client, briefing)
+    questions = prepare(context, report, client, briefing, run_probe)
     plan = plan_audit(questions, report)
 
     allowance = int(questions.budget * _SHARE_FOR_FIRST_QUESTIONS) - plan.cost
@@ -48,11 +55,16 @@ def conduct(
     merged = causes.merged([*reviewed, *_under_policy(audit.opinions, judge)], audit.links)
 
     new = [opinion for opinion in merged if not _is_blocked_already(opinion, audit)]
-    opinions, second_look_losses = take_second_look(questions, new, reviews.assignments)
+    results, probe_losses = _probe(questions, new, audit, reviews)
+    left = reproductions.with_suspicions_settled(new, results)
+    audit, left, contradictions = reproductions.with_statements_settled(audit, left, results)
+    opinions, look_losses = take_second_look(questions, left, reviews)
 
     findings, checked = _join_with_warnings(opinions, audit, judge)
     rulings, claims = _worth_showing(agreed_rulings(audit, opinions, checked), plan.asides)
-    losses = _sum(_unseen(questions, briefing), reviews.losses, audit.losses, second_look_losses)
+    losses = _sum(
+        _unseen(questions, briefing), reviews.losses, audit.losses, probe_losses, look_losses
+    )
     section = ReviewSection(
         model=client.name,
         digest=questions.digest,
@@ -60,16 +72,27 @@ def conduct(
         promises=rulings,
         positives=reviews.positives,
         dropped=losses.false_quotes,
+        probes=dict(Counter(tried.run.outcome for tried in results.values())),
         usage=client.budget.usage,
     )
     return Outcome(
-        findings=findings,
+        findings=(*findings, *contradictions),
         claims=claims,
         checked=_with_notes(checked, report),
         gaps=tuple(dict.fromkeys(losses.gaps)),
         section=section,
         failure=_failure(questions, reviews, losses.errors),
     )
+
+
+def _probe(
+    questions: Questions, opinions: Sequence[Opinion], audit: Audit, reviews: Reviews
+) -> tuple[reproductions.Results, Losses]:
+    if questions.run_probe is None:
+        return {}, Losses()
+    statements = {probed.draft: audit.promises[probed.number].text for probed in audit.probes}
+    drafts = [*(draft for opinion in opinions for draft in opinion.probes), *statements]
+    return try_probes(questions, drafts, statements, reviews.read_for(opinions))
 
 
 def _under_policy(opinions: Sequence[Opinion], judge: Judge) -> list[Opinion]:
@@ -111,7 +134,7 @@ def _join_with_warnings(
         warnings = [name for name in repeated if checked[name].level == "warning"]
         if any(finding.blocks for finding in judge([opinion.finding])):
             checked |= {name: causes.outranked(checked[name], opinion) for name in warnings}
-        elif warnings and opinion.finding.warns:
+        elif warnings and opinion.finding.warns and not opinion.finding.probe:
             checked[warnings[0]] = causes.seconded(checked[warnings[0]], opinion)
             continue
         findings.append(opinion.finding)
@@ -121,13 +144,13 @@ def _join_with_warnings(
 def _worth_showing(
     rulings: Sequence[AuditedPromise], asides: Mapping[Sourced, Claim]
 ) -> tuple[tuple[AuditedPromise, ...], tuple[Claim, ...]]:
-    """The rulings, and the asides that become claims. An aside matters only if it is false."""
+    """The rulings, and the asides that become claims. An aside matters if it is false or run."""
     kept, claims = [], []
     for ruling in dict.fromkeys(rulings):
         aside = asides.get(Sourced(ruling.source, ruling.text))
         if aside is None:
             kept.append(ruling)
-        elif ruling.state in BROKEN:
+        elif ruling.state in BROKEN or ruling.by_running:
             kept.append(ruling)
             claims.append(aside)
     return tuple(kept), tuple(claims)

@@ -6,10 +6,13 @@ from itertools import accumulate
 from typing import Literal
 
 from pullproof.checks.context import Context
+from pullproof.files import paths
+from pullproof.languages import is_source
 from pullproof.model.pull import Issue
 from pullproof.model.report import Report
 from pullproof.model.review import Digest, Sourced
 from pullproof.model.secrets import mask
+from pullproof.model.words import words as word_set
 from pullproof.review import documents
 from pullproof.review.briefing import Briefing
 from pullproof.review.documents import LONGEST_ENTRY, Entry, Field
@@ -20,15 +23,34 @@ _GUIDELINES = re.compile(
 )
 _DECISIONS = re.compile(r"(?i)(?:^|/)(?:adrs?|decisions|decision-records)/[^/]+\.(?:md|rst|adoc)$")
 _WORD = re.compile(r"[A-Z]?[a-z]{4,}")
+_REFERENCE = re.compile(r"https?://\S+|[\w./-]*#\d+")
+_FOOTER = re.compile(
+    r"(?i)\W*(?:[\w-]+-(?:by|id|to):|(?:generated|created|made|written) (?:with|by|using)\b"
+    r"|cherry picked from|thanks?\b|cc\b|see (?:also )?https?:)"
+)
+_EMPTY_WORDS = word_set(
+    """yes no none n a na nope ok done and more much etc lgtm tbd todo wip not applicable really
+    see above below title as fix fixes fixed close closes closed resolves ref refs related to of
+    part follow up issue the this it is"""
+)
 _LONGEST_DOCUMENT = 2500
 _MAX_DECISIONS_READ = 200
 _MAX_DECISIONS = 3
+_LONGEST_CAPTION = 3  # words
+_OPENING = 150  # characters
 _MAX_GUIDES = 2
 _MAX_TRACES = 8
 
 
 def words(text: str) -> set[str]:
     return {word.lower() for word in _WORD.findall(text)}
+
+
+def says_something(text: str) -> bool:
+    """False for an exclamation, an answer to a template, a caption, a link or a footer."""
+    said = set(re.findall(r"\w+", _REFERENCE.sub("", text.lower()))) - _EMPTY_WORDS
+    is_caption = text.rstrip("*_ ").endswith(":") and len(text.split()) <= _LONGEST_CAPTION
+    return bool(said) and not (is_caption or _FOOTER.match(text))
 
 
 def build(context: Context, report: Report, briefing: Briefing, sources: Sources) -> Digest:
@@ -63,7 +85,11 @@ def _of_description(context: Context, report: Report) -> Iterator[Entry]:
     if not (description := context.subject.description):
         return
     yield Entry("goal", "PR-title", description.title[:LONGEST_ENTRY])
-    yield from (Entry("promises", claim.source, claim.text) for claim in report.claims)
+    yield from (
+        Entry("promises", claim.source, claim.text)
+        for claim in report.claims
+        if says_something(claim.text)
+    )
     fields: dict[str, Field] = {
         "out_of_scope": "non_goals",
         "operational": "operational_profile",
@@ -83,7 +109,9 @@ def _of_repository(context: Context, sources: Sources) -> Iterator[Entry]:
     for_reviewers = [match[0] for match in guides if not match[1]]
     for path in (*_related_decisions(known, topic, sources), *for_reviewers):
         yield Entry("rationale", f"{path} (base)", _flat_text(path, sources)[:_LONGEST_DOCUMENT])
-    if not for_reviewers:
+    code = [file for file in context.subject.change.files if is_source(file.path)]
+    if code and not for_reviewers:
+        topic |= words(" ".join(text for file in code for _, text in file.added()))
         yield from _coding_rules([match[0] for match in guides[:_MAX_GUIDES]], topic, sources)
 
 
@@ -92,18 +120,23 @@ def _flat_text(path: str, sources: Sources) -> str:
 
 
 def _related_decisions(known: Sequence[str], topic: set[str], sources: Sources) -> list[str]:
-    """The decision records that share most words with the change."""
+    """The decision records whose name or opening shares most words with the change."""
     records = [path for path in known if _DECISIONS.search(path)][-_MAX_DECISIONS_READ:]
-    overlap = {path: len(topic & words(f"{path} {_flat_text(path, sources)}")) for path in records}
+    overlap = {path: len(topic & _subject_of(path, sources)) for path in records}
     related = sorted(filter(overlap.get, records), key=lambda path: -overlap[path])
     return related[:_MAX_DECISIONS]
 
 
+def _subject_of(path: str, sources: Sources) -> set[str]:
+    return words(f"{paths.file_name(path)} {_flat_text(path, sources)[:_OPENING]}")
+
+
 def _coding_rules(guides: Sequence[str], topic: set[str], sources: Sources) -> Iterator[Entry]:
-    """From guides for contributors, as many rules as fit, those nearest to the change first."""
+    """From guides for contributors, the rules that share a word with the change, nearest first."""
     for path in guides:
         rules = dict.fromkeys(documents.coding_rules("\n".join(sources.lines(path, "base"))))
-        nearest = sorted(rules, key=lambda rule: -len(topic & words(rule)))
+        related = (rule for rule in rules if topic & words(rule))
+        nearest = sorted(related, key=lambda rule: -len(topic & words(rule)))
         sizes = accumulate(len(rule) + 1 for rule in nearest)
         kept = sum(size <= _LONGEST_DOCUMENT // len(guides) for size in sizes)
         yield Entry("rationale", f"{path} (base)", " ".join(nearest[:kept]))

@@ -20,19 +20,22 @@ Owasp = Literal["none", "A01", "A02", "A03", "A04", "A05", "A06", "A07", "A08", 
 
 MAX_RULINGS = 25
 MAX_CHALLENGES = 10
+MAX_LOOKUPS = 10
 LONGEST_TITLE = 200
 LONGEST_TEXT = 500
 LONGEST_REASONING = 1000
 
 # A small model goes on until its tokens run out, unless the server's grammar stops it. Not every
 # server does, so an answer that is longer is still valid.
-_FEW = Meta(extra_json_schema={"maxItems": 5})
+_FEW = Meta(extra_json_schema={"maxItems": 8})
+_PER_LOOKUP = Meta(extra_json_schema={"maxItems": MAX_LOOKUPS})
 _ONE = Meta(extra_json_schema={"maxItems": 1})
 _PER_PROMISE = Meta(extra_json_schema={"maxItems": MAX_RULINGS})
 _PER_CHALLENGE = Meta(extra_json_schema={"maxItems": MAX_CHALLENGES})
 _Id = Annotated[str, Meta(extra_json_schema={"maxLength": 8})]
 _Reasoning = Annotated[str, Meta(extra_json_schema={"maxLength": LONGEST_REASONING})]
 _Short = Annotated[str, Meta(extra_json_schema={"maxLength": LONGEST_TITLE})]
+_Code = Annotated[str, Meta(extra_json_schema={"maxLength": 4000})]
 _Text = Annotated[str, Meta(extra_json_schema={"maxLength": LONGEST_TEXT})]
 
 LIKELIHOODS = {"normal_use": 1.0, "common": 0.7, "edge_case": 0.4, "unrealistic": 0.1}
@@ -46,12 +49,13 @@ class Cited(Struct, frozen=True):
 
 
 class Lookup(Struct, frozen=True):
-    """A request to see a file around `line`, or else the places that hold `name`."""
+    """A request for the places under `path` that hold `name` or `pattern`, else for `line`."""
 
     path: _Short = ""
     line: int = 1
-    side: Literal["head", "base"] = "head"
+    side: Literal["head", "base", "history", "installed"] = "head"
     name: _Short = ""
+    pattern: _Short = ""
 
 
 class Remark(Cited, frozen=True):
@@ -62,6 +66,7 @@ class Remark(Cited, frozen=True):
     likelihood: Likelihood
     impact: Impact
     caused_by_change: bool
+    sure: bool = True
     gate: Gate = "none"
     owasp: Owasp = "none"
     replacement: _Text = ""
@@ -87,6 +92,29 @@ class Challenge(Cited, frozen=True):
     id: _Id
     explanation: _Reasoning
     outcome: Literal["upheld", "refuted", "unsure"]
+    likelihood: Likelihood = "common"
+    gate: Gate = "none"
+
+
+class Draft(Struct, frozen=True):
+    """A probe as a model wrote it. `of` names the findings or promises that it is about."""
+
+    of: Annotated[tuple[_Id, ...], _FEW]
+    path: _Short
+    code: _Code
+
+    def is_of(self, name: str) -> bool:
+        return name in (each.strip().upper() for each in self.of)
+
+
+class Inspection(Struct, frozen=True):
+    """A fresh look at the failing probe that was listed as `id`."""
+
+    id: _Id
+    explanation: _Reasoning
+    input_is_legal: bool
+    expects: Literal["description", "old_code", "documents_or_sense", "unfounded"]
+    meant: _Text = ""
 
 
 class Form(Struct, frozen=True):
@@ -97,7 +125,9 @@ class Form(Struct, frozen=True):
     rulings: Annotated[tuple[Ruling, ...], _PER_PROMISE]
     challenges: Annotated[tuple[Challenge, ...], _PER_CHALLENGE]
     same_cause: Annotated[tuple[Annotated[tuple[_Id, ...], _PER_CHALLENGE], ...], _PER_CHALLENGE]
-    read: Annotated[tuple[Lookup, ...], _FEW]
+    probes: Annotated[tuple[Draft, ...], _PER_CHALLENGE]
+    inspections: Annotated[tuple[Inspection, ...], _PER_PROMISE]
+    read: Annotated[tuple[Lookup, ...], _PER_LOOKUP]
 
 
 # The part of the form that each kind of question reads.
@@ -106,6 +136,7 @@ class Form(Struct, frozen=True):
 class Remarks(Struct, frozen=True):
     findings: tuple[Remark, ...]
     good: tuple[Praise, ...] = ()
+    probes: tuple[Draft, ...] = ()
     read: tuple[Lookup, ...] = ()
 
 
@@ -113,9 +144,20 @@ class Rulings(Struct, frozen=True):
     rulings: tuple[Ruling, ...]
     challenges: tuple[Challenge, ...] = ()
     same_cause: tuple[tuple[str, ...], ...] = ()
+    probes: tuple[Draft, ...] = ()
     read: tuple[Lookup, ...] = ()
 
 
 class Challenges(Struct, frozen=True):
     challenges: tuple[Challenge, ...]
+    read: tuple[Lookup, ...] = ()
+
+
+class Drafts(Struct, frozen=True):
+    probes: tuple[Draft, ...]
+    read: tuple[Lookup, ...] = ()
+
+
+class Inspections(Struct, frozen=True):
+    inspections: tuple[Inspection, ...]
     read: tuple[Lookup, ...] = ()

@@ -167,9 +167,12 @@ class Material:
         return rows
 
     def _widen(self, file: FileChange) -> None:
-        """Adds the functions that enclose the file's edits."""
+        """Adds the functions that enclose the file's edits; if it has none, the lines near them."""
         definitions = self._analysis.definitions("head", file.path) or ()
         edited = sorted(number for hunk in file.hunks for number in _edited_lines(hunk))
+        if not definitions and purpose_of(file.path) != "docs":  # settings, a workflow, a script
+            near = {n + step for n in edited for step in range(-_NEAR_LINES, _NEAR_LINES + 1)}
+            self._take(file.path, near, self._room)
         for function in (each for each in definitions if each.kind in _FUNCTIONS):
             first, last = function.first_line, function.last_line
             inside = edited[bisect_left(edited, first) : bisect_right(edited, last)]

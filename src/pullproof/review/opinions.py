@@ -10,7 +10,14 @@ from pullproof.checks.numbering import REVIEWER_RULES
 from pullproof.model.report import Evidence, Finding
 from pullproof.model.secrets import MASK, mask
 from pullproof.model.severity import Scores
-from pullproof.review.forms import IMPACTS, LIKELIHOODS, LONGEST_REASONING, LONGEST_TEXT, Remark
+from pullproof.review.forms import (
+    IMPACTS,
+    LIKELIHOODS,
+    LONGEST_REASONING,
+    LONGEST_TEXT,
+    Draft,
+    Remark,
+)
 from pullproof.review.sources import Citation, Sources
 
 _INTENTIONAL_REACH = 5
@@ -25,6 +32,8 @@ class Opinion(Struct, frozen=True):
     by: frozenset[int] = frozenset()  # the indexes of the reviewers who made it
     promises: frozenset[int] = frozenset()  # the indexes of those that it shows to be broken
     names: frozenset[str] = frozenset()  # what the audit knew it as
+    probes: tuple[Draft, ...] = ()
+    is_sure: bool = True  # else it is a note, unless a probe reproduces it
 
 
 def sentence(text: str, limit: int = LONGEST_REASONING) -> str:
@@ -33,7 +42,7 @@ def sentence(text: str, limit: int = LONGEST_REASONING) -> str:
 
 
 def _levelled(finding: Finding, gate: str | None) -> Finding:
-    """An opinion is an error, until its second look, if it trips a gate in the change's code."""
+    """An opinion is an error, until its second look, if it trips a gate in normal use."""
     if not finding.scores.relevance:
         return finding.demote("minor")
     if finding.scores.relevance < 0.5:
@@ -71,7 +80,7 @@ def finding_of(
         tags=tuple(filter(None, (owasp, gate))),
         suggestion=_suggestion(remark.replacement, at),
     )
-    return _levelled(finding, gate)
+    return _levelled(finding, gate if remark.likelihood == "normal_use" else None)
 
 
 def _is_marked_intentional(at: Citation, ignored: Collection[int], sources: Sources) -> bool:

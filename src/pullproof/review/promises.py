@@ -13,7 +13,7 @@ from pullproof.model.review import AuditedPromise, Digest, Sourced
 from pullproof.model.rules.review import CLAIM_PARTLY_DELIVERED, CLAIM_UNFULFILLED
 from pullproof.model.secrets import mask
 from pullproof.model.text import excerpt
-from pullproof.review.digest import words
+from pullproof.review.digest import says_something, words
 from pullproof.review.forms import Ruling
 from pullproof.review.material import Piece
 from pullproof.review.opinions import Opinion, sentence
@@ -52,7 +52,8 @@ def asides(context: Context, report: Report) -> dict[Sourced, Claim]:
         said = statement.sentence
         is_text = said.block.kind not in ("heading", "header") and len(said.tokens) > 2
         is_aside = said.location == TITLE or (is_text and statement.modality == "background")
-        if is_aside and not said.templated and (said.location, said.text) not in claimed:
+        is_new = not said.templated and (said.location, said.text) not in claimed
+        if is_aside and is_new and says_something(said.text):
             found[Sourced(said.location, mask(said.text))] = Claim(
                 text=said.text,
                 source=said.location,
@@ -100,13 +101,17 @@ def accuses(finding: Finding, promise: AuditedPromise) -> bool:
     return squeezed(marked).replace("`", "") in squeezed(promise.text).replace("`", "")
 
 
+def line_of(text: str, claims: Sequence[Claim]) -> int | None:
+    return next((claim.line for claim in claims if mask(claim.text) == text), None)
+
+
 def opinion_of(
     number: int, promise: AuditedPromise, at: Citation, claims: Sequence[Claim], *, may_block: bool
 ) -> Opinion:
     is_partial = promise.state == "partial"
     rule = CLAIM_PARTLY_DELIVERED if is_partial else CLAIM_UNFULFILLED
     said = sentence(promise.text, 200)
-    line = next((claim.line for claim in claims if mask(claim.text) == promise.text), None)
+    line = line_of(promise.text, claims)
     finding = rule.finding(
         said,
         f'"{said}" is {"only partly" if is_partial else "not"} delivered',

@@ -1,6 +1,6 @@
 """What the questions of one review share: the model, the code that it is shown, and the intent."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -9,12 +9,16 @@ from pullproof.llm.backend import ModelError
 from pullproof.llm.budget import tokens
 from pullproof.llm.client import Client
 from pullproof.model.change import FileChange
+from pullproof.model.probe import Probe, ProbeRun
 from pullproof.model.report import Gap, Report
 from pullproof.model.review import Digest
-from pullproof.review import background, digest, team
-from pullproof.review.asking import as_data, fixed_cost, instructions
+from pullproof.review import background, digest, locks, team
+from pullproof.review.asking import Answer, as_data, ask, cut_to, fixed_cost, instructions
 from pullproof.review.briefing import Briefing
+from pullproof.review.examples import test_examples
 from pullproof.review.forms import Cited
+from pullproof.review.leads import leads, namesakes
+from pullproof.review.lookups import Lookups
 from pullproof.review.material import Material, Piece, reviewable
 from pullproof.review.sources import Citation, Sources
 
@@ -24,6 +28,14 @@ _SMALLEST_GROUP = 300
 _LARGEST_GROUP = 24_000  # attention thins out well before a large window is full
 _SURROUNDINGS = 4000  # or half as much as the hunks, if that is more
 _NAMED_FILES = 2000
+_LEADS = 2500
+_LOCKS = 600
+_EARLIER_READING = 10_000
+
+# Of the budget, for all the rounds of one question.
+_SHARE_OF_A_FOLLOW_UP = 1 / 8
+
+Prober = Callable[[Probe], ProbeRun]
 
 _PARTIAL = "You see only part of the change. What you do not see may be in another part."
 
@@ -34,9 +46,12 @@ class Questions(Struct, frozen=True, kw_only=True):
     context: Context
     client: Client
     sources: Sources
+    lookups: Lookups
+    run_probe: Prober | None  # None if nothing can be run
     digest: Digest
     description: str  # the author's own sentences
     background: str  # what follows the code in a question
+    leads: str  # what follows that, for the reviewers alone
     files: Sequence[FileChange]  # those worth a model's time, riskiest first
     withheld: Sequence[Gap]  # the files that it may not, or cannot, be shown
     pieces: Mapping[str, Sequence[Piece]]  # the code of each file, as it is shown
@@ -50,6 +65,21 @@ class Questions(Struct, frozen=True, kw_only=True):
     @property
     def budget(self) -> int:
         return self.client.budget.usage.budget
+
+    def ask(
+        self, shared: Sequence[str], task: str, answer: type[Answer], allowance: int = 0
+    ) -> tuple[Answer, str]:
+        """The answer, and what was read for it within `allowance` tokens, or the usual share."""
+        allowance = allowance or int(self.budget * _SHARE_OF_A_FOLLOW_UP)
+        return ask(self.client, self.lookups.answer, shared, task, answer, allowance)
+
+    def ask_after_reading(
+        self, shared: Sequence[str], read: str, task: str, answer: type[Answer]
+    ) -> Answer:
+        """Likewise, with as much of what was `read` for earlier questions as fits."""
+        free = self.client.prompt_room - fixed_cost() - tokens("".join(shared) + task)
+        earlier = cut_to(read, min(_EARLIER_READING, free // 2))
+        return self.ask((*shared, as_data({"Other code": earlier})), task, answer)[0]
 
 
 class Losses(Struct):
@@ -70,7 +100,9 @@ class Losses(Struct):
         return citation
 
 
-def prepare(context: Context, report: Report, client: Client, briefing: Briefing) -> Questions:
+def prepare(
+    context: Context, report: Report, client: Client, briefing: Briefing, run_probe: Prober | None
+) -> Questions:
     """Chooses what the model is shown, within its window and the budget. It asks nothing."""
     sources = Sources(context.subject, context.policy.excludes)
     intent = digest.build(context, report, briefing, sources)
@@ -80,9 +112,13 @@ def prepare(context: Context, report: Report, client: Client, briefing: Briefing
 
     named = material.named_in(description, min(_NAMED_FILES, client.prompt_room // 16))
     known = background.background(context, intent, report, briefing, client.prompt_room)
-    after_code = f"{as_data({'Files that the description names': named})}\n\n{known}".lstrip()
-    longest_task = max(tokens(instructions("reviewer", role)) for role in team.FOCUS)
-    overhead = fixed_cost() + longest_task + tokens(after_code) + TYPICAL_ANSWER
+    examples = "\n".join(test_examples(context, files, sources)) if run_probe else ""
+    parts = {"Files that the description names": named, "The project's tests": examples}
+    after_code = f"{as_data(parts)}\n\n{known}".lstrip()
+    elsewhere = _leads(context, files, sources, client)
+    probing = ("probes", "probe-suspicions") if run_probe else ()
+    longest_task = max(tokens(instructions("reviewer", role, *probing)) for role in team.FOCUS)
+    overhead = fixed_cost() + longest_task + tokens(after_code + elsewhere) + TYPICAL_ANSWER
     # A quarter of the window stays free for what the model asks to read.
     free = (client.prompt_room - overhead) * 3 // 4
     room = max(_SMALLEST_GROUP, min(free, _LARGEST_GROUP))
@@ -90,6 +126,9 @@ def prepare(context: Context, report: Report, client: Client, briefing: Briefing
         context=context,
         client=client,
         sources=sources,
+        lookups=Lookups(context, sources, briefing.environ),
+        run_probe=run_probe,
+        leads=elsewhere,
         digest=intent,
         description=description,
         background=after_code,
@@ -99,6 +138,17 @@ def prepare(context: Context, report: Report, client: Client, briefing: Briefing
         overhead=overhead,
         room=room,
     )
+
+
+def _leads(context: Context, files: Sequence[FileChange], sources: Sources, client: Client) -> str:
+    room = min(_LEADS, client.prompt_room // 16, client.budget.usage.budget // 64)
+    moved = "\n".join(locks.moves(context.subject))
+    parts = {
+        "Unchanged places that share text with the change": leads(context, files, sources, room),
+        "Unchanged files with a like name": cut_to("\n".join(namesakes(context, files)), room // 8),
+        "What moved in the lock files": cut_to(moved, min(_LOCKS, room)),
+    }
+    return as_data(parts)
 
 
 def noting_partial(task: str, *, is_whole: bool) -> str:

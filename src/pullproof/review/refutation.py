@@ -32,20 +32,19 @@ def surroundings(places: Iterable[tuple[str, int]], code: str, sources: Sources)
 
 
 def question(accusing: Sequence[Opinion], code: str, sources: Sources) -> str:
+    """It holds what is claimed and where, but neither the accuser's reasons nor the gate."""
     charges = (
-        f"A{number}. {each.citation.path}:{each.citation.line}: {each.finding.message}. "
-        f"{' '.join(evidence.note for evidence in each.finding.evidence)} "
-        f"Gate: {each.finding.gate}"
+        f"A{number}. {each.citation.path}:{each.citation.line}: {each.finding.message}"
         for number, each in enumerate(accusing, 1)
     )
     places = ((each.citation.path, each.citation.line) for each in accusing)
-    parts = {"Accusations": "\n".join(charges), "Cited code": surroundings(places, code, sources)}
+    parts = {"Claims": "\n".join(charges), "Cited code": surroundings(places, code, sources)}
     return f"{as_data(parts)}\n\n{instructions('challenge')}"
 
 
 def challenged(finding: Finding, answer: Challenge | None, sources: Sources) -> Finding:
     """An opinion that would block, as its second look leaves it."""
-    if answer and answer.outcome == "upheld" and sources.verify(answer):
+    if answer and _confirms(answer, finding) and sources.verify(answer):
         upheld = Evidence(note=f"upheld: {sentence(answer.explanation)}")
         return replace(finding, evidence=(*finding.evidence, upheld))
     if proof := _refutation(answer, sources):
@@ -53,6 +52,12 @@ def challenged(finding: Finding, answer: Challenge | None, sources: Sources) -> 
     note = Evidence(note="it would block, but a second look did not confirm it")
     evidence = (*finding.evidence, note)
     return replace(finding, level="warning", evidence=evidence)
+
+
+def _confirms(answer: Challenge, finding: Finding) -> bool:
+    """Whether the second look came by itself to the same harm, in normal use."""
+    is_same_harm = answer.gate == finding.gate or answer.gate in finding.tags
+    return answer.outcome == "upheld" and answer.likelihood == "normal_use" and is_same_harm
 
 
 def is_disputable(finding: Finding) -> bool:

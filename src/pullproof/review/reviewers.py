@@ -8,7 +8,7 @@ from msgspec import Struct
 from pullproof.llm.backend import ModelError
 from pullproof.model.review import Reviewer
 from pullproof.review import team
-from pullproof.review.asking import ask, each, instructions
+from pullproof.review.asking import each, instructions
 from pullproof.review.forms import Remarks
 from pullproof.review.material import shown, unread
 from pullproof.review.opinions import Opinion, finding_of, sentence
@@ -16,6 +16,7 @@ from pullproof.review.questions import Losses, Questions, noting_partial
 
 _MAX_REMARKS = 20  # of one answer
 _MAX_POSITIVES = 3
+_SHARE_OF_ONE = 0.3  # of the budget: the most for all the rounds of one reviewer
 
 
 class Reviews(Struct, frozen=True, kw_only=True):
@@ -24,8 +25,14 @@ class Reviews(Struct, frozen=True, kw_only=True):
     assignments: Sequence[team.Assignment]
     answers: Sequence[Remarks | ModelError]
     opinions: Sequence[Opinion]  # only those whose quote is real
+    read: Sequence[str]  # what each asked to see
     positives: tuple[str, ...]
     losses: Losses
+
+    def read_for(self, opinions: Sequence[Opinion]) -> str:
+        """What the reviewers who hold these opinions asked to see."""
+        authors = sorted({index for opinion in opinions for index in opinion.by})
+        return "\n\n".join(filter(None, (self.read[index] for index in authors)))
 
     @property
     def has_answer(self) -> bool:
@@ -41,7 +48,9 @@ def run_reviewers(questions: Questions, allowance: int) -> Reviews:
         overhead=questions.overhead,
         allowance=allowance,
     )
-    answers = each(partial(_ask, questions), assignments, lambda job: shown(job.pieces))
+    share = min(allowance // max(1, len(assignments)), int(questions.budget * _SHARE_OF_ONE))
+    results = each(partial(_ask, questions, share), assignments, lambda job: shown(job.pieces))
+    answers = [result if isinstance(result, ModelError) else result[0] for result in results]
     losses = Losses(gaps=gaps)
     opinions: list[Opinion] = []
     positives: list[str] = []
@@ -57,16 +66,18 @@ def run_reviewers(questions: Questions, allowance: int) -> Reviews:
         assignments=assignments,
         answers=answers,
         opinions=opinions,
+        read=["" if isinstance(result, ModelError) else result[1] for result in results],
         positives=tuple(dict.fromkeys(positives))[:_MAX_POSITIVES],
         losses=losses,
     )
 
 
-def _ask(questions: Questions, assignment: team.Assignment) -> Remarks:
+def _ask(questions: Questions, allowance: int, assignment: team.Assignment) -> tuple[Remarks, str]:
     is_whole = len(assignment.pieces) >= len(questions.all_pieces)
-    task = noting_partial(instructions("reviewer", assignment.role), is_whole=is_whole)
+    probing = ("probes", "probe-suspicions") if questions.run_probe else ()
+    task = noting_partial(instructions("reviewer", assignment.role, *probing), is_whole=is_whole)
     shared = (shown(assignment.pieces), questions.background)
-    return ask(questions.client, questions.sources, shared, task, Remarks)
+    return questions.ask(shared, f"{questions.leads}\n\n{task}".lstrip(), Remarks, allowance)
 
 
 def _opinions(
@@ -80,7 +91,9 @@ def _opinions(
     for remark, at in cited[:_MAX_REMARKS]:
         added = dict(files[at.path].added()) if at.path in files else {}
         finding = finding_of(remark, at, added, context.analysis, sources)
-        yield Opinion(finding, at, frozenset({reviewer}))
+        name = f"F{answer.findings.index(remark) + 1}"
+        probes = tuple(draft for draft in answer.probes if draft.is_of(name))
+        yield Opinion(finding, at, frozenset({reviewer}), probes=probes, is_sure=remark.sure)
 
 
 def _positives(questions: Questions, answer: Remarks, losses: Losses) -> Iterator[str]:

@@ -8,28 +8,29 @@ from msgspec.structs import replace
 
 from pullproof.llm.backend import ModelError
 from pullproof.review import refutation
-from pullproof.review.asking import ask, each
+from pullproof.review.asking import each
 from pullproof.review.forms import MAX_CHALLENGES, Challenges
-from pullproof.review.material import shown
+from pullproof.review.material import Piece, shown
 from pullproof.review.opinions import Opinion
 from pullproof.review.questions import Losses, Questions
-from pullproof.review.team import Assignment
+from pullproof.review.reviewers import Reviews
 
 _TOKENS_PER_ACCUSATION = 1000
 
 
 class _Question(NamedTuple):
     code: str
+    read: str  # what the accusers asked to see
     accusations: Sequence[Opinion]
 
 
 def take_second_look(
-    questions: Questions, opinions: Sequence[Opinion], assignments: Sequence[Assignment]
+    questions: Questions, opinions: Sequence[Opinion], reviews: Reviews
 ) -> tuple[list[Opinion], Losses]:
     """The opinions, with each that would block upheld, refuted or lowered to a warning."""
-    accusations = [opinion for opinion in opinions if opinion.finding.blocks]
-    judged = [opinion for opinion in opinions if not opinion.finding.blocks]
-    asked = _questions_about(accusations, questions, assignments)
+    accusations = [opinion for opinion in opinions if _needs_one(opinion)]
+    judged = [opinion for opinion in opinions if not _needs_one(opinion)]
+    asked = _questions_about(accusations, questions, reviews)
     answers = each(partial(_ask, questions), asked, lambda question: question.code)
     losses = Losses()
     for question, answer in zip(asked, answers, strict=True):
@@ -46,18 +47,24 @@ def take_second_look(
     return judged, losses
 
 
+def _needs_one(opinion: Opinion) -> bool:
+    return opinion.finding.blocks and opinion.finding.confidence == "model"
+
+
 def _questions_about(
-    accusations: Sequence[Opinion], questions: Questions, assignments: Sequence[Assignment]
+    accusations: Sequence[Opinion], questions: Questions, reviews: Reviews
 ) -> list[_Question]:
     """The second look sees the code that the accuser saw, and never the description."""
     by_code: dict[str, list[Opinion]] = {}
     for opinion in accusations:
         # A promise, which has no path, may be kept anywhere in the change.
-        seen = assignments[min(opinion.by)].pieces if opinion.finding.path else questions.all_pieces
+        seen: Sequence[Piece] = questions.all_pieces
+        if opinion.finding.path:
+            seen = reviews.assignments[min(opinion.by)].pieces
         by_code.setdefault(shown(seen), []).append(opinion)
     most = max(1, min(MAX_CHALLENGES, questions.room // 3 // _TOKENS_PER_ACCUSATION))
     return [
-        _Question(code, group[start : start + most])
+        _Question(code, reviews.read_for(group), group[start : start + most])
         for code, group in by_code.items()
         for start in range(0, len(group), most)
     ]
@@ -65,4 +72,4 @@ def _questions_about(
 
 def _ask(questions: Questions, question: _Question) -> Challenges:
     task = refutation.question(question.accusations, question.code, questions.sources)
-    return ask(questions.client, questions.sources, (question.code,), task, Challenges)
+    return questions.ask_after_reading((question.code,), question.read, task, Challenges)

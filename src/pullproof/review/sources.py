@@ -10,10 +10,10 @@ from pullproof.files.paths import file_name
 from pullproof.files.text import as_utf8, is_binary
 from pullproof.model.report import Evidence, Excerpt
 from pullproof.model.secrets import mask
-from pullproof.model.snapshot import Side
+from pullproof.model.snapshot import Side, Snapshot
 from pullproof.model.subject import Subject
 from pullproof.model.text import excerpt
-from pullproof.review.forms import Cited, Lookup
+from pullproof.review.forms import Cited
 
 LONGEST_LINE = 500
 
@@ -26,8 +26,6 @@ _REMOVED = re.compile(r"^ *-\|")
 _SLIPS = (0, -1, 1, -2, 2)  # models miscount a little
 _SHORTEST_FRAGMENT = 3  # on the very line that is cited
 _SHORTEST_NEARBY = 8  # a shorter one stands on some line nearby by chance
-_LOOKUP_REACH = 40
-_MAX_PLACES = 20
 
 
 class Citation(Struct, frozen=True):
@@ -69,6 +67,9 @@ class Sources:
         self._lines: dict[tuple[Side, str], list[str]] = {}
         self._lock = threading.Lock()
 
+    def snapshot(self, side: Side) -> Snapshot:
+        return self._snapshots[side]
+
     def lines(self, path: str, side: Side = "head") -> list[str]:
         """Empty for a file that is missing, binary or not to be shown."""
         with self._lock:
@@ -92,31 +93,6 @@ class Sources:
         lines = self.lines(path, side)[first - 1 : max(0, last)]
         shown = "\n".join(numbered(n, " ", text) for n, text in enumerate(lines, first))
         return f"{path}{' (before the change)' * (side == 'base')}\n{shown}" if lines else ""
-
-    def look_up(self, wanted: Lookup) -> str:
-        if wanted.name.strip():
-            return self._places(wanted.name.strip()[:100], wanted.path, wanted.side)
-        first, last = wanted.line - _LOOKUP_REACH, wanted.line + _LOOKUP_REACH
-        found = self.listing(wanted.path, first, last, wanted.side)
-        return found or f"{wanted.path[:200]} has no line {wanted.line} that can be shown"
-
-    def _places(self, name: str, first: str, side: Side) -> str:
-        with self._lock:
-            holders = sorted(self._snapshots[side].find([name]).get(name, ()))
-        holders.sort(key=lambda path: path != first)
-        whole = re.compile(
-            rf"(?<!\w){re.escape(name)}(?!\w)" if name.isidentifier() else re.escape(name)
-        )
-        places = [
-            f"{path} {numbered(number, ' ', text)}"
-            for path in holders[:_MAX_PLACES]
-            for number, text in enumerate(self.lines(path, side), 1)
-            if whole.search(text)
-        ]
-        is_partial = max(len(places), len(holders)) > _MAX_PLACES
-        return "\n".join([f"Places that hold {name}:", *places[:_MAX_PLACES]]) + (
-            "\n[there are more]" * is_partial
-        )
 
     def verify(self, cited: Cited, side: Side = "head") -> Citation | None:
         """Where the quote is, if it is at the cited place. Only spacing may differ."""

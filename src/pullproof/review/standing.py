@@ -15,7 +15,7 @@ from pullproof.model.secrets import mask
 def with_rulings(
     report: Report, audit: Sequence[AuditedPromise], found: Sequence[Finding]
 ) -> Report:
-    """`found` are the model's findings. A claim's `status` stays what code proved."""
+    """`found` are the model's findings. Only a run changes a claim's `status`."""
     if not report.promises:
         return report
     ruled = {(p.source, p.text): p for p in audit if p.state != "cannot_tell"}
@@ -25,7 +25,7 @@ def with_rulings(
     findings = report.findings
     if promises.verdict != "PASS":
         findings = tuple(finding for finding in findings if finding.rule != DESCRIPTION_VERIFIED.id)
-    checks = tuple(_restated(check, promises, blocks) for check in report.checks)
+    checks = tuple(_restated(check, claims, promises, blocks) for check in report.checks)
     return replace(report, findings=findings, claims=claims, promises=promises, checks=checks)
 
 
@@ -38,6 +38,8 @@ def _recounted(promises: Promises, claims: Sequence[Claim]) -> Promises:
     unverified = [claim for claim in claims if claim.status == "unverified"]
     return replace(
         promises,
+        verified=sum(claim.status == "verified" for claim in claims),
+        contradicted=sum(claim.status == "contradicted" for claim in claims),
         unverified=len(unverified),
         partly_confirmed=sum(bool(claim.confirmed) for claim in unverified if not claim.ruling),
         rulings=dict(Counter(claim.ruling for claim in claims if claim.ruling)),
@@ -46,16 +48,18 @@ def _recounted(promises: Promises, claims: Sequence[Claim]) -> Promises:
 
 def _with_verdict(promises: Promises, audit: Sequence[AuditedPromise], blocks: bool) -> Promises:
     """A model can make the description's verdict worse, and never better."""
-    if blocks:
+    if blocks or promises.contradicted:
         return replace(promises, verdict="FAIL")
     if promises.verdict == "PASS" and any(promise.state in BROKEN for promise in audit):
         return replace(promises, verdict="NEEDS_REVIEW")
     return promises
 
 
-def _restated(check: CheckStatus, promises: Promises, blocks: bool) -> CheckStatus:
+def _restated(
+    check: CheckStatus, claims: Sequence[Claim], promises: Promises, blocks: bool
+) -> CheckStatus:
     """The claims check's line, with the model's rulings counted in."""
-    if check.name != "claims" or not promises.rulings:
+    if check.name != "claims" or not any(claim.ruling or claim.probe for claim in claims):
         return check
     if check.status == "skipped":
         check = CheckStatus(check.name, "passed")
@@ -66,4 +70,10 @@ def _ruled(claim: Claim, promise: AuditedPromise | None) -> Claim:
     if not promise or claim.status != "unverified":
         return claim
     why = Evidence(path=promise.path, line=promise.line, side=promise.side, note=promise.note)
-    return replace(claim, settled_by="model", ruling=promise.state, evidence=(why, *claim.evidence))
+    claim = replace(claim, evidence=(why, *claim.evidence), probe=promise.probe)
+    if promise.by_running is None:
+        return replace(claim, settled_by="model", ruling=promise.state)
+    claim = replace(claim, settled_by="probe", unchecked=None)
+    if promise.by_running == "contradicted":
+        return replace(claim, status="contradicted")
+    return replace(claim, status="verified", shown_by_running=promise.note)

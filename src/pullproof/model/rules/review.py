@@ -19,8 +19,9 @@ CALL_TREE_CUT = Rule(
 
 _OPINION = (
     " It is a model's opinion. The code that it quotes was found at the place that it cites. It "
-    "blocks only if it trips a gate in code that the change reaches, and a second, independent "
-    "question upheld it. Set the rule to `warning` if a model should never block."
+    "blocks only if it trips a gate in normal use, and a second look, told neither its reasons "
+    "nor its ratings, comes to the same. Set the rule to `warning` if "
+    "an opinion should never block."
 )
 
 

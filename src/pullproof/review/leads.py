@@ -1,0 +1,199 @@
+"""Places outside the diff that may have to change with it, found by the text that they share."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+from pullproof.checks.context import Context
+from pullproof.claims.evidence.purpose import purpose_of
+from pullproof.files import paths
+from pullproof.languages import is_source
+from pullproof.llm.budget import tokens
+from pullproof.model.change import FileChange, Hunk
+from pullproof.model.secrets import mask
+from pullproof.review.lookups import Hits, places
+from pullproof.review.sources import Sources
+
+_TERM = re.compile(r"\w[\w./@-]{1,80}\w")
+_STRING = re.compile(r"""["'`]([^"'`\\{}]{4,120})["'`]""")
+_KEY = re.compile(r"""^\s*(?:- |export |const |let |var )*["']?(\w[\w.:-]{3,60}?)["']?\s*[:=]""")
+_TARGET = re.compile(r"^([a-z][\w-]+)\s*:(?!=)")
+_IS_SPECIFIC = re.compile(r"[a-z][A-Z]|\w[_./ -]\w|^[A-Z]{5,}$")
+_NAME_WORD = re.compile(r"[A-Z]?[a-z\d]+|[A-Z]+")
+_STORES = re.compile(r"(?i)dump|seriali[sz]|marshal|stringify|pickle|to_?(?:json|dict)|\bwrite")
+_NOT_SEARCHED = ("lock", "vendored", "asset")
+_TASK_FILES = ("makefile", "gnumakefile", "justfile")
+_SHORTEST_LINE, _LONGEST_LINE = 18, 200
+_MAX_NAMESAKES = 10
+_MAX_TERMS, _MAX_HOLDERS, _MAX_PLACES = 400, 20, 6
+
+
+class _Lead(NamedTuple):
+    text: str
+    why: str  # completes "`text`, which ..., is also here"
+
+
+def leads(context: Context, files: Sequence[FileChange], sources: Sources, room: int) -> str:
+    """As many as fit in `room` tokens, the kinds taking turns, and the rarest of a kind first."""
+    found = [list(kind(file, sources)) for kind in _KINDS for file in files]
+    sought = list(dict.fromkeys(lead.text for lead in _in_turns(found)))[:_MAX_TERMS]
+    holders = context.subject.head.find(sought) if sought else {}
+    finder = _Finder(context, sources, holders)
+    by_kind = [chain(*found[n * len(files) : (n + 1) * len(files)]) for n in range(len(_KINDS))]
+    ranked = [sorted(filter(finder.is_rare, kind), key=finder.spread) for kind in by_kind]
+    parts = []
+    for lead in dict.fromkeys(_in_turns(ranked)):
+        if hits := finder.unseen(lead.text):
+            title = f"`{lead.text}`, which {lead.why}, is also here:"
+            part = "\n".join((title, *places(hits, _MAX_PLACES)))
+            if tokens(part) <= room:
+                room -= tokens(part)
+                parts.append(part)
+    return "\n\n".join(parts)
+
+
+def namesakes(context: Context, files: Sequence[FileChange]) -> list[str]:
+    """Unchanged files whose name holds that of a changed one: its siblings, tests and documents."""
+    subject = context.subject
+    others = [path for path in sorted(subject.head.paths()) if path not in subject.change.paths]
+    names = {path: _name_words(path) for path in others if _is_searched(path)}
+    found: list[str] = []
+    for wanted in filter(None, (_name_words(file.path) for file in files[:_MAX_HOLDERS])):
+        alike = [path for path, words in names.items() if wanted <= words]
+        if len(alike) <= _MAX_NAMESAKES:  # else the name is a common one, such as `index`
+            found += alike
+    return list(dict.fromkeys(found))
+
+
+def _name_words(path: str) -> set[str]:
+    stem = paths.file_name(path).lstrip(".").partition(".")[0]
+    return {word.lower() for word in _NAME_WORD.findall(stem)} - {"test", "spec"}
+
+
+def _in_turns(groups: Sequence[Sequence[_Lead]]) -> Iterator[_Lead]:
+    return filter(None, chain.from_iterable(zip_longest(*groups)))
+
+
+class _Finder:
+    """Gives each line once, and none that the diff shows."""
+
+    def __init__(self, context: Context, sources: Sources, holders: dict[str, set[str]]) -> None:
+        self._sources = sources
+        self._holders = {
+            text: sorted(filter(_is_searched, files)) for text, files in holders.items()
+        }
+        self._seen = {
+            (file.path, hunk.new_start + offset)
+            for file in context.subject.change.files
+            for hunk in file.hunks
+            for offset in range(sum(line[0] != "-" for line in hunk.lines))
+        }
+
+    def spread(self, lead: _Lead) -> int:
+        return len(self._holders.get(lead.text, ()))
+
+    def is_rare(self, lead: _Lead) -> bool:
+        return 0 < self.spread(lead) <= _MAX_HOLDERS
+
+    def unseen(self, text: str) -> Hits:
+        whole = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)")
+        hits: dict[str, list[tuple[int, str]]] = {}
+        for path in self._holders[text]:
+            for number, line in enumerate(self._sources.lines(path), 1):
+                if text in line and (path, number) not in self._seen and whole.search(line):
+                    self._seen.add((path, number))
+                    hits.setdefault(path, []).append((number, line))
+        return hits
+
+
+def _is_searched(path: str) -> bool:
+    is_history = paths.file_name(path).lower().startswith(("change", "history", "news"))
+    return not is_history and purpose_of(path) not in _NOT_SEARCHED
+
+
+def _lines(hunk: Hunk, mark: str) -> list[str]:
+    return [mask(line[1:]).strip() for line in hunk.lines if line[0] == mark]
+
+
+def _terms(lines: Sequence[str]) -> list[str]:
+    """Names, paths, versions and strings that are too particular to match by chance."""
+    text = "\n".join(line[: 2 * _LONGEST_LINE] for line in lines)
+    strings = [each.strip() for each in _STRING.findall(text) if "\n" not in each]
+    found = dict.fromkeys((*strings, *_TERM.findall(text)))
+    return [term for term in found if _IS_SPECIFIC.search(term) and term not in ("e.g", "i.e")]
+
+
+def _is_telling(line: str) -> bool:
+    is_import = line.startswith(("import ", "from ", "use ", "#include"))
+    return _SHORTEST_LINE <= len(line) <= _LONGEST_LINE and not is_import
+
+
+def _taken_out(file: FileChange, _: Sources) -> Iterator[_Lead]:
+    added = "\n".join(line for hunk in file.hunks for line in _lines(hunk, "+"))
+    kept = set(_TERM.findall(added))
+    for hunk in file.hunks:
+        removed = _lines(hunk, "-")
+        for line in filter(_is_telling, removed):
+            if line not in added:
+                yield _Lead(line, "the change rewrites or removes")
+        for term in _terms(removed):
+            if term not in (kept if _TERM.fullmatch(term) else added):
+                yield _Lead(term, "the change takes out")
+
+
+def _keys(file: FileChange, _: Sources) -> Iterator[_Lead]:
+    """Settings and constants whose value changes, and the fields of a format that is written."""
+    for hunk in file.hunks:
+        edited = [*_lines(hunk, "-"), *_lines(hunk, "+")]
+        for key in (found[1] for line in edited if (found := _KEY.match(line))):
+            if not is_source(file.path) or key.isupper():
+                yield _Lead(key, "the change sets")
+        is_code = is_source(file.path) and not paths.is_test(file.path)
+        if is_code and _STORES.search("".join(hunk.lines)):
+            for field in filter(str.isidentifier, _STRING.findall("\n".join(edited))):
+                yield _Lead(field, "may be a field of a stored format")
+
+
+def _runners(file: FileChange, sources: Sources) -> Iterator[_Lead]:
+    """Whoever runs or reads a file names it, or one of its tasks."""
+    if purpose_of(file.path) in ("test", "manifest"):
+        return
+    if purpose_of(file.path) != "docs" or file.old_path != file.path:
+        for path in filter(None, (file.old_path, file.new_path)):
+            yield _Lead(paths.file_name(path), "names a changed file")
+    if (name := paths.file_name(file.path).lower()) in _TASK_FILES:
+        lines, program = sources.lines(file.path), "just" if name == "justfile" else "make"
+        for number in (number for number, _ in file.added()):
+            if target := next(filter(None, map(_TARGET.match, reversed(lines[:number]))), None):
+                yield _Lead(f"{program} {target[1]}", "runs a changed task")
+
+
+def _neighbours(file: FileChange, _: Sources) -> Iterator[_Lead]:
+    """Where the line beside an addition has a twin, the addition may be wanted too."""
+    if paths.is_test(file.path):
+        return
+    for hunk in file.hunks:
+        for one, other in zip(hunk.lines, hunk.lines[1:], strict=False):
+            if {one[0], other[0]} == {" ", "+"}:
+                line = mask((one if one[0] == " " else other)[1:]).strip()
+                key = _KEY.match(line)
+                if _is_telling(line):
+                    yield _Lead(line, "stands beside an addition")
+                if key and _IS_SPECIFIC.search(key[1]):
+                    yield _Lead(key[1], "stands beside an addition")
+
+
+def _brought_in(file: FileChange, _: Sources) -> Iterator[_Lead]:
+    """What is new on a rewritten line of a setting may be set, or spelt otherwise, elsewhere."""
+    if is_source(file.path) or purpose_of(file.path) == "docs":
+        return
+    for hunk in file.hunks:
+        old = set(_terms(_lines(hunk, "-")))
+        settings = [line for line in _lines(hunk, "+") if not line.startswith(("#", "//"))]
+        for term in _terms(settings):
+            if term not in old:
+                yield _Lead(term, "the change brings in")
+
+
+_KINDS = (_taken_out, _keys, _runners, _neighbours, _brought_in)

@@ -1,0 +1,208 @@
+"""Answers a model's requests to read: a function, a search, some history, or a dependency."""
+
+import subprocess
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+
+import regex
+
+from pullproof.checks.context import Context
+from pullproof.claims.evidence.purpose import purpose_of
+from pullproof.files import paths
+from pullproof.git.snapshots import Tree
+from pullproof.model.secrets import mask
+from pullproof.model.snapshot import Side
+from pullproof.model.text import count
+from pullproof.review.forms import Lookup
+from pullproof.review.installed import Installed
+from pullproof.review.sources import Sources, numbered
+
+Matches = Callable[[str], object]
+Hits = Mapping[str, Sequence[tuple[int, str]]]  # by file: each line that matches, with its number
+
+_FUNCTIONS = ("function", "method", "constructor")
+# Lines.
+_SHORT_FILE, _START, _LONGEST_FUNCTION, _REACH = 100, 150, 250, 40
+_MAX_HITS, _MAX_FILES_NAMED, _MAX_LISTED = 30, 25, 80
+_HISTORY_REACH, _HISTORY_COMMITS, _LONGEST_HISTORY = 4, 3, 4000
+_LONGEST_HIT = 200
+_PATTERN_SECONDS, _GIT_SECONDS = 2, 20
+_SEARCHED_ONLY_IF_NAMED = ("lock", "vendored", "asset")
+
+
+class Lookups:
+    """Reviewers share one from their threads."""
+
+    def __init__(self, context: Context, sources: Sources, environ: Mapping[str, str]) -> None:
+        self._context, self._sources = context, sources
+        self._installed = Installed(context.subject, environ)
+        self._lock = threading.Lock()
+
+    def answer(self, wanted: Lookup) -> str:
+        path = wanted.path.strip().removeprefix("./").strip("/").removesuffix(".")
+        try:
+            with self._lock:
+                return self._answer(wanted, path)
+        except regex.error as error:
+            return f"The pattern {wanted.pattern} is not a regular expression: {error}"
+        except TimeoutError:
+            return f"The pattern {wanted.pattern} takes too long; write a simpler one"
+
+    def _answer(self, wanted: Lookup, path: str) -> str:
+        if wanted.side == "history":
+            return self._history(path, wanted.line)
+        if wanted.side == "installed":
+            return self._of_a_dependency(wanted, path)
+        files = self._files(path, wanted.side)
+        if matches := _matcher(wanted):
+            return _found(wanted, path, self._hits(files, matches, wanted.side))
+        if files == [path]:
+            return self._read(path, wanted.line, wanted.side)
+        return _listed(path, files)
+
+    def _files(self, scope: str, side: Side) -> list[str]:
+        """A scope is a file, a folder or a glob."""
+        known, is_excluded = self._sources.snapshot(side).paths(), self._context.policy.excludes
+        if scope in known:
+            return [scope]
+        return sorted(
+            path
+            for path in known
+            if paths.is_under(path, scope) or fnmatchcase(path, scope.replace("**/", "*"))
+            if purpose_of(path) not in _SEARCHED_ONLY_IF_NAMED and not is_excluded(path)
+        )
+
+    def _hits(self, files: Sequence[str], matches: Matches, side: Side) -> Hits:
+        """Lines are matched as they are shown, so that no search can spell out a secret."""
+        contents = self._sources.snapshot(side).read_many(files)
+        holders = [path for path, data in contents if matches(data.decode("utf-8", "replace"))]
+        return _matching(((path, self._sources.lines(path, side)) for path in holders), matches)
+
+    def _read(self, path: str, line: int, side: Side) -> str:
+        total = len(self._sources.lines(path, side))
+        first, last = self._function_at(path, line, side) or _around(line, total)
+        listing = self._sources.listing(path, first, last, side)
+        if not listing:
+            return f"{path[:200]} has no line {line} that can be shown"
+        return listing if last >= total else f"{listing}\n[the file has {total} lines]"
+
+    def _function_at(self, path: str, line: int, side: Side) -> tuple[int, int] | None:
+        """The outermost one that is not too long."""
+        if len(self._sources.lines(path, side)) <= _SHORT_FILE:
+            return None
+        spans = [
+            (each.first_line, each.last_line)
+            for each in self._context.analysis.definitions(side, path) or ()
+            if each.kind in _FUNCTIONS and each.first_line <= line <= each.last_line
+            if each.last_line - each.first_line < _LONGEST_FUNCTION
+        ]
+        return min(spans, default=None)
+
+    def _history(self, path: str, line: int) -> str:
+        """The last commits before the change to the lines around `line` of the head."""
+        subject = self._context.subject
+        file = next((each for each in subject.change.files if each.path == path), None)
+        if file:
+            line += sum(number <= line for number, _ in file.removed())
+            line -= sum(number <= line for number, _ in file.added())
+            path = file.old_path or path
+        total = len(self._sources.lines(path, "base"))
+        repository = subject.base.blobs.repository if isinstance(subject.base, Tree) else None
+        if not (total and repository and subject.base_commit):
+            return f"{path[:200]} has no history that can be shown"
+        line = min(max(1, line), total)
+        span = f"{max(1, line - _HISTORY_REACH)},{min(total, line + _HISTORY_REACH)}"
+        options = (
+            "--no-ext-diff",
+            "--no-textconv",
+            "--no-color",
+            "--format=%n%as %s%n%<(300,trunc)%b",
+        )
+        selection = (f"-{_HISTORY_COMMITS}", f"-L{span}:{path}", subject.base_commit)
+        with repository.start("log", *options, *selection) as process:
+            try:
+                said, _ = process.communicate(timeout=_GIT_SECONDS)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                said = b""
+        text = mask(said.decode("utf-8", "replace")).strip() or "It could not be read."
+        cut = "\n[cut]" if len(text) > _LONGEST_HISTORY else ""
+        return f"History of {path}, lines {span} of the base:\n{text[:_LONGEST_HISTORY]}{cut}"
+
+    def _of_a_dependency(self, wanted: Lookup, path: str) -> str:
+        files = self._installed.files(path)
+        if not files:
+            return f"No installed dependency has {path[:200]}"
+        if matches := _matcher(wanted):
+            texts = ((name, self._installed.lines(file)) for name, file in files.items())
+            return _found(wanted, path, _matching(texts, matches))
+        if len(files) > 1:
+            return _listed(path, list(files))
+        ((name, file),) = files.items()
+        lines = self._installed.lines(file)
+        first, last = _around(wanted.line, len(lines))
+        rows = (numbered(n, " ", text) for n, text in enumerate(lines[first - 1 : last], first))
+        return "\n".join((f"{name} (installed; it cannot be cited)", *rows))
+
+
+def _around(line: int, total: int) -> tuple[int, int]:
+    if total <= _SHORT_FILE or line <= 1:
+        return 1, _START
+    return max(1, line - _REACH), line + _REACH
+
+
+def _matcher(wanted: Lookup) -> Matches | None:
+    if wanted.pattern.strip():
+        pattern = regex.compile(wanted.pattern, regex.MULTILINE)
+        return lambda text: pattern.search(text, timeout=_PATTERN_SECONDS)
+    name = wanted.name.strip()
+    return (lambda text: name in text) if name else None
+
+
+def _matching(files: Iterable[tuple[str, Sequence[str]]], matches: Matches) -> Hits:
+    hits = {
+        path: [(number, text) for number, text in enumerate(lines, 1) if matches(text)]
+        for path, lines in files
+    }
+    return {path: found for path, found in sorted(hits.items()) if found}
+
+
+def _found(wanted: Lookup, scope: str, hits: Hits) -> str:
+    sought = (wanted.pattern or wanted.name).strip()[:_LONGEST_HIT]
+    where = f" in {scope[:_LONGEST_HIT]}" if scope else ""
+    if not hits:
+        return f"Nothing{where} holds {sought}"
+    return "\n".join((f"Places{where} that hold {sought}:", *places(hits, _MAX_HITS)))
+
+
+def places(hits: Hits, most: int) -> Iterator[str]:
+    """At most `most` lines, a few of each file with tests last, and then what was cut."""
+    files = sorted(hits, key=paths.is_test)
+    turns = [(turn, n) for n, path in enumerate(files) for turn in range(len(hits[path][:most]))]
+    chosen = [index for _, index in sorted(turns)[:most]]
+    left = {}
+    for index, path in enumerate(files):
+        shown = hits[path][: chosen.count(index)]
+        if shown:
+            yield path
+            yield from (
+                numbered(number, " ", text.strip()[:_LONGEST_HIT]) for number, text in shown
+            )
+        if len(shown) < len(hits[path]):
+            left[path] = len(hits[path]) - len(shown)
+    if left:
+        named = [f"{path} ({n})" for path, n in list(left.items())[: min(most, _MAX_FILES_NAMED)]]
+        more = ", ..." if len(named) < len(left) else ""
+        yield f"[cut: {count(sum(left.values()), 'more line')}, in {', '.join(named)}{more}]"
+
+
+def _listed(scope: str, files: Sequence[str]) -> str:
+    """A folder's files; of many, its own files and its folders."""
+    if not files:
+        return f"{scope[:200]} is no file or folder that can be shown"
+    if len(files) > _MAX_LISTED:
+        parts = (path.removeprefix(f"{scope}/").partition("/") for path in files)
+        files = list(dict.fromkeys(name + slash for name, slash, _ in parts))
+    cut = [f"[cut: {len(files) - _MAX_LISTED} more]"] if len(files) > _MAX_LISTED else []
+    return "\n".join((f"Files in {scope or 'the repository'}:", *files[:_MAX_LISTED], *cut))

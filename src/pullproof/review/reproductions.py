@@ -1,0 +1,131 @@
+"""What the runs of a model's probes make of its suspicions, and of the description's statements."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from pullproof.checks.probes import what_was_seen
+from pullproof.model.report import Evidence, Finding
+from pullproof.model.review import AuditedPromise
+from pullproof.model.rule import Rule
+from pullproof.model.rules.probes import (
+    FAULT_REPRODUCED,
+    REGRESSION_REPRODUCED,
+    STATEMENT_CONTRADICTED,
+)
+from pullproof.model.text import excerpt
+from pullproof.review.audit import Audit, StatementProbe
+from pullproof.review.forms import Draft
+from pullproof.review.opinions import Opinion, sentence
+from pullproof.review.probing import Tried
+
+Results = Mapping[Draft, Tried]
+
+
+def with_suspicions_settled(opinions: Sequence[Opinion], results: Results) -> list[Opinion]:
+    """Each opinion as its probes leave it. One whose probes all pass is dropped."""
+    kept = []
+    for opinion in opinions:
+        tried = [results[draft] for draft in opinion.probes if draft in results]
+        if tried and all(each.passes for each in tried) and not opinion.promises:
+            continue
+        failing = [each for each in tried if each.fails]
+        if failing:
+            finding = _reproduced(opinion.finding, min(failing, key=_weakness))
+        else:
+            finding = _not_reproduced(opinion, tried)
+        kept.append(replace(opinion, finding=finding))
+    return kept
+
+
+def _weakness(tried: Tried) -> tuple[bool, ...]:
+    return tried.look == "unfair", tried.run.outcome != "regression", tried.look != "agreed"
+
+
+def _not_reproduced(opinion: Opinion, tried: Sequence[Tried]) -> Finding:
+    notes = [Evidence(note=f"its probe {each.run.why}") for each in tried[:1] if each.run.why]
+    finding = replace(opinion.finding, evidence=(*opinion.finding.evidence, *notes))
+    return finding if opinion.is_sure or finding.demoted else finding.demote()
+
+
+def _reproduced(finding: Finding, tried: Tried) -> Finding:
+    evidence = (what_was_seen(tried.run), *finding.evidence)
+    finding = replace(finding, evidence=evidence, probe=tried.run.reproduction)
+    if tried.look == "unfair":
+        note = Evidence(note=f"a fresh look finds the probe unfair: {tried.note}")
+        return replace(finding.demote("disputed"), evidence=(note, *evidence))
+    is_regression = tried.run.outcome == "regression"
+    proven = _under(REGRESSION_REPRODUCED if is_regression else FAULT_REPRODUCED, finding)
+    if tried.look == "meant":
+        note = Evidence(note=f"the description says that it is meant: {tried.note}")
+        return replace(proven.demote(), evidence=(note, *evidence))
+    if not is_regression:
+        return proven if finding.demoted else proven.at_level("warning")
+    return proven.at_level("error" if tried.look == "agreed" else "warning")
+
+
+def _under(rule: Rule, finding: Finding) -> Finding:
+    return replace(finding, rule=rule.id, confidence="proven")
+
+
+def with_statements_settled(
+    audit: Audit, opinions: Sequence[Opinion], results: Results
+) -> tuple[Audit, list[Opinion], list[Finding]]:
+    """The audit with what was run, the opinions that still stand, and the contradictions."""
+    promises, standing, contradictions = dict(audit.promises), list(opinions), []
+    for probed, tried in _most_telling(audit.probes, results):
+        number = probed.number
+        promises[number] = _ruled(promises[number], tried, probed.binds)
+        if promises[number].probe is None:
+            continue
+        # The run speaks for the audit's own opinion, and for a reviewer's with the same cause.
+        about = [opinion for opinion in standing if number in opinion.promises]
+        if tried.passes:
+            standing = [each for each in standing if each not in about or each.by]
+        elif not any(each.finding.probe and each.finding.blocks for each in about):
+            standing = [each for each in standing if each not in about]
+            contradictions.append(_contradiction(promises[number], probed, tried, about))
+    return replace(audit, promises=promises), standing, contradictions
+
+
+def _most_telling(
+    probes: Sequence[StatementProbe], results: Results
+) -> Iterator[tuple[StatementProbe, Tried]]:
+    """For each statement, a probe that fails if there is one."""
+    chosen: dict[int, tuple[StatementProbe, Tried]] = {}
+    for probed in probes:
+        tried = results.get(probed.draft)
+        if tried and (tried.fails or (tried.passes and probed.number not in chosen)):
+            chosen[probed.number] = probed, tried
+    return iter(chosen.values())
+
+
+def _ruled(promise: AuditedPromise, tried: Tried, binds: bool) -> AuditedPromise:
+    run = tried.run
+    seen = replace(promise, note=what_was_seen(run).note, probe=run.reproduction)
+    if tried.fails and tried.look == "agreed":
+        return replace(seen, state="unfulfilled", by_running="contradicted" if binds else None)
+    # One example that works does not answer a ruling that others do not.
+    if tried.fails or promise.state == "partial":
+        return promise
+    if run.outcome == "fixed":
+        return replace(seen, state="delivered", by_running="shown")
+    return replace(seen, state="preexisting")
+
+
+def _contradiction(
+    promise: AuditedPromise, probed: StatementProbe, tried: Tried, opinions: Sequence[Opinion]
+) -> Finding:
+    said = sentence(promise.text, 200)
+    reasons = (each for opinion in opinions for each in opinion.finding.evidence[:1])
+    finding = STATEMENT_CONTRADICTED.finding(
+        said,
+        f'"{said}" does not hold when it is run',
+        source=promise.source,
+        line=probed.line,
+        excerpt=excerpt(promise.text) if probed.line else None,
+        evidence=(what_was_seen(tried.run), Evidence(note=tried.note), *reasons),
+        fix="mend the code, or correct the statement",
+    )
+    finding = replace(finding, probe=tried.run.reproduction, tags=("G-INTENT",))
+    return finding if probed.binds else finding.at_level("warning")

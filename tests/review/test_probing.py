@@ -1,0 +1,90 @@
+"""`review --prove`: a model's suspicions and the description's statements, run as probes."""
+
+import pytest
+from support.models import remark
+from support.proving import use_real_tools
+
+TESTS = {
+    "pyproject.toml": "[project]\nname = 'shop'\n",
+    "shop/__init__.py": "",
+    "tests/test_money.py": "import shop.cart\n\ndef test_it():\n    assert shop.cart.mean\n",
+}
+SUSPICION = remark("shop/cart.py", 5, "len(prices)", "An empty cart crashes", sure=False)
+FAIR = {"id": "B1", "explanation": "A cart may be empty.", "input_is_legal": True}
+
+
+def draft(of, claim):
+    code = f"from shop.cart import mean\nassert {claim}\n"
+    return {"of": [of], "path": "probe.py", "code": code}
+
+
+@pytest.fixture
+def prove(review, monkeypatch):
+    use_real_tools(monkeypatch)
+    return lambda **more: review("--prove", "--skip=behaviour", base=TESTS, **more)
+
+
+def probed(outcome):
+    return [(f["rule"], f["merge_class"]) for f in outcome.json["findings"] if f["probe"]]
+
+
+@pytest.mark.parametrize(
+    ("look", "expected"),
+    [
+        ({"expects": "old_code"}, ("regression-reproduced", "blocking")),
+        ({"expects": "old_code", "meant": "Averages are right"}, ("regression-reproduced", None)),
+        ({"expects": "old_code", "input_is_legal": False}, ("review-quality", "disputed")),
+        ({"expects": "old_code", "id": "B9"}, ("regression-reproduced", "non_blocking")),
+    ],
+)
+def test_a_regression_blocks_only_if_a_fresh_look_agrees(prove, model, look, expected):
+    model.answers["findings"] = {"findings": [SUSPICION], "probes": [draft("F1", "mean([]) == 0")]}
+    model.answers["inspections"] = {"inspections": [FAIR | look]}
+    assert probed(prove()) == [expected]
+    (question,) = model.asked("inspections")
+    assert "ZeroDivisionError" in question.user
+    assert "An empty cart crashes" not in question.user
+
+
+def test_a_probe_is_mended_and_its_suspicion_dropped_when_it_passes(prove, model, repo):
+    model.answers["findings"] = {"findings": [SUSPICION], "probes": [draft("F1", "means([1])")]}
+    model.answers["probes"] = {"probes": [draft("B1", "mean([1]) == 100")]}
+    outcome = prove()
+    assert "NameError" in model.asked("probes")[0].user
+    assert "An empty cart" not in str(outcome.json["findings"])
+    assert outcome.json["review"]["probes"] == {"fixed": 1}
+    assert not repo.git("status", "--porcelain", "--ignored")
+
+
+@pytest.mark.parametrize(
+    ("cents", "status", "code"), [(200, "verified", 0), (2, "contradicted", 1)]
+)
+def test_a_statement_is_settled_by_running(prove, model, cents, status, code):
+    model.answers["rulings"] = {"rulings": [], "probes": [draft("P1", f"mean([1, 3]) == {cents}")]}
+    model.answers["inspections"] = {"inspections": [FAIR | {"expects": "description"}]}
+    outcome = prove()
+    (claim,) = (each for each in outcome.json["claims"] if each["probe"])
+    assert (claim["status"], claim["settled_by"], outcome.code) == (status, "probe", code)
+    assert probed(outcome) == [("statement-contradicted", "blocking")] * code
+
+
+def test_without_a_sandbox_no_probe_is_asked_for_or_run(review, model, monkeypatch):
+    use_real_tools(monkeypatch)
+    model.answers["findings"] = {"findings": [SUSPICION], "probes": [draft("F1", "mean([]) == 0")]}
+    outcome = review("--prove", "--no-sandbox", base=TESTS)
+    assert probed(outcome) == []
+    assert "need a sandbox" in str(outcome.json["truncations"])
+    assert "A probe is one new file" not in model.seen
+
+
+def test_an_unsure_remark_is_a_note_and_nothing_runs_unasked(review, model):
+    model.answers["findings"] = {"findings": [SUSPICION], "probes": [draft("F1", "mean([]) == 0")]}
+    (finding,) = (each for each in review().json["findings"] if each["confidence"] == "model")
+    assert (finding["merge_class"], finding["probe"]) == (None, None)
+    assert "only --prove runs" in review("--install").stderr + review("--install").stdout
+
+
+def test_the_agent_refuses_to_prove_without_a_sandbox(cli, repo, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    outcome = cli("agent", "--prove", "--once", cwd=repo.path)
+    assert (outcome.code, "needs a sandbox" in outcome.stderr) == (2, True)
