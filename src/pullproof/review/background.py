@@ -18,6 +18,7 @@ _EDITED = (
 )
 _RUNS = "tests"  # the check that reads what `prove` and CI ran
 _MAX_LISTED = 20
+_MAX_DIFFERENCES, _LONGEST_OUTCOME = 8, 150
 _LONGEST_ROW = 400
 
 
@@ -67,6 +68,7 @@ def background(
         "Digest": _spelt_out(digest, share * 2),
         "Already reported by tools": "\n".join(reported),
         "Facts that tools established": _within(_facts(report), share),
+        "Calls that were run, and give another result now": _within(_differences(report), share),
         "Your earlier reviews, latest first": _within(earlier, share),
         "Failed checks": _within(failed, share // 2),
         "All changed files": _within(changed, share // 2),
@@ -86,6 +88,12 @@ def _facts(report: Report) -> Iterator[str]:
     for claim in report.claims:
         if claim.status != "unverified":
             yield f'- {claim.status}: "{claim.text[:_LONGEST_ROW]}"'
+
+
+def _differences(report: Report) -> Iterator[str]:
+    for each in (report.differences or ())[:_MAX_DIFFERENCES]:
+        before, after = each.before[:_LONGEST_OUTCOME], each.after[:_LONGEST_OUTCOME]
+        yield f"- {each.short_call}: {before} before, {after} now"
 
 
 def _spelt_out(digest: Digest, room: int) -> str:
