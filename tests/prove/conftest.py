@@ -12,6 +12,12 @@ def _real_tools(monkeypatch):
 
 
 @pytest.fixture
+def only_tests(monkeypatch):
+    """Leaves out the experiments that go on after the tests and the checkers."""
+    monkeypatch.setattr("pullproof.prove.experiments.EXPERIMENTS", ("tests", "diagnostics"))
+
+
+@pytest.fixture
 def prove(repo, cli):
     """Commits `base`, then `head` on a branch, and proves that."""
 

@@ -15,7 +15,7 @@ from pullproof.git.snapshots import Tree
 from pullproof.model.change import Change, FileChange
 from pullproof.model.diagnostic import Diagnostic
 
-pytestmark = pytest.mark.usefixtures("few_runs")
+pytestmark = pytest.mark.usefixtures("only_tests", "few_runs")
 LEVELS = {"blocking": "error", "non_blocking": "warning"}
 TSCONFIG = '{"compilerOptions": {"strict": true, "noEmit": true, "types": [], "lib": ["es5"]}}'
 

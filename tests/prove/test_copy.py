@@ -9,7 +9,7 @@ import pytest
 from support.proving import claim, found, gaps, make_environment, need, propose
 from support.repo import Repo
 
-pytestmark = pytest.mark.usefixtures("either_way")
+pytestmark = pytest.mark.usefixtures("only_tests", "either_way")
 
 
 def statuses(repo, cli, command):

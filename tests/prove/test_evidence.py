@@ -8,6 +8,8 @@ from support.proving import claim, found, propose, status
 from pullproof.model.evidence import TestEvidence
 from pullproof.model.pull import Run
 
+pytestmark = pytest.mark.usefixtures("only_tests")
+
 BASE = {"src/shop/fees.py": "def fee(late):\n    return 1\n", "build.sh": "exit 0\n"}
 HEAD = {"src/shop/fees.py": "def fee(late):\n    if late:\n        return 2\n    return 1\n"}
 JUNIT = '<testsuite><testcase classname="a" name="test_é">{}</testcase></testsuite>'

@@ -9,6 +9,8 @@ from support.proving import claim, found, gaps
 from pullproof.model.evidence import RUNS_TO_BLOCK, RUNS_TO_VERIFY
 from pullproof.prove.experiments.tests import hangs
 
+pytestmark = pytest.mark.usefixtures("only_tests")
+
 ALL_PASS = "Fees\n\nAll tests pass."
 SHOP = {
     "pytest.ini": "[pytest]\npythonpath = .\n",

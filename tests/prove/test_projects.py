@@ -7,7 +7,7 @@ import tarfile
 import pytest
 from support.proving import PROJECTS, TOOLS, claim, found, gaps, make_environment, need, propose
 
-pytestmark = pytest.mark.usefixtures("few_runs")
+pytestmark = pytest.mark.usefixtures("only_tests", "few_runs")
 ALL_PASS = "Rates\n\nAll tests pass."
 
 

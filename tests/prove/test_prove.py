@@ -3,6 +3,8 @@
 import pytest
 from support.proving import PROJECTS, claim, found, status
 
+pytestmark = pytest.mark.usefixtures("only_tests")
+
 shop = PROJECTS["pytest"].files
 TESTS = "tests/test_shop.py"
 FIXED = shop({"fee": 1, "tax": 1}, {"tax": 1}), shop({"fee": 2, "tax": 1}, {"tax": 1, "fee": 2})

@@ -6,6 +6,8 @@ import re
 import pytest
 from support.proving import PROJECTS, claim, found, install, link_packages, need, propose
 
+pytestmark = pytest.mark.usefixtures("only_tests")
+
 
 @pytest.mark.parametrize("runner", PROJECTS)
 def test_a_runner_tells_each_test_s_story(runner, repo, cli, tmp_path, few_runs):

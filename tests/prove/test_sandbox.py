@@ -15,6 +15,8 @@ from pullproof.execution import seatbelt
 from pullproof.execution.sandbox import Access, Mount
 from pullproof.prove.workspace import build_cache
 
+pytestmark = pytest.mark.usefixtures("only_tests")
+
 SIDES = {"notes.txt": "old\n", ".gitignore": ".venv\nnode_modules\n"}, {"notes.txt": "new\n"}
 CODE = {"shop.py": "FEE = 1\n", "pytest.ini": "[pytest]\npythonpath = .\n"}
 
