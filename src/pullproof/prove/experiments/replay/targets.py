@@ -52,14 +52,14 @@ def targets_of(subject: Subject, analysis: Analysis, language: Language) -> Targ
             mark = Mark(definition.line, definition.last_line, label, edited[side, path])
             if mark not in marks[side][path]:
                 marks[side][path].append(mark)
-            functions[label] = Function(_name(definition), change.path, definition.line)
+            functions[label] = Function(_name(definition, path), change.path, definition.line)
     for path in marks["base"]:
         source = subject.base.read(path) or b""
         for definition in analysis.definitions("base", path) or ():
             if definition.parameters:
                 body = source[definition.start : definition.end].decode(errors="replace")
                 declared = [_as_handled(each, body, language) for each in definition.parameters]
-                parameters[_name(definition).rpartition(".")[2]] = declared
+                parameters[_name(definition, path).rpartition(".")[2]] = declared
     found = _constants(subject, language, marks, edited)
     return Targets(functions, marks, parameters, found)
 
@@ -78,7 +78,10 @@ def _as_handled(parameter: Parameter, body: str, language: Language) -> Paramete
     return replace(parameter, type=" | ".join((parameter.type, *re.findall(test, body))))
 
 
-def _name(definition: Definition) -> str:
+def _name(definition: Definition, path: str) -> str:
+    """What callers write: a class for its constructor, and a file for its default export."""
+    if definition.qualified == "default":
+        return paths.file_name(path).partition(".")[0]
     is_constructor = definition.kind == "constructor" or definition.name == "__init__"
     return definition.owner if is_constructor else definition.qualified
 

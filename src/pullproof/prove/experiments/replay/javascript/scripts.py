@@ -24,10 +24,10 @@ from pullproof.prove.experiments.replay.syntax import parts_of, text_of, variabl
 from pullproof.prove.experiments.replay.targets import text_at
 
 _VERB = r"(?:not)?(?:deep|strict|loose)*(?:equals?|ok|same|throws|rejects|doesNotThrow|match)"
-# Some runners hand each test an object to assert with, as `t` or `st`.
+# Some runners hand each test an object to assert with, as `t`, `st` or `sst`.
+_ASSERTER = r"(?:expect|assert\w*|should|t)\s*[.(]"
 _ASSERTION = re.compile(
-    rf"(?:await )?(?:(?:expect|assert\w*|should|t)\s*[.(]|(?:\w?t\W{{1,2}})?{_VERB}\W{{0,2}}\()",
-    re.I,
+    rf"(?:await )?(?:{_ASSERTER}|(?:\w{{0,3}}t\W{{1,2}})?{_VERB}\W{{0,2}}\()", re.I
 )
 _GROUP = re.compile(r"\w+\.test\(")  # a test inside a test
 _SET_UP = ("beforeEach", "beforeAll", "before")

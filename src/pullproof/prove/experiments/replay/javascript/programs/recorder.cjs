@@ -38,6 +38,14 @@ function sourcesOf(values) {
   return sources;
 }
 
+function write(record) {
+  try {
+    appendFileSync(LOG, `${JSON.stringify(record)}\n`);
+  } catch {
+    // A test may have replaced what this needs, and must not fail for our sake.
+  }
+}
+
 function recorder() {
   const counts = new Map();
   let current = []; // the statement of the test, and that of a helper which it called
@@ -54,7 +62,7 @@ function recorder() {
         functions.add(name);
         counts.set(key, count + 1);
         const record = { ...place, function: name, values: sourcesOf(values) };
-        appendFileSync(LOG, `${JSON.stringify({ ...record, interpreter: process.execPath })}\n`);
+        write({ ...record, interpreter: process.execPath });
       }
     },
   };

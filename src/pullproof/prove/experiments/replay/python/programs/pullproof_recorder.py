@@ -5,6 +5,7 @@ While tests run, it writes down which line of a test led there, and that test's 
 
 from __future__ import annotations
 
+import contextlib
 import datetime
 import decimal
 import json
@@ -42,7 +43,9 @@ def reached(function: str) -> None:
     frame: FrameType | None = sys._getframe(1)
     while frame:
         if frame.f_code.co_filename in _TESTS:
-            _write(frame, function)
+            # A test may have replaced what this needs, and must not fail for our sake.
+            with contextlib.suppress(Exception):
+                _write(frame, function)
         frame = frame.f_back
 
 
