@@ -1,7 +1,7 @@
 """`prove --probe`: a test or a program, run on the old and the new code."""
 
 import pytest
-from support.proving import PROJECTS, install, propose
+from support.proving import PROJECTS, install, only_probes, propose
 
 from pullproof.render import FORMATS
 
@@ -15,8 +15,9 @@ NODE = 'import { NAME } from "./src/shop.js";\nif (NAME() !== 1) throw new Error
 
 
 @pytest.fixture
-def probe(repo, cli, tmp_path_factory):
-    def run(code, *options, name="repro.py"):
+def probe(repo, cli, tmp_path_factory, monkeypatch):
+    def run(code, *options, name="repro.py", repeats=False):
+        only_probes(monkeypatch, repeats)
         file = tmp_path_factory.mktemp("probe") / name
         file.write_text(code)
         return cli("prove", "--probe", str(file), *(options or ["--json"]), cwd=repo.path)
@@ -29,7 +30,8 @@ def levels(done):
 
 
 def gaps(done):
-    return " ".join(gap["message"] for gap in done.json["truncations"])
+    listed = done.json["truncations"]
+    return " ".join(gap["message"] for gap in listed if gap["reason"] == "probe_shows_nothing")
 
 
 def test_a_regression_blocks_and_every_format_carries_the_probe(repo, probe, cli):
@@ -88,7 +90,7 @@ def test_a_flaky_probe_shows_nothing(repo, probe):
     code += "def test_it(request):\n"
     code += "    number = int(re.search(r'run-(\\d+)', request.config.option.xmlpath)[1])\n"
     code += "    assert shop.fee() == 1 or number % 5 == 0\n"
-    done = probe(code)
+    done = probe(code, repeats=True)
     assert levels(done) == {}
     assert "flaky" in gaps(done)
 

@@ -1,8 +1,9 @@
 """`review --prove`: a model's suspicions and the description's statements, run as probes."""
 
 import pytest
+from support.agents import Desk
 from support.models import remark
-from support.proving import use_real_tools
+from support.proving import only_probes, use_real_tools
 
 TESTS = {
     "pyproject.toml": "[project]\nname = 'shop'\n",
@@ -21,7 +22,8 @@ def draft(of, claim):
 @pytest.fixture
 def prove(review, monkeypatch):
     use_real_tools(monkeypatch)
-    return lambda **more: review("--prove", "--skip=behaviour", base=TESTS, **more)
+    only_probes(monkeypatch)
+    return lambda *options: review("--prove", *options, base=TESTS)
 
 
 def probed(outcome):
@@ -68,10 +70,16 @@ def test_a_statement_is_settled_by_running(prove, model, cents, status, code):
     assert probed(outcome) == [("statement-contradicted", "blocking")] * code
 
 
+def test_the_example_that_shows_a_statement_is_printed(prove, model):
+    model.answers["rulings"] = {"rulings": [], "probes": [draft("P1", "mean([1, 3]) == 200")]}
+    printed = prove("--format=text").stdout.partition("Shown by running")[2]
+    assert "Averages are right now" in printed and "assert mean([1, 3]) == 200" in printed
+
+
 def test_without_a_sandbox_no_probe_is_asked_for_or_run(review, model, monkeypatch):
     use_real_tools(monkeypatch)
     model.answers["findings"] = {"findings": [SUSPICION], "probes": [draft("F1", "mean([]) == 0")]}
-    outcome = review("--prove", "--no-sandbox", base=TESTS)
+    outcome = review("--prove", "--no-sandbox", "--skip=behaviour", base=TESTS)
     assert probed(outcome) == []
     assert "need a sandbox" in str(outcome.json["truncations"])
     assert "A probe is one new file" not in model.seen
@@ -82,6 +90,19 @@ def test_an_unsure_remark_is_a_note_and_nothing_runs_unasked(review, model):
     (finding,) = (each for each in review().json["findings"] if each["confidence"] == "model")
     assert (finding["merge_class"], finding["probe"]) == (None, None)
     assert "only --prove runs" in review("--install").stderr + review("--install").stdout
+
+
+def test_the_agent_asks_for_changes_with_the_probe(github, model, files, tmp_path, monkeypatch):
+    use_real_tools(monkeypatch)
+    only_probes(monkeypatch)
+    model.answers["findings"] = {"findings": [SUSPICION], "probes": [draft("F1", "mean([]) == 0")]}
+    model.answers["inspections"] = {"inspections": [FAIR | {"expects": "old_code"}]}
+    github.commit("main", files[0] | TESTS)
+    desk = Desk(github, tmp_path)
+    number = desk.open(files[1])
+    outcome = desk.once("--reviewer", "review", "--model", "openai:m", "--prove")
+    assert desk.said(number) == [("round", "changes")], outcome.stderr
+    assert "assert mean([]) == 0" in desk.records(number)[-1].text
 
 
 def test_the_agent_refuses_to_prove_without_a_sandbox(cli, repo, monkeypatch, tmp_path):

@@ -184,6 +184,15 @@ PROJECTS["nextest"] = replace(
 )
 
 
+def only_probes(monkeypatch, repeats=False):
+    """Runs no other experiment, and repeats no run unless the test is about chance."""
+    from pullproof.prove.experiments import probes
+
+    monkeypatch.setattr("pullproof.prove.experiments.EXPERIMENTS", ("probes",))
+    if not repeats:
+        monkeypatch.setattr(probes, "_RUNS", dict.fromkeys(probes._RUNS, 2))
+
+
 def use_real_tools(monkeypatch):
     """Tests have a home of their own, in which no tool chain is installed."""
     dotnet = TOOLS.resolve() / "dotnet" / "lib" / "dotnet"

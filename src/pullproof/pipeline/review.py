@@ -20,6 +20,7 @@ from pullproof.model.proposal import Proposal
 from pullproof.model.report import CheckStatus, Finding, Report
 from pullproof.model.subject import Subject
 from pullproof.model.text import count
+from pullproof.pipeline.checking import selected
 from pullproof.pipeline.deciding import judge
 from pullproof.pipeline.finalising import with_check, with_failure
 from pullproof.pipeline.request import Settings
@@ -77,12 +78,12 @@ def review(
     """
     context = context or context_for(subject, settings)
     if model is None:
-        return _numbered(with_check(checked(context, settings, running)[0], _NO_MODEL))
+        return _numbered(with_check(_checked(context, settings, running)[0], _NO_MODEL))
     from pullproof.llm import connect
     from pullproof.review.briefing import Briefing
 
     context.analysis.walk_budget = _WALK_BUDGET
-    report, context = checked(context, settings, running)
+    report, context = _checked(context, settings, running)
     try:
         backend = connect(model.name, model.environ, model.timeout, _folders_of(subject))
     except Error as error:
@@ -104,7 +105,7 @@ def review(
     return _numbered(report)
 
 
-def checked(
+def _checked(
     context: Context, settings: Settings, running: "Options | None"
 ) -> tuple[Report, Context]:
     """What `check` reports, or with `running` what `prove` does; and the context with its runs."""
@@ -112,10 +113,11 @@ def checked(
         return run(context.subject, settings, context), context
     from pullproof.pipeline.proving import run_change
 
+    options = replace(running, makes_calls="behaviour" in selected(settings))
     gathered = []
 
     def execute(context: Context, proposals: Sequence[Proposal]) -> TestEvidence:
-        gathered.append(run_change(context, proposals, running, settings.evidence))
+        gathered.append(run_change(context, proposals, options, settings.evidence))
         return gathered[0]
 
     report = run(context.subject, settings, context, execute=execute)

@@ -122,7 +122,11 @@ def summary(report: Report, page: Page) -> str:
 def _probe_rows(report: Report) -> list[str]:
     """A table cannot hold a block of code, so they stand below it."""
     found = [(f.message, f.probe) for f in report.findings if f.probe and f.is_active]
-    found += [(claim.text, claim.probe) for claim in report.claims if claim.probe]
+    found += [
+        (claim.text, claim.probe)
+        for claim in report.claims
+        if claim.probe and claim.shown_by_running
+    ]
     return [f"{prose(about, 200)}\n\n{probes.markdown(probe)}\n" for about, probe in found]
 
 

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pullproof.model.brief import LABELS
+from pullproof.model.probe import Reproduction
 from pullproof.model.report import CheckStatus, Report
 from pullproof.model.text import count
 from pullproof.render import differences
 from pullproof.render.causes import Cause, causes, gap_line, gap_lines, is_worth_a_line
 from pullproof.render.diagnostic import diagnostic, header, place
+from pullproof.render.probes import code_lines
 from pullproof.render.promises import left_for_reviewer, state_of
 from pullproof.render.terminal import inert, paint, width
 from pullproof.render.view import View
@@ -34,6 +36,7 @@ def render(report: Report, view: View) -> str:
         [_one_line(cause, colour) for cause in minor],
         _differences(report, view),
         _aligned(list(_brief(report)), colour),
+        *_examples(report, view),
         _promises(report, view),
         _gaps(report, view),
         _aligned([*_checks(report, view), *_closing(report, hidden, verdict)], colour),
@@ -103,6 +106,18 @@ def _columns(table: Sequence[Sequence[str]]) -> Iterator[str]:
     for row in table:
         cells = (cell + " " * (room - width(cell)) for cell, room in zip(row, widths, strict=True))
         yield "".join(cells).rstrip()
+
+
+def _examples(report: Report, view: View) -> Iterator[list[str]]:
+    """Each probe that shows some statements, under those statements."""
+    shown: dict[Reproduction, list[str]] = {}
+    for claim in report.claims:
+        if claim.probe and claim.shown_by_running:
+            shown.setdefault(claim.probe, []).append(f"  - {inert(claim.text)}")
+    heading = paint("Shown by running, for this example", "bold", view.colour)
+    for probe, statements in shown.items():
+        code = (f"    {line}".rstrip() for line in code_lines(probe))
+        yield [heading, *statements, "", *code]
 
 
 def _promises(report: Report, view: View) -> list[str]:

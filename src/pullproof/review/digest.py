@@ -109,10 +109,14 @@ def _of_repository(context: Context, sources: Sources) -> Iterator[Entry]:
     for_reviewers = [match[0] for match in guides if not match[1]]
     for path in (*_related_decisions(known, topic, sources), *for_reviewers):
         yield Entry("rationale", f"{path} (base)", _flat_text(path, sources)[:_LONGEST_DOCUMENT])
-    code = [file for file in context.subject.change.files if is_source(file.path)]
-    if code and not for_reviewers:
-        topic |= words(" ".join(text for file in code for _, text in file.added()))
-        yield from _coding_rules([match[0] for match in guides[:_MAX_GUIDES]], topic, sources)
+    if not for_reviewers and (written := _added_code(context)):
+        for_contributors = [match[0] for match in guides[:_MAX_GUIDES]]
+        yield from _coding_rules(for_contributors, topic | words(written), sources)
+
+
+def _added_code(context: Context) -> str:
+    code = (file for file in context.subject.change.files if is_source(file.path))
+    return " ".join(text for file in code for _, text in file.added())
 
 
 def _flat_text(path: str, sources: Sources) -> str:

@@ -10,7 +10,9 @@ import regex
 from pullproof.checks.context import Context
 from pullproof.claims.evidence.purpose import purpose_of
 from pullproof.files import paths
+from pullproof.git.repository import Repository
 from pullproof.git.snapshots import Tree
+from pullproof.model.change import Change
 from pullproof.model.secrets import mask
 from pullproof.model.snapshot import Side
 from pullproof.model.text import count
@@ -102,31 +104,14 @@ class Lookups:
     def _history(self, path: str, line: int) -> str:
         """The last commits before the change to the lines around `line` of the head."""
         subject = self._context.subject
-        file = next((each for each in subject.change.files if each.path == path), None)
-        if file:
-            line += sum(number <= line for number, _ in file.removed())
-            line -= sum(number <= line for number, _ in file.added())
-            path = file.old_path or path
+        path, line = _in_the_base(subject.change, path, line)
         total = len(self._sources.lines(path, "base"))
         repository = subject.base.blobs.repository if isinstance(subject.base, Tree) else None
         if not (total and repository and subject.base_commit):
             return f"{path[:200]} has no history that can be shown"
         line = min(max(1, line), total)
         span = f"{max(1, line - _HISTORY_REACH)},{min(total, line + _HISTORY_REACH)}"
-        options = (
-            "--no-ext-diff",
-            "--no-textconv",
-            "--no-color",
-            "--format=%n%as %s%n%<(300,trunc)%b",
-        )
-        selection = (f"-{_HISTORY_COMMITS}", f"-L{span}:{path}", subject.base_commit)
-        with repository.start("log", *options, *selection) as process:
-            try:
-                said, _ = process.communicate(timeout=_GIT_SECONDS)
-            except subprocess.TimeoutExpired:
-                process.kill()
-                said = b""
-        text = mask(said.decode("utf-8", "replace")).strip() or "It could not be read."
+        text = _log(repository, f"-L{span}:{path}", subject.base_commit) or "It could not be read."
         cut = "\n[cut]" if len(text) > _LONGEST_HISTORY else ""
         return f"History of {path}, lines {span} of the base:\n{text[:_LONGEST_HISTORY]}{cut}"
 
@@ -144,6 +129,28 @@ class Lookups:
         first, last = _around(wanted.line, len(lines))
         rows = (numbered(n, " ", text) for n, text in enumerate(lines[first - 1 : last], first))
         return "\n".join((f"{name} (installed; it cannot be cited)", *rows))
+
+
+def _in_the_base(change: Change, path: str, line: int) -> tuple[str, int]:
+    """About where a line of the head was before the change."""
+    file = next((each for each in change.files if each.path == path), None)
+    if file is None:
+        return path, line
+    kept = line - sum(number <= line for number, _ in file.added())
+    return file.old_path or path, kept + sum(number <= line for number, _ in file.removed())
+
+
+def _log(repository: Repository, *selection: str) -> str:
+    """Empty if git fails or takes too long, as it may in a clone that fetches on demand."""
+    form = "--format=%n%as %s%n%<(300,trunc)%b"
+    options = ("--no-ext-diff", "--no-textconv", "--no-color", form, f"-{_HISTORY_COMMITS}")
+    with repository.start("log", *options, *selection) as process:
+        try:
+            said, _ = process.communicate(timeout=_GIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            return ""
+    return mask(said.decode("utf-8", "replace")).strip()
 
 
 def _around(line: int, total: int) -> tuple[int, int]:

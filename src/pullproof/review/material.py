@@ -171,15 +171,13 @@ class Material:
         definitions = self._analysis.definitions("head", file.path) or ()
         edited = sorted(number for hunk in file.hunks for number in _edited_lines(hunk))
         if not definitions and purpose_of(file.path) != "docs":  # settings, a workflow, a script
-            near = {n + step for n in edited for step in range(-_NEAR_LINES, _NEAR_LINES + 1)}
-            self._take(file.path, near, self._room)
+            self._take(file.path, _near(edited), self._room)
         for function in (each for each in definitions if each.kind in _FUNCTIONS):
             first, last = function.first_line, function.last_line
             inside = edited[bisect_left(edited, first) : bisect_right(edited, last)]
             wanted = set(range(first, last + 1)) if inside else set()
             if len(wanted) > _LONGEST_FUNCTION:
-                near = {n + step for n in inside for step in range(-_NEAR_LINES, _NEAR_LINES + 1)}
-                wanted &= near | set(range(first, function.line + _OPENING_LINES))
+                wanted &= _near(inside) | set(range(first, function.line + _OPENING_LINES))
             self._take(file.path, wanted, self._room)
 
     def _rows(self, file: FileChange) -> Iterator[str]:
@@ -250,6 +248,10 @@ class Material:
                 value = project.resolver.meaning(path, reference)
                 return next(iter(value.items), None) if isinstance(value, Symbols) else None
         return None
+
+
+def _near(lines: Iterable[int]) -> set[int]:
+    return {line + step for line in lines for step in range(-_NEAR_LINES, _NEAR_LINES + 1)}
 
 
 def _only_match(name: str, candidates: Sequence[str]) -> str | None:

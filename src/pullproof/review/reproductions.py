@@ -78,14 +78,19 @@ def with_statements_settled(
         promises[number] = _ruled(promises[number], tried, probed.binds)
         if promises[number].probe is None:
             continue
-        # The run speaks for the audit's own opinion, and for a reviewer's with the same cause.
         about = [opinion for opinion in standing if number in opinion.promises]
-        if tried.passes:
-            standing = [each for each in standing if each not in about or each.by]
-        elif not any(each.finding.probe and each.finding.blocks for each in about):
-            standing = [each for each in standing if each not in about]
+        replaced = _replaced_by(tried, about)
+        standing = [opinion for opinion in standing if opinion not in replaced]
+        if tried.fails and replaced == about:
             contradictions.append(_contradiction(promises[number], probed, tried, about))
     return replace(audit, promises=promises), standing, contradictions
+
+
+def _replaced_by(tried: Tried, opinions: list[Opinion]) -> list[Opinion]:
+    """Of the opinions that a statement is broken, those for which its run now speaks."""
+    if tried.passes:
+        return [opinion for opinion in opinions if not opinion.by]  # a reviewer may know more
+    return [each for each in opinions if not (each.finding.probe and each.finding.blocks)]
 
 
 def _most_telling(
@@ -110,7 +115,8 @@ def _ruled(promise: AuditedPromise, tried: Tried, binds: bool) -> AuditedPromise
         return promise
     if run.outcome == "fixed":
         return replace(seen, state="delivered", by_running="shown")
-    return replace(seen, state="preexisting")
+    # Passing on both sides, it may have missed the point, so it only withdraws an accusation.
+    return replace(seen, state="cannot_tell") if promise.state == "unfulfilled" else promise
 
 
 def _contradiction(

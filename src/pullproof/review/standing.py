@@ -10,6 +10,7 @@ from pullproof.model.report import CheckStatus, Claim, Evidence, Finding, Promis
 from pullproof.model.review import BROKEN, AuditedPromise
 from pullproof.model.rules.description import DESCRIPTION_VERIFIED
 from pullproof.model.secrets import mask
+from pullproof.review.opinions import sentence
 
 
 def with_rulings(
@@ -76,4 +77,5 @@ def _ruled(claim: Claim, promise: AuditedPromise | None) -> Claim:
     claim = replace(claim, settled_by="probe", unchecked=None)
     if promise.by_running == "contradicted":
         return replace(claim, status="contradicted")
-    return replace(claim, status="verified", shown_by_running=promise.note)
+    shown = f'"{sentence(claim.text, 100)}", for one example'
+    return replace(claim, status="verified", shown_by_running=shown)

@@ -125,8 +125,9 @@ def _description(report: Report, text: Description | None, diff: Diff) -> Iterat
 def _claim(claim: Claim, diff: Diff) -> Html:
     tone = "bad" if claim.ruling == "unfulfilled" else _TONES[claim.status]
     why = _evidence(claim.evidence, diff) or tag("p.quiet", "Nothing in the diff settles this.")
+    example = _probe(claim.probe) if claim.probe else None
     heading = tag("summary", badge(claim.standing, tone), " ", prose(claim.text))
-    return tag(f"details.card.claim.{tone}", heading, why, name="chosen")
+    return tag(f"details.card.claim.{tone}", heading, why, example, name="chosen")
 
 
 def _brief_item(item: BriefItem, diff: Diff) -> Html:

@@ -56,24 +56,30 @@ def _compare(session: Session, observer: Observer, blank: ProbeRun) -> ProbeRun:
     old_version, old = _on_old_code(session, observer)
     if old.problem:
         return replace(blank, why=f"{old.problem}, on the old code")
-    outcomes = {name: _outcome(old.of(name), result) for name, result in new.tests.items()}
-    telling = [name for kind in _MOST_TELLING_FIRST for name in outcomes if outcomes[name] == kind]
-    if not telling:
+    test = _most_telling(old, new)
+    if test is None:
         why = f"does not load: {next(iter(new.tests.values())).message}"
         return replace(blank, outcome="broken", why=why, output=new.output)
-    test = telling[0]
     before, after = old.of(test), new.of(test)
+    outcome = _outcome(before, after)
     found = replace(
         blank,
-        outcome=outcomes[test],
+        outcome=outcome,
         test=test,
         failure=after.message or before.message,
         applies_before=before.state != "unloaded",
-        runs=_RUNS_OF_A_HANG if "hangs" in (before.state, after.state) else _RUNS[outcomes[test]],
+        runs=_RUNS_OF_A_HANG if "hangs" in (before.state, after.state) else _RUNS[outcome],
     )
     if doubt := _doubt(session, observer, found, (old_version, before), after):
         return replace(blank, why=doubt)
     return found
+
+
+def _most_telling(old: Observation, new: Observation) -> str | None:
+    """The name of one of the probe's tests, unless all are broken."""
+    outcomes = {name: _outcome(old.of(name), result) for name, result in new.tests.items()}
+    telling = (name for kind in _MOST_TELLING_FIRST for name in outcomes if outcomes[name] == kind)
+    return next(telling, None)
 
 
 def _on_old_code(session: Session, observer: Observer) -> tuple[Version, Observation]:

@@ -139,18 +139,22 @@ def _interpreter(draft: _Draft, projects: Iterable[PythonProject]) -> str:
 
 def _node(draft: _Draft) -> Placed | None:
     home = draft.project("package.json", *node.SUFFIXES)
-    is_test = _NODE_TEST.search(draft.code)
     beside = list(map(paths.folder_of, draft.changed(*node.SUFFIXES)))
     tests = draft.test_folders(home, *node.SUFFIXES)
-    folders = [*tests, *beside, home] if is_test else [home, *tests, *beside]
-    folder = draft.folder or next((f for f in folders if _imports_resolve(draft, f)), folders[0])
-    if not is_test:
-        path = draft.free(folder, "{}" + draft.suffix)
-        has_tsx = b'"tsx"' in (
-            draft.session.subject.head.read(paths.join(home, "package.json")) or b""
-        )
-        program = "node --import tsx" if has_tsx and "ts" in draft.suffix else "node"
-        return _as_program(path, f"{program} {_within(path, home)}", home)
+    if _NODE_TEST.search(draft.code):
+        return _node_test(draft, home, _node_folder(draft, [*tests, *beside, home]))
+    path = draft.free(_node_folder(draft, [home, *tests, *beside]), "{}" + draft.suffix)
+    manifest = draft.session.subject.head.read(paths.join(home, "package.json")) or b""
+    program = "node --import tsx" if b'"tsx"' in manifest and "ts" in draft.suffix else "node"
+    return _as_program(path, f"{program} {_within(path, home)}", home)
+
+
+def _node_folder(draft: _Draft, likeliest: list[str]) -> str:
+    fitting = (folder for folder in likeliest if _imports_resolve(draft, folder))
+    return draft.folder or next(fitting, likeliest[0])
+
+
+def _node_test(draft: _Draft, home: str, folder: str) -> Placed | None:
     says_spec = any(".spec." in path and paths.folder_of(path) == folder for path in draft.files)
     path = draft.free(folder, ("{}.spec" if says_spec else "{}.test") + draft.suffix)
     placed = draft.as_test(path)
