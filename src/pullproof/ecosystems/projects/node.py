@@ -158,7 +158,7 @@ class NodeProject(Project):
         if not self._is_installed(program):
             return []
         names = (name for name in self._scripts if _CHECKING_SCRIPTS.search(name))
-        for name in sorted(names, key=lambda name: (name in ("test", "build"), "fix" in name)):
+        for name in sorted(names, key=_unlikeliness):
             calls = (invocation_of(program, step) for step in steps_of(name, self._scripts))
             if found := [call for call in calls if call and call.arguments[:1] != ("format",)]:
                 return found
@@ -185,6 +185,12 @@ class NodeProject(Project):
         top = next((folder for folder, text in texts if '"workspaces"' in text), self.folder)
         files = [paths.join(top, "package.json"), self.path("package.json")]
         return Install(top, "npm install --no-audit --no-fund --no-package-lock", files)
+
+
+def _unlikeliness(script: str) -> tuple[bool, bool, int]:
+    """Orders the scripts that run a checker: first one that only checks, and checks the sources."""
+    is_special = re.search(r"fix|dist|watch|staged|example|docs|old", script) is not None
+    return is_special, script in ("test", "build"), len(script)
 
 
 def _manifest(text: str) -> _Manifest:
