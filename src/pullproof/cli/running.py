@@ -49,6 +49,7 @@ _OPTIONS = (
         type=click.Path(exists=True, path_type=Path),
         help="Show this file or folder in the sandbox too. Repeats.",
     ),
+    running_option("--fresh", is_flag=True, help="Run again what has a result from the last hour."),
     running_option("--no-sandbox", is_flag=True, help="Run the change's code with your rights."),
     running_option(
         "--timeout",
@@ -58,7 +59,16 @@ _OPTIONS = (
         help="End a run that takes longer; 0 for no limit. [default: 900]",
     ),
 )
-_NAMES = ("commands", "install", "variables", "network", "readable", "no_sandbox", "timeout")
+_NAMES = (
+    "commands",
+    "install",
+    "variables",
+    "network",
+    "readable",
+    "no_sandbox",
+    "timeout",
+    "fresh",
+)
 
 
 def running_options(command: Callable[..., int]) -> Callable[..., int]:

@@ -65,6 +65,10 @@ class Suite(Struct, frozen=True, kw_only=True, omit_defaults=True):
     loads_change: bool = True  # false if it passes with the changed code made unloadable
     left_out: str = ""  # how it is known not to have run every test on the head's code
 
+    @property
+    def is_unsteady(self) -> bool:
+        return any("flaky" in (trial.head, trial.without_change) for trial in self.trials)
+
 
 class CheckerRun(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One compiler, type checker or linter, on both sides."""
@@ -94,6 +98,7 @@ class Proof(Struct, frozen=True, kw_only=True):
     replay: Replay | None = None
     examples: tuple[ExampleRun, ...] = ()
     probes: tuple[ProbeRun, ...] = ()
+    conditions: str = ""  # a digest of all else that the runs depended on; empty if unknown
     has_answer: bool = True  # false if the tests could not run, or did not run the changed code
     # Which test files may reach the change and did not run. None where that was not looked into.
     left_out: str | None = None

@@ -72,6 +72,23 @@ def keep(proof: Proof, subject: Subject, cache: Path) -> None:
                 file.parent.rmdir()
 
 
+def recall(blank: Proof, subject: Subject, cache: Path) -> Proof | None:
+    """A recent proof of the same trees under the same conditions, if it left nothing open."""
+    from pullproof.prove.reuse import is_recent
+
+    folder = cache / "evidence" / str(subject.base_commit)
+    if not (blank.conditions and is_recent(folder / f"{blank.head}.json")):
+        return None
+    kept = (each for each in _kept_proof(folder, blank) if each.conditions == blank.conditions)
+    return next(filter(_is_settled, kept), None)
+
+
+def _is_settled(proof: Proof) -> bool:
+    """A gap or a failure may come from a service that was down, and is worth another run."""
+    has_trouble = any(suite.gaps or suite.failed or suite.is_unsteady for suite in proof.suites)
+    return not (proof.gaps or has_trouble or any(checker.gaps for checker in proof.checkers))
+
+
 def gather_evidence(subject: Subject, files: Sequence[Path], kept: Path) -> TestEvidence:
     """What `files` hold. With no proof among them, the one in the folder `kept` for this tree."""
     trees = blank_proof(subject, files)

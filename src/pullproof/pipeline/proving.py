@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from pullproof.checks.context import Context
 from pullproof.execution.detection import find_sandbox
@@ -16,13 +16,14 @@ from pullproof.model.errors import Error
 from pullproof.model.evidence import Proof, TestEvidence
 from pullproof.model.proposal import Proposal
 from pullproof.model.subject import Subject
-from pullproof.pipeline.evidence import blank_proof, keep
+from pullproof.pipeline.evidence import blank_proof, keep, recall
 from pullproof.pipeline.gathering import gather
 from pullproof.pipeline.local import whole_tree
 from pullproof.pipeline.policy import load_policy
 from pullproof.pipeline.request import Request
 from pullproof.prove.options import DEFAULT_TIMEOUT, Options
-from pullproof.prove.proving import open_session, planned_commands, prove
+from pullproof.prove.proving import conditions_of, open_session, planned_commands, prove
+from pullproof.prove.reuse import digest
 from pullproof.prove.versions import has_anything_to_run
 
 _PULL_REF = re.compile(r"refs/(?:pull|merge-requests)/")
@@ -39,6 +40,7 @@ class Wishes(Struct, frozen=True, kw_only=True):
     network: bool | None = None  # None gives it to the user's own change
     no_sandbox: bool = False
     install: bool = False
+    fresh: bool = False
 
 
 def options_for(
@@ -58,6 +60,7 @@ def options_for(
         variables=wishes.variables,
         readable=tuple(path.resolve() for path in wishes.readable),
         install=wishes.install,
+        is_fresh=wishes.fresh,
     )
 
 
@@ -122,10 +125,27 @@ def run_change(
     evidence_files: Sequence[Path] = (),
 ) -> TestEvidence:
     """The context's evidence, with a new proof in place of any earlier one."""
-    proof = _proof(context, proposals, options, blank_proof(context.subject, evidence_files))
-    if proof.suites or proof.checkers or proof.probes:
-        keep(proof, context.subject, context.cache)
+    subject = context.subject
+    blank = replace(
+        blank_proof(subject, evidence_files), conditions=_conditions(context, proposals, options)
+    )
+    proof = None if options.is_fresh else recall(blank, subject, context.cache)
+    if proof:
+        options.tell(
+            "Nothing has changed since the last run, so its results stand; --fresh runs again.\n"
+        )
+    else:
+        proof = _proof(context, proposals, options, blank)
+        if proof.suites or proof.checkers or proof.probes:
+            keep(proof, subject, context.cache)
     return replace(context.evidence, proofs=(proof,))
+
+
+def _conditions(context: Context, proposals: Sequence[Proposal], options: Options) -> str:
+    """The description counts too, since its examples are run and its claims decide the repeats."""
+    machine = conditions_of(context.subject, options)
+    switches = [v for v in astuple(replace(options, is_fresh=False)) if isinstance(v, bool)]
+    return machine and digest(machine, switches, context.subject.description, proposals)
 
 
 def _proof(

@@ -62,7 +62,7 @@ class Executor:
             self.tell(f"  {label}: ")
         run = self._run(scenario, (network or self._options.network) and not scenario.is_made_up)
         if label:
-            self.tell(f"{_outcome(run)} ({run.seconds:.1f} s)\n")
+            self.tell(f"{outcome_of(run)} ({run.seconds:.1f} s)\n")
         return run
 
     def _run(self, scenario: Scenario, network: bool) -> Run:
@@ -94,7 +94,7 @@ class Executor:
 
     def _place(self, scenario: Scenario) -> Place:
         # A new folder each time: an earlier run could have left links in an old one.
-        scratch = self._processes.scratch / f"run-{next(self._numbers)}"
+        scratch = self._workspace.scratch / f"run-{next(self._numbers)}"
         scratch.mkdir()
         for name, content in scenario.inputs.items():
             (scratch / name).parent.mkdir(parents=True, exist_ok=True)
@@ -191,7 +191,8 @@ def _has_nothing_to_run(scenario: Scenario) -> bool:
     return not any(path.startswith(start) for path in scenario.version.tree.paths())
 
 
-def _outcome(run: Run) -> str:
+def outcome_of(run: Run) -> str:
+    """In a few words, for the progress."""
     tool = run.scenario.tool
     if run.hangs:
         return "did not finish"

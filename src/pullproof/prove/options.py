@@ -23,4 +23,5 @@ class Options(Struct, frozen=True, kw_only=True):
     variables: tuple[str, ...] = ()  # the names of those to pass on
     readable: tuple[Path, ...] = ()  # beside what the sandbox shows by itself
     install: bool = False
+    is_fresh: bool = False  # whether to run what has a recent result
     makes_calls: bool = True  # whether to replay calls, and to run examples

@@ -25,10 +25,12 @@ from pullproof.model.evidence import Proof
 from pullproof.model.proposal import Proposal
 from pullproof.model.subject import Subject
 from pullproof.prove.answer import with_answer
+from pullproof.prove.background import Background
 from pullproof.prove.executor import Executor
-from pullproof.prove.experiments import experiments
+from pullproof.prove.experiments import diagnostics, experiments
 from pullproof.prove.installing import install
 from pullproof.prove.options import Options
+from pullproof.prove.reuse import BaseRuns, conditions
 from pullproof.prove.session import Session
 from pullproof.prove.versions import Versions
 from pullproof.prove.workspace import host
@@ -49,6 +51,7 @@ _NEVER_MASKED = ("schema", "base", "head", "without_change", "old_test", "edit",
 def prove(session: Session, blank: Proof) -> Proof:
     """Fills in `blank`, which names the two trees."""
     proof = replace(blank, changes_code=bool(session.versions.code), gaps=tuple(session.gaps))
+    diagnostics.start_beside_tests(session)
     for experiment in experiments():
         proof = experiment(session, proof)
     return masked(with_answer(proof, session), session.executor.environment)
@@ -88,6 +91,18 @@ def open_session(
         executor.variables |= _variables(workspace, survey, projects)
         workspace.prepare(versions.head, is_made_up=False)
         missing = sorted(workspace.copy.missing)[:_MOST_MISSING_LISTED]
+        base_key = conditions(options, workspace.ignored) if subject.base_commit else ""
+        base_key = base_key and f"{subject.base_commit} {base_key}"
+
+        def open_second() -> Executor:
+            scratch = running.scratch / "second"
+            second = kind(repository, subject, options, scratch, scratch / "kept")
+            second.installed = {side: dict(f) for side, f in workspace.installed.items()}
+            _show_the_host(second, survey, options)
+            other = Executor(second, running, environment, options)
+            other.variables |= _variables(second, survey, projects)
+            return other
+
         yield Session(
             subject=subject,
             analysis=analysis,
@@ -96,11 +111,21 @@ def open_session(
             proposals=proposals,
             versions=versions,
             executor=executor,
+            on_base=BaseRuns(executor, kept / "runs", base_key, options.is_fresh),
+            background=Background(open_second) if workspace.has_overlays else None,
             projects=projects,
             runners=_runners(projects, options),
             ignored=workspace.ignored,
             gaps=[*gaps, *(f"`{path}` could not be put in the copy" for path in missing)],
         )
+
+
+def conditions_of(subject: Subject, options: Options) -> str:
+    """A digest of what the runs would depend on beside the two trees. Nothing is run."""
+    assert isinstance(subject.head, Tree)
+    if (repository := subject.head.blobs.repository) is None:
+        return ""
+    return conditions(options, find_ignored(repository, subject, options.is_own, has_overlays=True))
 
 
 def planned_commands(subject: Subject, environ: Mapping[str, str]) -> list[str]:

@@ -13,9 +13,11 @@ from pullproof.ecosystems.runners.runner import Runner
 from pullproof.model.evidence import CheckerRun
 from pullproof.model.proposal import Proposal
 from pullproof.model.subject import Subject
+from pullproof.prove.background import Background
 from pullproof.prove.executor import Executor
 from pullproof.prove.options import Options
 from pullproof.prove.reach import files_reaching
+from pullproof.prove.reuse import BaseRuns
 from pullproof.prove.scenario import Run
 from pullproof.prove.versions import Versions
 from pullproof.prove.workspace.ignored import Ignored
@@ -48,6 +50,8 @@ class Session(Struct, kw_only=True, dict=True):
     proposals: Sequence[Proposal]  # what checks and models have asked to have run
     versions: Versions
     executor: Executor
+    on_base: BaseRuns  # for runs on the base that an earlier `prove` may have made
+    background: Background | None  # None where a second copy would cost more than it saves
     projects: Sequence[Project]  # those that the change can affect
     runners: Sequence[Runner]  # the user's commands, or else those of the projects
     ignored: Ignored  # what the copy has of the checkout's ignored files

@@ -19,12 +19,12 @@ _FOR_ONE_PLATFORM = re.compile(
 
 
 class GoBuild(Checker):
-    """It compiles the tests too. `go test` is the one command that does, so it runs with none."""
+    """By `go list`, which compiles the tests too, and spends no time on linking."""
 
     name = "go build"
     kind = "compile"
     suffixes = (".go",)
-    reporting = ("test", "-vet=off", "-run=^$", "-exec=true")
+    reporting = ("list", "-export", "-test")
     is_implied_by_tests = True
 
     def compiles(self, path: str, tree: Snapshot, output: str) -> bool:

@@ -13,6 +13,7 @@ from pullproof.ecosystems.tool import Tool
 from pullproof.model.diagnostic import Diagnostic, Kind
 from pullproof.model.evidence import CheckerRun, Proof
 from pullproof.prove.dependencies import missing_dependency
+from pullproof.prove.executor import outcome_of
 from pullproof.prove.scenario import Run, Scenario
 from pullproof.prove.session import Session
 from pullproof.toolfiles.results import gist
@@ -27,11 +28,22 @@ def run(session: Session, proof: Proof) -> Proof:
     return replace(proof, checkers=tuple(found))
 
 
+def start_beside_tests(session: Session) -> None:
+    """Begins the checkers that share no build with the tests. With no tests, that gains nothing."""
+    if session.background and session.runners and not session.options.commands:
+        projects = (project for project in session.projects if not project.is_compiled)
+        checkers = (checker for project in projects for checker in _checkers_of(project, session))
+        session.background.start([Scenario(session.versions.head, c, label="") for c in checkers])
+
+
+def _checkers_of(project: Project, session: Session) -> Sequence[Checker]:
+    read = (*project.suffixes, *project.manifests, ".json")
+    is_affected = any(path.endswith(read) for path in session.subject.change.paths)
+    return project.checkers() if is_affected else ()
+
+
 def _of_project(project: Project, session: Session) -> Iterator[CheckerRun]:
-    changed = session.subject.change.paths
-    if not any(path.endswith((*project.suffixes, *project.manifests, ".json")) for path in changed):
-        return
-    for checker in project.checkers():
+    for checker in _checkers_of(project, session):
         if checker.is_implied_by_tests and _was_built(checker, session):
             yield CheckerRun(
                 command=str(checker), kind=checker.kind, compiled=_compiled(checker, "", session)
@@ -85,7 +97,7 @@ def _check(tool: Tool, kind: Kind, session: Session) -> CheckerRun:
     executor, versions = session.executor, session.versions
     command = executor.environment.mask(str(tool))
     executor.tell(f"$ {command}\n")
-    head = executor.run(Scenario(versions.head, tool, label="new code"))
+    head = _on_head(tool, session)
     if not head.is_complete:
         problem = head.problem or "did not finish; raise --timeout"
         return CheckerRun(
@@ -94,8 +106,18 @@ def _check(tool: Tool, kind: Kind, session: Session) -> CheckerRun:
     if not (head.status or head.diagnostics):
         compiled = _compiled(tool, head.output, session) if isinstance(tool, Checker) else ()
         return CheckerRun(command=command, kind=kind, compiled=compiled)
-    base = executor.run(Scenario(versions.base, tool, label="old code"))
+    base = session.on_base.run(Scenario(versions.base, tool, label="old code"))
     return _compare(head, base, kind, session)
+
+
+def _on_head(tool: Tool, session: Session) -> Run:
+    run = session.background.wait_for(str(tool)) if session.background else None
+    if run is None:
+        return session.executor.run(Scenario(session.versions.head, tool, label="new code"))
+    session.executor.tell(
+        f"  new code: {outcome_of(run)} ({run.seconds:.1f} s, beside the tests)\n"
+    )
+    return run
 
 
 def _compare(head: Run, base: Run, kind: Kind, session: Session) -> CheckerRun:

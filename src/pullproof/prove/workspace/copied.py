@@ -42,7 +42,7 @@ class CopiedWorkspace(Workspace):
 
     def bring_environment(self, home: Path) -> None:
         """Copies a virtual environment from outside the checkout, so that no install harms it."""
-        copied = self._scratch / "environments" / f"{len(self._moved)}-{home.name}"
+        copied = self.scratch / "environments" / f"{len(self._moved)}-{home.name}"
         copied.parent.mkdir(exist_ok=True)
         self._moved[str(home)] = str(copied)
         self._copy_folder(home, copied)

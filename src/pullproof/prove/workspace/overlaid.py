@@ -33,7 +33,7 @@ class OverlaidWorkspace(Workspace):
         yield from super().mounts(version, scratch, is_made_up)
         throwaway = scratch.with_name(f"{scratch.name}.layers") if is_made_up else None
         for path, source in self.folders_of(version).items():
-            yield self._overlay(source, self.root / native(path), self._scratch, throwaway)
+            yield self._overlay(source, self.root / native(path), self.scratch, throwaway)
         if throwaway:
             yield self._overlay(self.builds, self.builds, throwaway, None)
         else:
@@ -48,13 +48,13 @@ class OverlaidWorkspace(Workspace):
                 folder.is_relative_to(path) for path in (*self._readable, self.root)
             )
             if folder.is_dir() or not is_inside_a_mount:
-                home = self._kept if cache.holds_builds or keeps_downloads else self._scratch
+                home = self._kept if cache.holds_builds or keeps_downloads else self.scratch
                 yield self._overlay(folder, folder, home, throwaway)
 
     def _overlay(self, source: Path, target: Path, home: Path, throwaway: Path | None) -> Overlay:
         """Writes go to a layer in `home`, or to one more on top of that in `throwaway`."""
         name = hashlib.sha256(os.fsencode(source)).hexdigest()[:12]
-        lower = [source if source.is_dir() else made(self._scratch / "empty")]
+        lower = [source if source.is_dir() else made(self.scratch / "empty")]
         if throwaway:
             lower.append(made(home / "layers" / name))
         layers = (throwaway or home) / "layers"

@@ -26,7 +26,7 @@ class Workspace:
         self, repository: Repository, subject: Subject, options: Options, scratch: Path, kept: Path
     ) -> None:
         assert isinstance(subject.base, Tree) and isinstance(subject.head, Tree)
-        self.root, self._options, self._scratch, self._kept = (
+        self.root, self._options, self.scratch, self._kept = (
             repository.path,
             options,
             scratch,
@@ -48,7 +48,7 @@ class Workspace:
         self._is_tainted = False
 
     def _mirrored(self, path: Path) -> Path:
-        return self._scratch / "tree" / path.relative_to(path.anchor)
+        return self.scratch / "tree" / path.relative_to(path.anchor)
 
     def trusted_links(self) -> dict[str, str]:
         """The links that the user has, or that the change did not make."""

@@ -60,7 +60,8 @@ class Comparison:
         """Within a time that the same tests on the head make generous."""
         limit = limit_for(self._head_run, selection)
         scenario = Scenario(version, self._runner, selection, label, seconds=limit)
-        run = self._session.executor.run(scenario)
+        is_first_on_base = version is self._versions.base and label is None
+        run = (self._session.on_base if is_first_on_base else self._session.executor).run(scenario)
         is_expected = version is self._versions.without_change and not self._runner.compiles
         if run.hangs and not is_expected:  # it may have been building, or the machine busy
             run = self._session.executor.run(replace(scenario, seconds=2 * limit))

@@ -31,7 +31,8 @@ def run_on_head(session: Session, runner: Runner, blank: Suite) -> Run | Suite:
     if head.hangs:
         return _after_a_hang(session, head, blank)
     if head.problem:
-        remedy = "; mend that, or name a command with --run"
+        is_missing = head.problem.startswith("could not start")
+        remedy = "; install it, pass --install, or name a command with --run" if is_missing else ""
         return _without_result(blank, f"`{blank.command}` {head.problem}{remedy}")
     return head
 
