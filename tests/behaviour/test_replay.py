@@ -206,7 +206,8 @@ def test_javascript_and_typescript(prove, repo, runner):
     types = (": string", ": number") if path.endswith(".ts") else ("", "")
     code = code.replace("@S", types[0]).replace("@N", types[1])
     base = {"package.json": manifest, ".gitignore": "node_modules\n", path: code, test_path: test}
-    report = prove(base, {path: code.replace(" > ", " >= ")}, "This is a pure refactor.")
+    head = {path: code.replace(" > ", " >= "), test_path: f"{test}\n// edited\n"}
+    report = prove(base, head, "This is a pure refactor.")
     assert warnings(report) == {(RULES[0], "clip")}
     first = report["differences"][0]
     assert (first["call"], first["before"], first["after"]) == (

@@ -19,8 +19,10 @@ LEAST_SECONDS = 5.0
 
 
 def run(session: Session, proof: Proof) -> Proof:
-    if not (session.options.makes_calls and any(suite.passed for suite in proof.suites)):
+    if not session.options.makes_calls:
         return proof
+    if not any(suite.passed for suite in proof.suites):
+        return replace(proof, replay=Replay(not_run="no test passed, so no call was recorded"))
     found = []
     for language in LANGUAGES:
         targets = targets_of(session.subject, session.analysis, language)

@@ -68,13 +68,13 @@ class Replaying:
         helpers = self._changed_helpers()
         for each in by_file.values():
             for record, recipe in self._language.recipes(tree, each):
-                if not helpers & set(re.findall(r"[\w-]+", " ".join(recipe.imports))):
+                if not any(helper.search(line) for helper in helpers for line in recipe.imports):
                     yield record, recipe
 
-    def _changed_helpers(self) -> set[str]:
+    def _changed_helpers(self) -> list[re.Pattern[str]]:
         """A recipe that imports one of these would show how the tests changed, and not the code."""
         changed = (path for path in self._subject.change.paths if self._recording.is_test(path))
-        return {paths.file_name(path).partition(".")[0] for path in changed}
+        return list(map(_import_of, changed))
 
     def _tested(self, records: Sequence[Record]) -> set[str]:
         """The changed functions that a new or edited test reaches."""
@@ -116,6 +116,13 @@ class Replaying:
             is_crash=found.is_crash,
             is_tested=not tested.isdisjoint(found.reached),
         )
+
+
+def _import_of(path: str) -> re.Pattern[str]:
+    """Matches a statement that imports the file, alone or by way of its folder."""
+    name = re.escape(paths.file_name(path).rpartition(".")[0])
+    folder = re.escape(paths.file_name(paths.folder_of(path)) or ".")
+    return re.compile(rf"(?:^from |^import |{folder}(?:[./]| import )){name}(?![\w-])")
 
 
 def _sample(records: Sequence[Record]) -> list[Record]:

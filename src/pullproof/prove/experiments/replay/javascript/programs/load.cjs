@@ -2,15 +2,20 @@
 async function load(specifier) {
   const Module = (await import("node:module")).default;
   const require = Module.createRequire(`${process.cwd()}/`);
-  if (!/\.[cm]?tsx?$/.test(specifier)) {
-    const { pathToFileURL } = require("node:url");
-    try {
-      return await import(specifier.startsWith(".") ? pathToFileURL(specifier).href : specifier);
-    } catch {}
+  const { pathToFileURL } = require("node:url");
+  try {
+    return await import(specifier.startsWith(".") ? pathToFileURL(specifier).href : specifier);
+  } catch {}
+  try {
+    Module.compilesSources ??= compileSources(Module, require);
+    const exported = require(specifier);
+    return exported?.__esModule ? exported : { ...exported, default: exported };
+  } catch {
+    // Vite brings a compiler of its own.
+    const paths = [process.cwd(), `${process.cwd()}/node_modules/.pnpm`];
+    const vite = await import(pathToFileURL(require.resolve("vite", { paths })).href);
+    return (await vite.runnerImport(specifier, { resolve: { tsconfigPaths: true } })).module;
   }
-  Module.compilesSources ??= compileSources(Module, require);
-  const exported = require(specifier);
-  return exported?.__esModule ? exported : { ...exported, default: exported };
 }
 
 function compileSources(Module, require) {
