@@ -9,6 +9,8 @@ from importlib.resources import files
 
 import jsonschema
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import pullproof
 from pullproof.checks import RULES
@@ -174,3 +176,8 @@ def test_explain(cli):
     assert all(rule in cli("explain").stdout for rule in RULES)
     assert "default  error" in cli("explain", "caller-left-behind").stdout
     assert "did you mean `caller-left-behind`?" in cli("explain", "caller-left").stderr
+
+
+@given(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0\r\ufeff")))
+def test_no_text_in_utf_8_is_taken_for_another_encoding(text):
+    assert decode(text.encode()) == text

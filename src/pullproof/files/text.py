@@ -5,7 +5,8 @@ from json import detect_encoding
 from pullproof.model.errors import Error
 
 _SNIFFED_BYTES = 8000  # as far as git looks for a NUL
-_SAVED_AS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# What a file may be in, where its first bytes do not settle that.
+_SAVED_AS = {"utf-8": ["utf-8", "cp1252"], "utf-8-sig": ["utf-8"]}
 
 
 def is_binary(data: bytes) -> bool:
@@ -34,15 +35,17 @@ def lines_of(data: bytes) -> list[str]:
 
 def decode(data: bytes, name: str = "the file") -> str:
     """A file that a person saved, as text with LF line ends. `name` is what an error calls it."""
-    import chardet
+    from charset_normalizer import from_bytes
 
-    found = chardet.detect(
-        data, include_encodings=_SAVED_AS, no_match_encoding="cp1252", max_bytes=len(data) + 1
-    )
-    try:
-        text = data.decode(found["encoding"] or "utf-8")
-    except UnicodeDecodeError:
-        raise Error("PARSE_ERROR", f"{name} is damaged or is not text; save it as UTF-8") from None
+    # Left to itself it judges by statistics, and misreads short texts. With one byte to judge and
+    # no bar to pass, it takes the first of the encodings in which all of the data is valid.
+    encodings = _SAVED_AS.get(unicode_form(data)) or [unicode_form(data)]
+    found = from_bytes(
+        data, cp_isolation=encodings, steps=1, chunk_size=1, threshold=100, preemptive_behaviour=False
+    ).best()
+    if found is None:
+        raise Error("PARSE_ERROR", f"{name} is damaged or is not text; save it as UTF-8")
+    text = str(found)
     if "\0" in text:
         raise Error("PARSE_ERROR", f"{name} is not text; save it as UTF-8")
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
