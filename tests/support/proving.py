@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from pullproof.prove import experiments
+
 TOOLS = Path(__file__).parents[2] / ".tools"
 HOME = Path(pwd.getpwuid(os.getuid()).pw_dir)
 JUNIT = "<groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version>"
@@ -194,7 +196,12 @@ def only_probes(monkeypatch, repeats=False):
 
 
 def use_real_tools(monkeypatch):
-    """Tests have a home of their own, in which no tool chain is installed."""
+    """Tests have a home of their own, in which no tool chain is installed.
+
+    Mutants take many runs, so they are off unless a test turns them on again.
+    """
+    others = tuple(name for name in experiments.EXPERIMENTS if name != "mutants")
+    monkeypatch.setattr(experiments, "EXPERIMENTS", others)
     dotnet = TOOLS.resolve() / "dotnet" / "lib" / "dotnet"
     fetched = (
         TOOLS.resolve() / name / "bin" for name in ("gradle", "cargo-nextest", "golangci-lint")

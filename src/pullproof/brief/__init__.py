@@ -74,6 +74,10 @@ def _facts(context: Context, told: _Told) -> Iterator[Fact]:
         yield from _about_code(context, told)
     if "shortcuts" in context.reported and context.analysis.changed_sources:
         yield from testing.expectations(context.analysis)
+    if mutation := context.evidence.mutation:
+        from pullproof.brief.survivors import unnoticed
+
+        yield from map(Fact, unnoticed(mutation))
     yield from _new_dependencies(context, told)
     yield from access.permissions(context.facts)
 
@@ -93,7 +97,10 @@ def _about_code(context: Context, told: _Told) -> Iterator[Fact]:
     yield from behaviour.constants(changes)
     yield from _about_api(analysis, shipped, told)
     if context.reported >= {"uses", "shortcuts"}:
-        measured = context.evidence.lines_not_run  # coverage knows better, and has a finding
+        # Coverage and mutants know better, and have words of their own.
+        mutation = context.evidence.mutation
+        survivors = mutation.survivors if mutation else ()
+        measured = {*context.evidence.lines_not_run, *(each.path for each in survivors)}
         yield from testing.untested([c for c in changes if c.path not in measured], analysis)
 
 

@@ -15,6 +15,7 @@ from pullproof.model.rules import policy, review
 CHECKS: dict[str, str] = {
     "claims": "pullproof.checks.claims",
     "tests": "pullproof.checks.tests",
+    "mutants": "pullproof.checks.mutants",
     "behaviour": "pullproof.checks.behaviour",
     "probes": "pullproof.checks.probes",
     "impact": "pullproof.checks.impact",

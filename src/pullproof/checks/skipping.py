@@ -20,6 +20,10 @@ def _behaviour(context: Context) -> str | None:
     )
 
 
+def _mutants(context: Context) -> str | None:
+    return None if context.evidence.mutation else "not run; `pullproof prove` tries them"
+
+
 def _probes(context: Context) -> str | None:
     has_any = any(proof.probes for proof in context.evidence.proofs)
     return None if has_any else "none given; `pullproof prove --probe FILE` runs one"
@@ -30,6 +34,7 @@ NOTHING_TO_MERGE = "the target has not moved, or no source file changed"
 # By check: why it is skipped for this change, or None if it must run.
 REASONS_TO_SKIP: dict[str, Callable[[Context], str | None]] = {
     "merge": _merge,
+    "mutants": _mutants,
     "behaviour": _behaviour,
     "probes": _probes,
 }

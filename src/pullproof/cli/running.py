@@ -50,6 +50,9 @@ _OPTIONS = (
         help="Show this file or folder in the sandbox too. Repeats.",
     ),
     running_option("--fresh", is_flag=True, help="Run again what has a result from the last hour."),
+    running_option(
+        "--no-mutants", is_flag=True, help="Do not break the new code to see if a test notices."
+    ),
     running_option("--no-sandbox", is_flag=True, help="Run the change's code with your rights."),
     running_option(
         "--timeout",

@@ -26,6 +26,7 @@ class Place(Struct, frozen=True, kw_only=True):
     copy: Path  # where we find the files that the run wrote
     scratch: Path  # empty at first, and this run's alone
     environ: Mapping[str, str]
+    fails_fast: bool = False  # only the first failure is wanted
 
     def relative(self, text: str) -> str:
         """`text` with its paths written from the top of the repository."""

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from pullproof.model.behaviour import ExampleRun, Replay
 from pullproof.model.diagnostic import Diagnostic, Kind
+from pullproof.model.mutation import Mutation
 from pullproof.model.probe import ProbeRun
 from pullproof.model.report import Gap
 from pullproof.model.words import words
@@ -99,6 +100,7 @@ class Proof(Struct, frozen=True, kw_only=True):
     examples: tuple[ExampleRun, ...] = ()
     probes: tuple[ProbeRun, ...] = ()
     conditions: str = ""  # a digest of all else that the runs depended on; empty if unknown
+    mutation: Mutation | None = None
     has_answer: bool = True  # false if the tests could not run, or did not run the changed code
     # Which test files may reach the change and did not run. None where that was not looked into.
     left_out: str | None = None
@@ -124,6 +126,10 @@ class TestEvidence(Struct, frozen=True, kw_only=True):
     @property
     def checkers(self) -> list[CheckerRun]:
         return [*(checker for proof in self.proofs for checker in proof.checkers), *self.logs]
+
+    @property
+    def mutation(self) -> Mutation | None:
+        return next((proof.mutation for proof in self.proofs if proof.mutation), None)
 
     def green_build(self, path: str) -> str | None:
         """What shows that the source file at `path` compiles at this tree, if anything does.

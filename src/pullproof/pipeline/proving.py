@@ -41,6 +41,7 @@ class Wishes(Struct, frozen=True, kw_only=True):
     no_sandbox: bool = False
     install: bool = False
     fresh: bool = False
+    no_mutants: bool = False
 
 
 def options_for(
@@ -61,6 +62,7 @@ def options_for(
         readable=tuple(path.resolve() for path in wishes.readable),
         install=wishes.install,
         is_fresh=wishes.fresh,
+        mutants=not wishes.no_mutants,
     )
 
 

@@ -106,6 +106,7 @@ class Executor:
             copy=workspace.top,
             scratch=scratch,
             environ=self.variables,
+            fails_fast=scenario.fails_fast,
         )
 
     def _environ(self, command: Command, scenario: Scenario, place: Place) -> dict[str, str]:

@@ -24,4 +24,5 @@ class Options(Struct, frozen=True, kw_only=True):
     readable: tuple[Path, ...] = ()  # beside what the sandbox shows by itself
     install: bool = False
     is_fresh: bool = False  # whether to run what has a recent result
+    mutants: bool = True
     makes_calls: bool = True  # whether to replay calls, and to run examples

@@ -29,6 +29,7 @@ class Scenario(Struct, frozen=True):
     # For code or inputs that we or a model made up. It runs only in the sandbox, has no network,
     # and leaves nothing that a later run could meet.
     is_made_up: bool = False
+    fails_fast: bool = False  # a runner that can stops at the first failure
 
 
 class Run(Struct, frozen=True, kw_only=True):

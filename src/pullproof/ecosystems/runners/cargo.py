@@ -48,8 +48,9 @@ class Cargo(Runner):
 
     def command(self, place: Place, selection: Selection | None) -> Command:
         # The JSON tells which file each test binary was built from: two crates may share a name.
-        reporting = ("--no-fail-fast", "--message-format=json-render-diagnostics")
-        words = ["cargo", "test", *self._options, *reporting]
+        words = ["cargo", "test", *self._options, "--message-format=json-render-diagnostics"]
+        if not place.fails_fast:
+            words.append("--no-fail-fast")
         if selection is None or any(t.group.startswith("Doc-tests") for t in selection.tests):
             return Command(words)
         targets = _integration_targets(selection.files, place.tree) or ["--tests"]

@@ -51,6 +51,8 @@ class GoTest(Runner):
     def command(self, place: Place, selection: Selection | None) -> Command:
         # Vet's findings are a checker's, and would stop a package's tests from running.
         words = ["go", "test", "-json", "-vet=off", *self._options, "-count=1"]
+        if place.fails_fast:
+            words.append("-failfast")
         if selection is None:
             return Command([*words, "./..."], self._variables)
         if names := _top_level_names(selection, place.tree):

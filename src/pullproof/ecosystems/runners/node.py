@@ -156,7 +156,7 @@ class Vitest(_JestLike):
 
     def arguments(self, place: Place, selection: Selection | None) -> list[str]:
         report = shlex.quote(f"--outputFile={place.scratch / _JSON_FILE}")
-        ours = ["--bail=0", "--reporter=dot", "--reporter=json", report]
+        ours = [f"--bail={int(place.fails_fast)}", "--reporter=dot", "--reporter=json", report]
         return ["run", *self._arguments, *ours, *self._files(selection)]
 
 
@@ -171,7 +171,8 @@ class Jest(_JestLike):
         files = [
             shlex.quote(_literal(self.within(f))) for f in (selection.files if selection else ())
         ]
-        return [*self._arguments, "--bail=0", "--ci", "--json", report, *files]
+        bail = f"--bail={int(place.fails_fast)}"
+        return [*self._arguments, bail, "--ci", "--json", report, *files]
 
 
 class Mocha(NodeRunner):
@@ -183,7 +184,8 @@ class Mocha(NodeRunner):
     def arguments(self, place: Place, selection: Selection | None) -> list[str]:
         reporter = shlex.quote(str(embedded("mocha_reporter.cjs", place)))
         own = self._options() if selection else self._arguments
-        return [*own, "--no-bail", "--reporter", reporter, *self._files(selection)]
+        bail = "--bail" if place.fails_fast else "--no-bail"
+        return [*own, bail, "--reporter", reporter, *self._files(selection)]
 
     def results(self, place: Place, output: str, status: int) -> Iterable[Case]:
         return read_lines(place, self.folder)

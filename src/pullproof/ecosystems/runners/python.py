@@ -33,7 +33,7 @@ class Pytest(Runner):
 
     def command(self, place: Place, selection: Selection | None) -> Command:
         report = f"--junitxml={place.scratch / JUNIT_FILE}"
-        words = [*self._start, "-q", *self._options, "--maxfail=0", report]
+        words = [*self._start, "-q", *self._options, f"--maxfail={int(place.fails_fast)}", report]
         chosen = self._chosen(selection) if selection else self._targets
         return Command([*words, *chosen], self._variables)
 

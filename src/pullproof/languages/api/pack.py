@@ -1,5 +1,6 @@
 """A language: how its files are read, and how its names, members and calls work."""
 
+from collections.abc import Collection
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from pullproof.languages.api.validation import Validation
 from pullproof.languages.api.versioning import Versioning
 
 if TYPE_CHECKING:
+    from pullproof.languages.api.mutants import Mutant
     from pullproof.languages.api.reader import Reader
 
 
@@ -28,6 +30,15 @@ class Pack(Struct, frozen=True):
     validation: Validation = Validation()
     versioning: Versioning = Versioning()
     imports: str = ""  # a module under `packs` whose `imported_modules` lists a file's imports
+    mutants: str = ""  # `module:class` under `packs`, of its `Mutator`
+
+    def mutants_of(self, path: str, source: bytes, lines: Collection[int]) -> list["Mutant"]:
+        """The small faults that could be put on these lines."""
+        if not self.mutants:
+            return []
+        module, _, name = self.mutants.partition(":")
+        mutator = getattr(import_module(f"pullproof.languages.packs.{module}"), name)
+        return list(mutator(self.read(path, source)).mutants(lines))
 
     def imported_modules(self, reader: "Reader") -> tuple[Import, ...]:
         """What the file imports by name, wherever in it, in the order of its lines."""

@@ -17,6 +17,7 @@ EXPERIMENTS = (
     "diagnostics",
     "probes",
     "examples",
+    "mutants",
     "replay.experiment",
 )
 

@@ -159,10 +159,14 @@ TYPESCRIPT = Pack(
     validation=ScriptValidation(),
     versioning=ClassVersioning(),
     imports="ecmascript.imports",
+    mutants="ecmascript.mutants:ScriptMutator",
 )
 TSX = replace(TYPESCRIPT, grammar="tree_sitter_typescript:language_tsx")
 COMPONENT = replace(
-    TYPESCRIPT, reader="ecmascript.outline:ComponentReader", conventions=ComponentConventions()
+    TYPESCRIPT,
+    reader="ecmascript.outline:ComponentReader",
+    conventions=ComponentConventions(),
+    mutants="",
 )
 JAVASCRIPT = replace(
     TYPESCRIPT,

@@ -123,4 +123,5 @@ PACK = Pack(
     validation=GoValidation(),
     versioning=GoVersioning(),
     imports="go.imports",
+    mutants="go.mutants:GoMutator",
 )

@@ -201,6 +201,7 @@ JAVA = Pack(
     validation=JavaValidation(),
     versioning=JavaVersioning(),
     imports="jvm.imports",
+    mutants="jvm.mutants:JavaMutator",
 )
 
 KOTLIN = Pack(

@@ -124,4 +124,5 @@ PACK = Pack(
     validation=PythonValidation(),
     versioning=ClassVersioning(),
     imports="python.imports",
+    mutants="python.mutants:PythonMutator",
 )

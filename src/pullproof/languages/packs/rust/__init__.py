@@ -137,4 +137,5 @@ PACK = Pack(
     validation=RustValidation(),
     versioning=RustVersioning(),
     imports="rust.imports",
+    mutants="rust.mutants:RustMutator",
 )

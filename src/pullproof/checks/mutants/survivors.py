@@ -1,0 +1,74 @@
+"""Which survivors are worth showing, which of them warn, and how each is put."""
+
+from pullproof.claims.emphasis import Emphasis
+from pullproof.model.mutation import Kind, Mutation, Survivor
+
+# In a change with no more lines of logic than this, each of them is part of its point.
+_SMALL_CHANGE = 8
+_WHAT_TO_CHECK: dict[Kind, str] = {
+    "hunk": "what this edit changes",
+    "body": "what it returns or does",
+    "refusal": "that such an input is refused, and with this error",
+    "guard": "what happens when this condition holds",
+    "condition": "the outcome on both sides of this condition",
+    "clause": "a case that only this part of the condition decides",
+    "boundary": "a value exactly at the boundary",
+    "arithmetic": "the exact value that is computed",
+    "statement": "the effect of this statement",
+    "result": "the exact value that is returned",
+}
+_WHAT_WAS_DONE: dict[Kind, str] = {
+    "hunk": "the change to {} is taken out",
+    "body": "{} is emptied",
+    "refusal": "a check in {} is dropped",
+    "guard": "a guard in {} is dropped",
+    "condition": "a condition in {} is turned round",
+    "clause": "part of a condition in {} is dropped",
+    "boundary": "a boundary in {} is moved",
+    "arithmetic": "a calculation in {} is changed",
+    "statement": "a statement in {} is dropped",
+    "result": "the result of {} is replaced",
+}
+
+
+def is_worth_showing(survivor: Survivor) -> bool:
+    """An early exit that tests take, and that can go unnoticed, is mostly a shortcut."""
+    return not (survivor.kind == "guard" and survivor.is_run)
+
+
+def is_at_the_heart(survivor: Survivor, mutation: Mutation, emphasis: Emphasis) -> bool:
+    """Whether the fault undoes what the change is there to do, and not a detail of it."""
+    if survivor.kind in ("boundary", "clause") or emphasis.keeps_behaviour:
+        return False
+    is_named = emphasis.names(survivor.symbol)
+    if survivor.kind == "hunk":
+        return is_named or survivor.is_repeated
+    is_central = emphasis.stresses(survivor.symbol) or len(mutation.symbols) == 1
+    is_result_unchecked = survivor.is_run and survivor.kind in ("body", "result")
+    if is_result_unchecked or survivor.kind == "body":
+        return is_central or (is_result_unchecked and survivor.kind == "body")
+    return is_central and mutation.lines <= _SMALL_CHANGE
+
+
+def what_passes(survivor: Survivor) -> str:
+    where = f"`{survivor.symbol or survivor.path}`"
+    if survivor.is_run:
+        return f"the tests still pass when {_WHAT_WAS_DONE[survivor.kind].format(where)}"
+    if survivor.kind == "body":
+        return f"no test runs {where}"
+    if survivor.kind in ("guard", "refusal"):
+        return f"no test takes a new branch of {where}"
+    return f"no test runs a new line of {where}"
+
+
+def as_diff(survivor: Survivor) -> str:
+    if survivor.kind == "body":
+        return f"its body → `{survivor.after}`"
+    before, after = (
+        f"`{line}`" if line else "nothing" for line in (survivor.before, survivor.after)
+    )
+    return f"{before} → {after}"
+
+
+def what_to_check(survivor: Survivor) -> str:
+    return f"a test should check {_WHAT_TO_CHECK[survivor.kind]}"

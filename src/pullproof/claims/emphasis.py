@@ -1,0 +1,50 @@
+"""Which of the changed definitions a change is about, going by its description and its tests."""
+
+import re
+from functools import cached_property
+
+from pullproof.files import paths
+from pullproof.model.subject import Subject
+
+_WORD = re.compile(r"\w+")
+_TIDYING = re.compile(
+    r"^(?:refactor|perf|style|chore|tests?|docs?|build|ci|types?)\b(?:\(.*\))?!?:"
+    r"|\b(?:refactor|simplif|clean ?up|tidy|optimi[sz]|speed|faster|performance|alloc|renam|extract"
+    r"|inlin|dedupl|moderni[sz]|lint|clippy|typing|type (?:hint|annotation)|annotat|coverage)"
+    r"|^(?:add|more|improve)(?:s|ed)? (?:\w+ )?tests?\b|\bno (?:\w+ )?(?:behaviou?r|functional)",
+    re.IGNORECASE,
+)
+
+
+class Emphasis:
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        description = subject.description
+        self._title = description.title if description else ""
+        self._lines = [self._title, *(description.body.splitlines() if description else ())]
+
+    @cached_property
+    def keeps_behaviour(self) -> bool:
+        """Whether its first words say that it only tidies, speeds up or tests the code."""
+        sentences = (line.strip("-* \t") for line in self._lines if not line.startswith("#"))
+        return bool(_TIDYING.search(next(filter(None, sentences), "")))
+
+    def names(self, symbol: str) -> bool:
+        """Whether the description names it, other than as something that was tidied."""
+        name = _name_of(symbol)
+        naming = (line for line in self._lines if name in _WORD.findall(line))
+        return any(not _TIDYING.search(line) for line in naming)
+
+    def stresses(self, symbol: str) -> bool:
+        """Whether the description names it, or an added line of a test does."""
+        return self.names(symbol) or _name_of(symbol) in self._words_of_tests
+
+    @cached_property
+    def _words_of_tests(self) -> set[str]:
+        tests = (file for file in self._subject.change.files if paths.is_test(file.path))
+        return {word for file in tests for _, line in file.added() for word in _WORD.findall(line)}
+
+
+def _name_of(symbol: str) -> str:
+    owner, _, name = symbol.rpartition(".")
+    return _name_of(owner) if name in ("__init__", "constructor") else name

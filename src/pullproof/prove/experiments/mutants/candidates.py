@@ -1,0 +1,103 @@
+"""One faulty version of a changed file, and those that a language's pack finds."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from pullproof.languages import language_of
+from pullproof.languages.api.facts import Definition, Trait
+from pullproof.languages.api.mutants import Edit, Mutant
+from pullproof.model.change import FileChange
+from pullproof.model.mutation import Kind, Survivor
+
+_LONGEST_LINE = 160
+
+
+class Candidate(Struct, frozen=True, kw_only=True, eq=False):
+    kind: Kind
+    path: str
+    line: int
+    symbol: str
+    before: str
+    after: str
+    source: bytes  # of the head
+    edits: Sequence[Edit]  # in the order of the file
+    abort: Edit | None = None
+    is_repeated: bool = False
+
+    @property
+    def content(self) -> bytes:
+        content = self.source
+        for edit in reversed(self.edits):
+            content = edit.applied(content)
+        return content
+
+    def speaks_for(self, other: "Candidate") -> bool:
+        """Whether, once this one has survived, the other would say nothing new."""
+        if (self.path, self.symbol) != (other.path, other.symbol):
+            return False
+        is_same_place = self.line == other.line or self.abort == other.abort
+        return is_same_place or self.kind in ("body", "hunk")
+
+    def as_survivor(self, is_run: bool) -> Survivor:
+        return Survivor(
+            kind=self.kind,
+            path=self.path,
+            line=self.line,
+            symbol=self.symbol,
+            before=self.before[:_LONGEST_LINE],
+            after=self.after[:_LONGEST_LINE],
+            is_run=is_run,
+            is_repeated=self.is_repeated,
+        )
+
+
+class ChangedFile(Struct, frozen=True):
+    change: FileChange
+    source: bytes
+    definitions: Sequence[Definition]
+    old_names: frozenset[str]  # of the base's definitions
+
+    def definition_at(self, line: int) -> Definition | None:
+        """The innermost one."""
+        holding = (each for each in self.definitions if each.first_line <= line <= each.last_line)
+        return max(holding, key=lambda each: each.first_line, default=None)
+
+    def is_test(self, line: int) -> bool:
+        tests = (each for each in self.definitions if Trait.TEST in each.traits)
+        return any(each.first_line <= line <= each.last_line for each in tests)
+
+
+def from_syntax(file: ChangedFile, removed: str) -> Iterator[Candidate]:
+    """The mutants of added lines. Code that is also in `removed` is not new, and has none."""
+    path = file.change.path
+    language = language_of(path)
+    added = {number for number, _ in file.change.added() if not file.is_test(number)}
+    if language is None or not added:
+        return
+    for mutant in language.load().mutants_of(path, file.source, added):
+        definition = file.definition_at(mutant.line)
+        symbol = definition.qualified if definition else ""
+        is_old_function = mutant.kind == "body" and symbol in file.old_names
+        if not (is_old_function or mutant.code in removed):
+            yield _candidate(mutant, file, symbol)
+
+
+def _candidate(mutant: Mutant, file: ChangedFile, symbol: str) -> Candidate:
+    shown = mutant.shown
+    return Candidate(
+        kind=mutant.kind,
+        path=file.change.path,
+        line=mutant.line,
+        symbol=symbol,
+        before=_line_at(file.source, shown.start),
+        after=_line_at(shown.applied(file.source), shown.start),
+        source=file.source,
+        edits=(mutant.edit,),
+        abort=mutant.abort,
+    )
+
+
+def _line_at(source: bytes, offset: int) -> str:
+    start = source.rfind(b"\n", 0, offset) + 1
+    return source[start:].partition(b"\n")[0].decode(errors="replace").strip()

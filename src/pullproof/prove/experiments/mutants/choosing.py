@@ -1,0 +1,92 @@
+"""Which mutants are tried, and in what order."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from pullproof.claims.emphasis import Emphasis
+from pullproof.files import paths
+from pullproof.languages import language_of
+from pullproof.model.evidence import FAILING, Proof
+from pullproof.model.mutation import Kind
+from pullproof.prove.experiments.mutants.candidates import Candidate, ChangedFile, from_syntax
+from pullproof.prove.experiments.mutants.hunks import Piece, pieces_of
+from pullproof.prove.experiments.mutants.running import Tester
+from pullproof.prove.session import Session
+
+# Those that say the most, and that weak tests miss most often, come first.
+_ORDER: tuple[Kind, ...] = (
+    *("hunk", "body", "refusal", "guard", "arithmetic"),
+    *("result", "statement", "clause", "boundary", "condition"),
+)
+_NOT_SHIPPED = frozenset({"example", "examples", "bench", "benches", "benchmark", "benchmarks"})
+
+
+def candidates_of(files: Sequence[ChangedFile], session: Session, proof: Proof) -> list[Candidate]:
+    removed = "\n".join(line for file in session.subject.change.files for _, line in file.removed())
+    found = [candidate for file in files for candidate in from_syntax(file, removed)]
+    trials = (trial for suite in proof.suites for trial in suite.trials)
+    # If the tests pass without the whole change, they would without any part of it.
+    if any(trial.without_change in FAILING for trial in trials) or _is_by_status(proof):
+        found += _hunks(files, Emphasis(session.subject))
+    return found
+
+
+def _is_by_status(proof: Proof) -> bool:
+    return not any(suite.has_tests for suite in proof.suites)
+
+
+def changed_files(session: Session) -> Iterator[ChangedFile]:
+    """The source files that the project wrote itself, and ships."""
+    analysis, code = session.analysis, set(session.changed_code)
+    for file in session.subject.change.files:
+        if file.path not in code or not _NOT_SHIPPED.isdisjoint(file.path.split("/")):
+            continue
+        source = session.versions.head.tree.read(file.path)
+        if source is None or paths.is_generated(file.path, source):
+            continue
+        old = analysis.definitions("base", file.old_path) if file.old_path else None
+        names = frozenset(each.qualified for each in old or ())
+        yield ChangedFile(file, source, analysis.definitions("head", file.path) or (), names)
+
+
+def _hunks(files: Sequence[ChangedFile], emphasis: Emphasis) -> Iterator[Candidate]:
+    """A rewrite that keeps the behaviour survives being taken out, and rightly.
+
+    So a piece is tried only with a sign that it is meant to do something: the description names
+    it, the same edit is made elsewhere, or it only adds to the code.
+    """
+    pieces = [piece for file in files for piece in pieces_of(file)]
+    if len(pieces) < 2 or emphasis.keeps_behaviour:  # one piece is the whole change
+        return
+    differences = Counter(piece.difference for piece in pieces)
+    for piece in pieces:
+        removes, adds = piece.difference
+        is_repeated = bool(adds) and differences[removes, adds] > 1
+        if _is_emptied_instead(piece):
+            continue
+        if is_repeated or emphasis.names(piece.symbol) or (adds and not removes):
+            yield piece.taken_out(is_repeated)
+
+
+def _is_emptied_instead(piece: Piece) -> bool:
+    language = language_of(piece.file.change.path)
+    is_new = piece.is_new_definition or not piece.symbol
+    return is_new and bool(language and language.load().mutants)
+
+
+def in_order(
+    candidates: Sequence[Candidate], session: Session, testers: Sequence[Tester]
+) -> list[Candidate]:
+    """The likeliest survivors first. Every line has a turn before any has a second."""
+    emphasis = Emphasis(session.subject)
+
+    def promise(candidate: Candidate) -> tuple[bool, bool, int]:
+        may_be_run = any(t.may_run(candidate) for t in testers if t.owns(candidate))
+        return not emphasis.stresses(candidate.symbol), may_be_run, _ORDER.index(candidate.kind)
+
+    turns: Counter[tuple[str, int]] = Counter()
+    numbered = []
+    for candidate in sorted(candidates, key=promise):
+        numbered.append((turns[candidate.path, candidate.line], candidate))
+        turns[candidate.path, candidate.line] += candidate.kind != "hunk"
+    return [candidate for _, candidate in sorted(numbered, key=lambda each: each[0])]

@@ -1,0 +1,115 @@
+"""Takes a piece of the change out again. This needs no syntax, so it works in every language."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, groupby
+
+from msgspec import Struct
+
+from pullproof.languages.api.mutants import Edit
+from pullproof.model.change import FileChange
+from pullproof.prove.experiments.mutants.candidates import Candidate, ChangedFile
+
+_TOKEN = re.compile(r"\w+|[^\w\s,;(){}]")
+_STRING = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`""")
+_SAYS_NOTHING = re.compile(
+    r"""\s*(?:$|\#|//|/?\*|--\s|"{3}|[])}]+[,;]?\s*$|"[\w./-]+"\s*$|@\w
+    |(?:import|from|use|using|package|require|export\s+(?:type|\{|\*))\b
+    |(?:self\.|this\.)?_?(?i:log|logger|logging|console|warnings|slog)\b|e?print)""",
+    re.VERBOSE,
+)
+_RAISES = re.compile(r"\b(?:raise|throw|panic|Errorf|errors\.New)\b|Error\(")
+
+
+class _Block(Struct, frozen=True):
+    """Neighbouring lines that the change removes and adds. `line` is where they are in the head."""
+
+    line: int
+    removed: Sequence[str]
+    added: Sequence[str]
+
+    @property
+    def first_line_of_code(self) -> int:
+        numbered = enumerate(self.added, self.line)
+        return next((n for n, text in numbered if not _SAYS_NOTHING.match(text)), self.line)
+
+
+class Piece(Struct, frozen=True):
+    """The edits of one definition, or a single edit outside any."""
+
+    file: ChangedFile
+    symbol: str
+    blocks: Sequence[_Block]
+
+    @property
+    def difference(self) -> tuple[frozenset[str], frozenset[str]]:
+        """The tokens of code that it removes, and those that it adds."""
+        old = Counter(token for block in self.blocks for token in _tokens(block.removed))
+        new = Counter(token for block in self.blocks for token in _tokens(block.added))
+        return frozenset(old - new), frozenset(new - old)
+
+    @property
+    def is_new_definition(self) -> bool:
+        return bool(self.symbol) and self.symbol not in self.file.old_names
+
+    def taken_out(self, is_repeated: bool) -> Candidate:
+        source = self.file.source
+        starts = [0, *accumulate(len(line) + 1 for line in source.split(b"\n"))]
+        edits = [
+            Edit(
+                starts[block.line - 1],
+                starts[block.line - 1 + len(block.added)],
+                "".join(f"{line}\n" for line in block.removed),
+            )
+            for block in self.blocks
+        ]
+        shown = next(b for b in self.blocks if _tokens(b.removed) != _tokens(b.added))
+        return Candidate(
+            kind="hunk",
+            path=self.file.change.path,
+            line=shown.first_line_of_code,
+            symbol=self.symbol,
+            before=_first_code(shown.added, but=shown.removed),
+            after=_first_code(shown.removed, but=shown.added),
+            source=source,
+            edits=edits,
+            is_repeated=is_repeated,
+        )
+
+
+def pieces_of(file: ChangedFile) -> Iterator[Piece]:
+    """Those that change more than comments, imports, layout, logging and messages."""
+    grouped: dict[str | int, list[_Block]] = defaultdict(list)
+    for block in _blocks(file.change):
+        if not file.is_test(block.first_line_of_code):
+            definition = file.definition_at(block.first_line_of_code)
+            grouped[definition.qualified if definition else block.line].append(block)
+    for key, blocks in grouped.items():
+        piece = Piece(file, key if isinstance(key, str) else "", blocks)
+        if any(_tokens(block.removed) != _tokens(block.added) for block in blocks):
+            yield piece
+
+
+def _blocks(file: FileChange) -> Iterator[_Block]:
+    for hunk in file.hunks:
+        number = hunk.new_start if hunk.new_count else hunk.new_start + 1
+        for is_context, group in groupby(hunk.lines, key=lambda line: line[0] == " "):
+            lines = list(group)
+            added = [line[1:] for line in lines if line[0] == "+"]
+            if not is_context:
+                yield _Block(number, [line[1:] for line in lines if line[0] == "-"], added)
+            number += len(lines) if is_context else len(added)
+
+
+def _tokens(lines: Sequence[str]) -> list[str]:
+    code = (line for line in lines if not _SAYS_NOTHING.match(line))
+    without_messages = (_STRING.sub("", line) if _RAISES.search(line) else line for line in code)
+    return [token for line in without_messages for token in _TOKEN.findall(line)]
+
+
+def _first_code(lines: Sequence[str], but: Sequence[str]) -> str:
+    others = {line.strip() for line in but}
+    code = (line.strip() for line in lines if not _SAYS_NOTHING.match(line))
+    first = next((line for line in code if line not in others), "")
+    return first.encode(errors="replace").decode()

@@ -1,0 +1,117 @@
+"""The mutants that each pack finds, and the code that has none."""
+
+import pytest
+
+from pullproof.languages import language_of
+
+WITHDRAW = {
+    "a.py": """
+def withdraw(account, sum_):
+    log.info("taking %d", sum_ * 100)
+    if sum_ > account.limit:
+        raise ValueError(f"{sum_ - account.limit} too much")
+    account.record(sum_)
+    return account.limit - sum_
+""",
+    "a.js": """
+function withdraw(account, sum) {
+  console.log("taking", sum * 100);
+  if (sum > account.limit) throw new Error(`${sum - account.limit} too much`);
+  account.record(sum);
+  return account.limit - sum;
+}
+""",
+    "a.ts": """
+const withdraw = (account: Account, sum: number): number => {
+  logger.debug("taking", sum * 100);
+  if (sum > account.limit) {
+    throw new Error(`${sum - account.limit} too much`);
+  }
+  account.record(sum);
+  return account.limit - sum;
+};
+""",
+    "a.go": """
+package a
+func Withdraw(account *Account, sum int) (int, error) {
+	log.Printf("taking %d", sum*100)
+	if sum > account.limit {
+		return 0, fmt.Errorf("%d too much", sum-account.limit)
+	}
+	if err := account.check(make([]int, sum+1)); err != nil {
+		return 0, err
+	}
+	account.record(sum)
+	return account.limit - sum, nil
+}
+""",
+    "a.rs": """
+fn withdraw(account: &mut Account, sum: u32) -> Result<u32, Error> {
+    log::info!("taking {}", sum * 100);
+    if sum > account.limit {
+        return Err(TooMuch(sum - account.limit));
+    }
+    account.record(sum);
+    Ok(account.limit - sum)
+}
+""",
+    "A.java": """
+class A {
+  int withdraw(Account account, int sum) {
+    LOGGER.info("taking " + sum * 100);
+    if (sum > account.limit) throw new IllegalStateException("over by " + (sum - account.limit));
+    account.record(sum);
+    return account.limit - sum;
+  }
+}
+""",
+}
+
+
+def mutants(path, text, lines=range(100)):
+    return language_of(path).load().mutants_of(path, text.encode(), lines)
+
+
+@pytest.mark.parametrize("path", WITHDRAW)
+def test_logic_has_mutants_and_logging_and_messages_have_none(path):
+    kinds = [each.kind for each in mutants(path, WITHDRAW[path])]
+    assert kinds == ["body", "refusal", "boundary", "statement", "result", "arithmetic"]
+
+
+@pytest.mark.parametrize("path", WITHDRAW)
+def test_every_mutant_and_every_abort_parses(path):
+    source, pack = WITHDRAW[path].encode(), language_of(path).load()
+    for mutant in mutants(path, WITHDRAW[path]):
+        for edit in (mutant.edit, mutant.abort):
+            edited = edit.applied(source)
+            assert edited != source and not pack.read(path, edited).root.has_error, edited
+
+
+def test_only_the_given_lines_have_mutants():
+    assert [each.code for each in mutants("a.py", WITHDRAW["a.py"], {6})] == [
+        "account.record(sum_)"
+    ]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "time.sleep(wait * 2)",
+        "self._cache[key] = wait",
+        "if verbose:\n        notify(wait - 1)",
+        "if wait < 0:  # pragma: no cover\n        return wait + 1",
+        "if wait > 9:\n        warnings.warn('slow')",
+        "label = 'after ' + wait",
+    ],
+)
+def test_what_no_test_should_pin_has_no_mutant(body):
+    assert mutants("a.py", f"def retry(self, key, wait):\n    {body}\n", {2, 3}) == []
+
+
+def test_the_boundary_of_a_clamp_is_not_moved():
+    clamp = "function f(n, most) {\n  if (n > most) { n = most; }\n}"
+    assert [each.kind for each in mutants("a.js", clamp, {2})] == ["condition", "statement"]
+
+
+def test_a_language_with_no_mutator_has_none():
+    assert mutants("a.rb", "def f(a)\n  a + 1\nend\n") == []

@@ -1,0 +1,122 @@
+"""Whether the tests hold the change."""
+
+import pytest
+from support.proving import PROJECTS, claim, need, use_real_tools
+
+from pullproof.prove.experiments import mutants
+
+FEES = "def fee(days):\n    return days * 25\n"
+TESTS = "from fees import *\n\n\ndef test_fee():\n    assert fee(2) == 50\n"
+BASE = {"pyproject.toml": "[project]\nname = 'fees'\n", "fees.py": FEES, "test_fees.py": TESTS}
+SHARE = """
+
+def share(cents, people):
+    if people == 0:
+        raise ValueError("nobody to pay")
+    return cents // people
+"""
+ADDS_SHARE = "Add `share`\n\n- Add tests for `share`"
+
+
+@pytest.fixture(autouse=True)
+def _real_tools(monkeypatch, sandbox, few_runs):
+    use_real_tools(monkeypatch)
+    monkeypatch.setattr("pullproof.prove.experiments.EXPERIMENTS", ("tests", "mutants"))
+
+
+def with_share(*checks):
+    test = "\n\ndef test_share():\n" + "".join(f"    {line}\n" for line in checks)
+    return {"fees.py": FEES + SHARE, "test_fees.py": "import pytest\n" + TESTS + test}
+
+
+def warnings(report):
+    ours = ("mutant-survives", "feature-not-shown")
+    return [(f["path"], f["message"]) for f in report["findings"] if f["rule"] in ours]
+
+
+def check(report):
+    return next(each for each in report["checks"] if each["name"] == "mutants")
+
+
+def test_a_test_that_asks_only_for_some_result_verifies_nothing(prove):
+    report = prove(BASE, with_share("assert share(6, 2) is not None"), ADDS_SHARE).json
+    assert ("fees.py", "the tests still pass when `share` is emptied") in warnings(report)
+    assert claim(report, "Add tests") == "unverified"
+
+
+def test_a_branch_that_no_test_takes(prove):
+    report = prove(BASE, with_share("assert share(6, 2) == 3"), ADDS_SHARE).json
+    assert warnings(report) == [("fees.py", "no test takes a new branch of `share`")]
+
+
+def test_tests_that_hold_the_change_draw_no_word(prove):
+    head = with_share("assert share(6, 2) == 3", "pytest.raises(ValueError, share, 6, 0)")
+    report = prove(BASE, head, ADDS_SHARE).json
+    assert (warnings(report), check(report)["summary"]) == ([], "no survivor to show")
+
+
+def test_without_tests_or_a_promise_of_them_a_survivor_is_a_line_of_the_brief(prove):
+    report = prove(BASE, {"fees.py": FEES + SHARE}, "Add `share`").json
+    assert warnings(report) == []
+    assert any(item["text"].startswith("no test runs `share`") for item in report["brief"])
+
+
+@pytest.mark.parametrize(("title", "expected"), [("Cap the fee", 1), ("Refactor the fee", 0)])
+def test_a_new_test_that_passes_on_the_old_code(prove, monkeypatch, title, expected):
+    monkeypatch.setattr(mutants, "_MOST_TRIED", 0)
+    head = {
+        "fees.py": FEES.replace("days * 25", "min(days * 25, 500)"),
+        "test_fees.py": TESTS + "\n\ndef test_cap():\n    assert fee(20) == 500\n",
+    }
+    assert [path for path, _ in warnings(prove(BASE, head, title).json)] == [
+        "test_fees.py"
+    ] * expected
+
+
+def test_half_a_fix_has_no_test(prove):
+    need("node")
+    code = "exports.first = (s) => s[0];\nexports.last = (s) => s.at(-1);\n"
+    test = 'const s = require("./s.js"), assert = require("assert");\n'
+    test += 'require("node:test")("first", () => assert.equal(s.first("a"), "a"));\n'
+    base = {"package.json": '{"scripts": {"test": "node --test"}}', "s.js": code, "s.test.js": test}
+    head = {"s.js": code.replace("> s", "> s.trim()"), "s.test.js": test.replace('("a")', '(" a")')}
+    found = warnings(prove(base, head, "Ignore spaces at either end").json)
+    assert found == [("s.js", "the tests still pass when the change to `last` is taken out")]
+
+
+def test_a_mutant_that_hangs_is_caught(prove, monkeypatch):
+    monkeypatch.setattr("pullproof.prove.experiments.tests.hangs._MARGIN", 1)
+    code = FEES + "\n\ndef drain(jobs):\n    while jobs:\n        jobs.pop()\n"
+    test = "\n\ndef test_drain():\n    jobs = [1]\n    drain(jobs)\n    assert not jobs\n"
+    report = prove(BASE, {"fees.py": code, "test_fees.py": TESTS + test}, "Add `drain`").json
+    assert (warnings(report), check(report)["summary"]) == ([], "no survivor to show")
+
+
+def test_go_compiles_its_mutants(prove):
+    need("go")
+    code = "package shop\n"
+    test = 'package shop\n\nimport "testing"\n\nfunc TestOld(t *testing.T) {}\n'
+    base = {**PROJECTS["go"].others, "shop.go": code, "shop_test.go": test}
+    head = {
+        "shop.go": code + "\nfunc Net(a int) int {\n\ttax := a / 5\n\treturn a - tax\n}\n",
+        "shop_test.go": test + "\nfunc TestNet(t *testing.T) { Net(5) }\n",
+    }
+    found = warnings(prove(base, head, "Add `Net`").json)
+    assert found == [("shop.go", "the tests still pass when `Net` is emptied")]
+
+
+def test_what_does_not_fit_is_said_and_leaves_the_verdict_alone(prove, monkeypatch):
+    monkeypatch.setattr(mutants, "_seconds", lambda _: 0)
+    report = prove(BASE, with_share("assert share(6, 2)"), ADDS_SHARE).json
+    assert check(report)["summary"].startswith("no time for")
+    assert report["verdict"] == "pass"
+
+
+def test_the_flag_turns_it_off(prove):
+    report = prove(BASE, with_share("assert share(6, 2)"), ADDS_SHARE, "--no-mutants").json
+    assert (check(report)["status"], warnings(report)) == ("skipped", [])
+
+
+def test_no_mutant_runs_outside_a_sandbox(prove, no_sandbox):
+    report = prove(BASE, with_share("assert share(6, 2)"), ADDS_SHARE).json
+    assert "needs a sandbox" in check(report)["reason"]
