@@ -122,7 +122,8 @@ def most_telling(differences: Iterable[Comparison], most: int) -> list[Compariso
     chosen: dict[object, Comparison] = {}
     per_kind: Counter[object] = Counter()
     for each in (*best, *others, *by_kind.values()):
-        outcomes = each.reached, each.old.text, each.new.text
+        # One call is enough to show an error, whatever the others gave before.
+        outcomes = each.reached, each.new.error or each.old.text, each.new.text
         if outcomes not in chosen and per_kind[each.kind] < MOST_OF_A_KIND:
             per_kind[each.kind] += 1
             chosen[outcomes] = each

@@ -25,6 +25,7 @@ T = TypeVar("T")
 MOST_BORROWED = 8  # values that other tests pass in the same place
 LARGEST_NUMBER = 10**15
 _TOKEN = re.compile(r"[^\W\d]+|\d+|\s+|.", re.DOTALL)
+_ENTRY = re.compile(r"""(?P<key>"[^"]*"|'[^']*'|\w+)\s*:\s*(?P<value>.+)""", re.DOTALL)
 _SPLICED = (" ", "\n", "\r\n", "-", ".", "0", "é")
 _TAKES_ANY_ITERABLE = re.compile(r"(?i)iter")
 
@@ -160,9 +161,17 @@ class Variation:
             are_texts = all(item[0] in "'\"" for item in items)
             extras = [write(text) for text in self._strings] if are_texts else []
         else:
-            extras = [f"{write(key)}: 1" for key in self._strings]
+            extras = list(self._new_entries(slot))
             yield from self._with_options(slot)
         yield from (Value(_rebuilt(slot, [*items, extra]), "constant") for extra in extras)
+
+    def _new_entries(self, slot: Slot) -> Iterator[str]:
+        """A key that the code names and the map lacks, with a value like one that it has."""
+        entries = [found for found in map(_ENTRY.fullmatch, slot.items) if found]
+        keys = {entry["key"].strip("'\"") for entry in entries}
+        for entry in entries[-1:]:
+            for key in (key for key in self._strings if key not in keys):
+                yield f"{self._language.write(key)}: {entry['value']}"
 
     def _with_options(self, slot: Slot) -> Iterator[Value]:
         """A map, with an entry that another test gives in the same place."""
