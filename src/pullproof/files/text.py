@@ -41,7 +41,12 @@ def decode(data: bytes, name: str = "the file") -> str:
     # no bar to pass, it takes the first of the encodings in which all of the data is valid.
     encodings = _SAVED_AS.get(unicode_form(data)) or [unicode_form(data)]
     found = from_bytes(
-        data, cp_isolation=encodings, steps=1, chunk_size=1, threshold=100, preemptive_behaviour=False
+        data,
+        cp_isolation=encodings,
+        steps=1,
+        chunk_size=1,
+        threshold=100,
+        preemptive_behaviour=False,
     ).best()
     if found is None:
         raise Error("PARSE_ERROR", f"{name} is damaged or is not text; save it as UTF-8")

@@ -9,15 +9,16 @@ import regex
 
 from pullproof.checks.context import Context
 from pullproof.claims.evidence.purpose import purpose_of
+from pullproof.ecosystems.installed import Installed
 from pullproof.files import paths
 from pullproof.git.repository import Repository
 from pullproof.git.snapshots import Tree
+from pullproof.languages import is_source
 from pullproof.model.change import Change
 from pullproof.model.secrets import mask
 from pullproof.model.snapshot import Side
 from pullproof.model.text import count
 from pullproof.review.forms import Lookup
-from pullproof.review.installed import Installed
 from pullproof.review.sources import Sources, numbered
 
 Matches = Callable[[str], object]
@@ -38,7 +39,7 @@ class Lookups:
 
     def __init__(self, context: Context, sources: Sources, environ: Mapping[str, str]) -> None:
         self._context, self._sources = context, sources
-        self._installed = Installed(context.subject, environ)
+        self._installed = Installed(context.subject, environ, is_source)
         self._lock = threading.Lock()
 
     def answer(self, wanted: Lookup) -> str:

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from pullproof.ecosystems.probes import INTERPRETERS, JVM_TEST_FOLDERS, command_for
 from pullproof.ecosystems.projects.python import PythonProject
 from pullproof.ecosystems.runners import node
-from pullproof.ecosystems.runners.given import JUNIT, TESTS, Given
+from pullproof.ecosystems.runners.given import TESTS, Given
 from pullproof.ecosystems.runners.runner import Runner
 from pullproof.ecosystems.tool import Shell, Tool
 from pullproof.files import paths
@@ -21,7 +22,6 @@ _NODE_TEST = re.compile(r"^\s*(?:await )?(?:it|test|describe)(?:\.\w+)*\(", re.M
 _RELATIVE_IMPORT = re.compile(r"""(?:from|import|require)\s*\(?\s*["'](\.\.?(?:/[^"']*)?)["']""")
 _PACKAGE = re.compile(r"^package ([\w.]+)", re.MULTILINE)
 _JAVA_CLASS = re.compile(r"^(?:public |final )*class (\w+)", re.MULTILINE)
-_INTERPRETERS = {".sh": "sh", ".bash": "bash", ".rb": "ruby -Ilib", ".php": "php"}
 
 
 class Placed(NamedTuple):
@@ -76,7 +76,7 @@ class _Draft:
         runner = max(self._runners(path), key=lambda each: len(each.folder), default=None)
         if isinstance(given := next(self._runners(path), None), Given):
             runner = given
-        return Placed(path, runner, _typed(runner, path)) if runner else None
+        return Placed(path, runner, command_for(runner, path)) if runner else None
 
     def _runners(self, path: str) -> Iterator[Runner]:
         """The user's commands that take a file of this kind, then the projects' own runners."""
@@ -89,22 +89,6 @@ class _Draft:
 
 def _takes(given: Given, path: str) -> bool:
     return given.like.owns(path) if given.like else TESTS in given.title
-
-
-def _typed(runner: Runner, path: str) -> str:
-    stem = paths.file_name(path).partition(".")[0]
-    within = shlex.quote(runner.within(path))
-    title = " ".join(word for word in str(runner).split(" ") if JUNIT not in word)
-    if TESTS in title:
-        return title.replace(TESTS, within)
-    by_program = {
-        "go": title.replace("./...", f"./{paths.folder_of(runner.within(path))}"),
-        "cargo": f"{title} --test {stem}",
-        "nextest": f"{title} --test {stem}",
-        "mvn": f"{title} -Dtest={stem}",
-        "gradle": f"{title} --tests {stem}",
-    }
-    return by_program.get(runner.program, f"{title} {within}")
 
 
 def _as_program(path: str, text: str, folder: str = "") -> Placed:
@@ -160,7 +144,7 @@ def _node_test(draft: _Draft, home: str, folder: str) -> Placed | None:
     placed = draft.as_test(path)
     if "node:test" in draft.code and not (placed and isinstance(placed.tool, node.NodeTest)):
         runner = node.NodeTest(home, node.Invocation("node", ("--test",)))
-        return Placed(path, runner, _typed(runner, path))
+        return Placed(path, runner, command_for(runner, path))
     return placed
 
 
@@ -212,8 +196,9 @@ def _jvm(draft: _Draft) -> Placed | None:
     module = next((path.partition("src/")[0] for path in near if "src/" in path), "")
     package, named = _package_of(draft.code), _JAVA_CLASS.search(draft.code)
     draft.stem = named[1] if named else draft.stem
-    language = "java" if draft.suffix == ".java" else "kotlin"
-    folder = paths.resolved(f"{module}src/test/{language}", package.replace(".", "/") or ".")
+    folder = paths.resolved(
+        module + JVM_TEST_FOLDERS[draft.suffix], package.replace(".", "/") or "."
+    )
     path = draft.free(folder, "{}" + draft.suffix)
     if "Test" in draft.code.replace(draft.stem, "") or " main(" not in draft.code:
         return draft.as_test(path)
@@ -223,7 +208,7 @@ def _jvm(draft: _Draft) -> Placed | None:
 
 
 def _other(draft: _Draft) -> Placed | None:
-    if interpreter := _INTERPRETERS.get(draft.suffix):
+    if interpreter := INTERPRETERS.get(draft.suffix):
         path = draft.free(draft.folder, "{}" + draft.suffix)
         return _as_program(path, f"{interpreter} {_within(path, '')}")
     folder = draft.folder or next(iter(draft.test_folders("")), "")

@@ -5,21 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
-from pullproof.languages import family_of, language_of
+from pullproof.ecosystems.probes import TRAPS
+from pullproof.languages import language_of, suffix_of
 from pullproof.languages.api.facts import Definition
 from pullproof.model.change import FileChange
 from pullproof.prove.session import Session
 from pullproof.prove.versions import Version
 
 _FUNCTIONS = ("function", "method", "constructor")
-# By family of languages: a first statement that ends a function, and leaves it compiling.
-_TRAPS = {
-    "python": b'raise SystemExit("reached")',
-    "ecmascript": b'throw new Error("reached");',
-    "go": b'panic("reached");',
-    "rust": b'if true { panic!("reached"); }',
-    "jvm": b'if (true) throw new Error("reached");',
-}
 _DOES_NOTHING = re.compile(
     r"""\s*(?:$|#(?!\[)|//|/?\*|(?:import|from|use|using|package)\b|[])}]+[,;]?$|"[\w./-]+"$)"""
 )
@@ -69,7 +62,7 @@ def _edited_lines(file: FileChange) -> Iterator[int]:
 def _bodies(path: str, source: bytes, functions: Sequence[Definition]) -> list[Node]:
     """The block of each function that can take a trap."""
     language = language_of(path)
-    if not (functions and language and language.family in _TRAPS) or language.name == "kotlin":
+    if not (functions and language and suffix_of(path) in TRAPS):
         return []
     root = language.load().read(path, source).root
     nodes = (root.descendant_for_byte_range(each.start, each.end) for each in functions)
@@ -87,7 +80,7 @@ def _body_of(node: Node) -> Node | None:
 
 
 def _with_traps(path: str, source: bytes, bodies: Sequence[Node]) -> bytes:
-    trap = _TRAPS[family_of(path) or ""]
+    trap = TRAPS[suffix_of(path)]
     for body in sorted(bodies, key=lambda body: -body.start_byte):
         start = body.start_byte
         if source[start : start + 1] == b"{":

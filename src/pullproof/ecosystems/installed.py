@@ -1,13 +1,12 @@
 """The source of a checkout's installed dependencies, and nothing else on the disk."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
 from pullproof.ecosystems import toolchains, virtualenvs
 from pullproof.files import paths
-from pullproof.languages import is_source
 from pullproof.model.secrets import mask
 from pullproof.model.subject import Subject
 
@@ -17,8 +16,10 @@ _CRATE = re.compile(r'^name = "([\w-]+)"\r?\nversion = "([\w.+-]+)"', re.MULTILI
 
 
 class Installed:
-    def __init__(self, subject: Subject, environ: Mapping[str, str]) -> None:
-        self._subject, self._environ = subject, environ
+    def __init__(
+        self, subject: Subject, environ: Mapping[str, str], is_source: Callable[[str], bool]
+    ) -> None:
+        self._subject, self._environ, self._is_source = subject, environ, is_source
         self._home = toolchains.home_of(environ)
         above = (folder for path in subject.change.paths for folder in paths.ancestors(path))
         self._folders = sorted({"", *above}, key=len, reverse=True)
@@ -33,7 +34,7 @@ class Installed:
             files = {
                 paths.resolved(wanted, file.relative_to(start).as_posix()): file
                 for file in sorted(found)
-                if _may_be_shown(file, root)
+                if self._may_be_shown(file, root)
             }
             if files:
                 return files
@@ -75,8 +76,7 @@ class Installed:
             text = self._subject.head.read(paths.join(folder, name)) or b""
             yield from entry.findall(text.decode("utf-8", "replace"))
 
-
-def _may_be_shown(file: Path, root: Path) -> bool:
-    if not (is_source(file.name) or file.name == "package.json") or not file.is_file():
-        return False
-    return file.resolve().is_relative_to(root) and file.stat().st_size <= _LARGEST_FILE
+    def _may_be_shown(self, file: Path, root: Path) -> bool:
+        if not (self._is_source(file.name) or file.name == "package.json") or not file.is_file():
+            return False
+        return file.resolve().is_relative_to(root) and file.stat().st_size <= _LARGEST_FILE
