@@ -62,16 +62,6 @@ _OPTIONS = (
         help="End a run that takes longer; 0 for no limit. [default: 900]",
     ),
 )
-_NAMES = (
-    "commands",
-    "install",
-    "variables",
-    "network",
-    "readable",
-    "no_sandbox",
-    "timeout",
-    "fresh",
-)
 
 
 def running_options(command: Callable[..., int]) -> Callable[..., int]:
@@ -99,7 +89,7 @@ def prove_options(command: Callable[..., int]) -> Callable[..., int]:
         if prove:
             return proving(**given)
         context = click.get_current_context()
-        for name in _NAMES:
+        for name in _names():
             if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE:
                 raise Error("INVALID_REQUEST", "only --prove runs the change; add it")
             del given[name]
@@ -108,6 +98,14 @@ def prove_options(command: Callable[..., int]) -> Callable[..., int]:
     flag = running_option("--prove", is_flag=True, help="Run the tests, and the model's probes.")
     wrapped: Callable[..., int] = flag(if_asked)
     return wrapped
+
+
+def _names() -> list[str]:
+    """Of the options. Reading them from `Wishes` would import all of `prove`."""
+    command = click.Command("")
+    for option in _OPTIONS:
+        option(command)
+    return [parameter.name for parameter in command.params if parameter.name]
 
 
 def _validate(wishes: "Wishes") -> None:
