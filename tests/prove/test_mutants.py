@@ -56,7 +56,7 @@ def test_tests_that_hold_the_change_draw_no_word(prove):
 
 
 def test_without_tests_or_a_promise_of_them_a_survivor_is_a_line_of_the_brief(prove):
-    report = prove(BASE, {"fees.py": FEES + SHARE}, "Add `share`").json
+    report = prove(BASE, {"fees.py": FEES + SHARE}, "Add `share`", "--skip=dead-code").json
     assert warnings(report) == []
     assert any(item["text"].startswith("no test runs `share`") for item in report["brief"])
 

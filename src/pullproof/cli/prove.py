@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import click
-from msgspec.structs import replace
 
 from pullproof.checks.context import Context
 from pullproof.cli import options, output, reporting, running
@@ -17,7 +16,7 @@ from pullproof.pipeline import Request, Settings, context_for, gather, run
 from pullproof.pipeline.checking import selected
 from pullproof.pipeline.evidence import encoded
 from pullproof.pipeline.probes import read_probe
-from pullproof.pipeline.proving import Wishes, options_for, run_change
+from pullproof.pipeline.proving import Wishes, narrowed, options_for, run_change
 
 
 @click.command(cls=Command)
@@ -72,7 +71,7 @@ def prove(
         how = options_for(request, context, wishes, running.tell)
         if not (how.sandbox or how.is_own or yes):
             _ask()
-        how = replace(how, makes_calls="behaviour" in selected(settings))
+        how = narrowed(how, selected(settings))
         files = (*settings.evidence, *filter(None, [write_evidence]))
 
         def execute(context: Context, proposals: Sequence[Proposal]) -> TestEvidence:

@@ -1,7 +1,7 @@
 """Decides how a change may be run, runs it, and makes the results the evidence of its checks."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -79,6 +79,12 @@ def sandboxed(environ: Mapping[str, str], *, install: bool) -> Options:
         tell=lambda _: None,
         install=install,
     )
+
+
+def narrowed(options: Options, checks: Collection[str]) -> Options:
+    """`options` without the experiments whose results none of these checks would read."""
+    mutants = options.mutants and "mutants" in checks
+    return replace(options, makes_calls="behaviour" in checks, mutants=mutants)
 
 
 def _sandbox(request: Request, is_own: bool, tell: Callable[[str], None]) -> Sandbox | None:

@@ -111,9 +111,9 @@ def _checked(
     """What `check` reports, or with `running` what `prove` does; and the context with its runs."""
     if running is None:
         return run(context.subject, settings, context), context
-    from pullproof.pipeline.proving import run_change
+    from pullproof.pipeline.proving import narrowed, run_change
 
-    options = replace(running, makes_calls="behaviour" in selected(settings))
+    options = narrowed(running, selected(settings))
     gathered = []
 
     def execute(context: Context, proposals: Sequence[Proposal]) -> TestEvidence:

@@ -7,7 +7,7 @@ from pullproof.checks.check import Check
 from pullproof.checks.context import Context
 from pullproof.checks.mutants import rules, survivors
 from pullproof.checks.result import CheckResult, Settlement
-from pullproof.checks.tests.results import MOST_LISTED, Results
+from pullproof.checks.tests.results import MOST_LISTED, Found, Results
 from pullproof.claims.emphasis import Emphasis
 from pullproof.claims.types import Fixes, Includes, SameBehaviour
 from pullproof.claims.verify.outcome import Open
@@ -28,43 +28,49 @@ def run(context: Context) -> CheckResult:
     results, emphasis = Results(context.evidence), Emphasis(context.subject)
     mutation = context.evidence.mutation or Mutation()
     shown = list(filter(survivors.is_worth_showing, mutation.survivors))
-    if _passes_without_the_change(results):
-        findings = list(_feature_not_shown(context, results, emphasis))
+    if idle := _tests_that_need_no_change(context, results):
+        findings = [_feature_not_shown(idle)] if _is_said_to_be_a_feature(context, emphasis) else []
     elif _promises_tests(context, results):
         at_heart = (each for each in shown if survivors.is_at_the_heart(each, mutation, emphasis))
         findings = [_finding(each) for each in at_heart]
     else:
         findings = []
-    is_idle = not (findings or mutation.tried or mutation.untried)
+    has_no_news = not (findings or mutation.tried or mutation.untried)
     return CheckResult(
         findings=tuple(findings),
         gaps=(),  # what did not fit is in the summary, and never makes the verdict worse
         settlements=tuple(_settlements(context, findings, shown)),
-        summary=None if is_idle else _summary(mutation, shown),
-        skipped=(mutation.not_run or "no mutant was tried") if is_idle else None,
+        summary=None if has_no_news else _summary(mutation, shown),
+        skipped=(mutation.not_run or "no mutant was tried") if has_no_news else None,
     )
 
 
-def _passes_without_the_change(results: Results) -> bool:
-    """Whether the change adds tests, and no test at all needs its code."""
+def _tests_that_need_no_change(context: Context, results: Results) -> list[Found]:
+    """The new or grown tests, if no test at all needs the change's code."""
     needing = results.having("shows-change", "needs-change", "rewritten", "flaky", "broken")
-    is_added = any(each.trial.edit == "added" for each in results.having("idle"))
-    return is_added and not (needing or results.gaps())
+    if needing or results.gaps():
+        return []
+    idle = results.having("idle")
+    if added := [each for each in idle if each.trial.edit == "added"]:
+        return added
+    tests = (file for file in context.subject.change.files if paths.is_test(file.path))
+    have_grown = sum(len(file.added()) - len(file.removed()) for file in tests) > 0
+    return [each for each in idle if have_grown and each.trial.edit]
 
 
-def _feature_not_shown(context: Context, results: Results, emphasis: Emphasis) -> Iterator[Finding]:
+def _is_said_to_be_a_feature(context: Context, emphasis: Emphasis) -> bool:
+    """As against a fix, of which `fix-not-shown` says the same, or a refactor."""
     asserted = context.description.asserted
-    is_a_fix = any(claim.what == "behaviour" for _, claim in asserted(Fixes)) or any(
-        claim.is_regression for _, claim in asserted(Includes)
-    )
-    if is_a_fix:  # `fix-not-shown` says the same
-        return
-    if emphasis.keeps_behaviour or any(asserted(SameBehaviour)):
-        return
-    idle = [each for each in results.having("idle") if each.trial.edit == "added"]
+    fixes = any(claim.what == "behaviour" for _, claim in asserted(Fixes))
+    has_regression_test = any(claim.is_regression for _, claim in asserted(Includes))
+    keeps_behaviour = emphasis.keeps_behaviour or any(asserted(SameBehaviour))
+    return not (fixes or has_regression_test or keeps_behaviour)
+
+
+def _feature_not_shown(idle: Sequence[Found]) -> Finding:
     first = idle[0]
     who = f"{first.called} passes" if len(idle) == 1 else f"all {len(idle)} new tests pass"
-    yield rules.FEATURE_NOT_SHOWN.finding(
+    return rules.FEATURE_NOT_SHOWN.finding(
         first.trial.name or first.suite.command,
         f"{who} on the old code too, so no test would miss this change",
         path=first.trial.path,

@@ -5,6 +5,7 @@ from pullproof.model.mutation import Kind, Mutation, Survivor
 
 # In a change with no more lines of logic than this, each of them is part of its point.
 _SMALL_CHANGE = 8
+_DETAILS = ("boundary", "clause")
 _WHAT_TO_CHECK: dict[Kind, str] = {
     "hunk": "what this edit changes",
     "body": "what it returns or does",
@@ -38,16 +39,23 @@ def is_worth_showing(survivor: Survivor) -> bool:
 
 def is_at_the_heart(survivor: Survivor, mutation: Mutation, emphasis: Emphasis) -> bool:
     """Whether the fault undoes what the change is there to do, and not a detail of it."""
-    if survivor.kind in ("boundary", "clause") or emphasis.keeps_behaviour:
+    if survivor.kind in _DETAILS or emphasis.keeps_behaviour:
         return False
-    is_named = emphasis.names(survivor.symbol)
+    is_alone = len(mutation.symbols) == 1
     if survivor.kind == "hunk":
-        return is_named or survivor.is_repeated
-    is_central = emphasis.stresses(survivor.symbol) or len(mutation.symbols) == 1
-    is_result_unchecked = survivor.is_run and survivor.kind in ("body", "result")
-    if is_result_unchecked or survivor.kind == "body":
-        return is_central or (is_result_unchecked and survivor.kind == "body")
-    return is_central and mutation.lines <= _SMALL_CHANGE
+        return is_alone or survivor.is_repeated or emphasis.names(survivor.symbol)
+    is_central = is_alone or emphasis.stresses(survivor.symbol)
+    if survivor.kind == "body":
+        return is_central or survivor.is_run
+    return is_central and (mutation.lines <= _SMALL_CHANGE or _is_run_unchecked(survivor, mutation))
+
+
+def _is_run_unchecked(survivor: Survivor, mutation: Mutation) -> bool:
+    """Whether the tests run the code, and hardly look at what it does."""
+    if not survivor.is_run:
+        return False
+    missed = [each for each in mutation.survivors if each.is_run and each.kind not in _DETAILS]
+    return survivor.kind in ("result", "condition") or len(missed) > 1
 
 
 def what_passes(survivor: Survivor) -> str:

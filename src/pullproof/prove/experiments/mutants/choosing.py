@@ -24,15 +24,17 @@ _NOT_SHIPPED = frozenset({"example", "examples", "bench", "benches", "benchmark"
 def candidates_of(files: Sequence[ChangedFile], session: Session, proof: Proof) -> list[Candidate]:
     removed = "\n".join(line for file in session.subject.change.files for _, line in file.removed())
     found = [candidate for file in files for candidate in from_syntax(file, removed)]
-    trials = (trial for suite in proof.suites for trial in suite.trials)
-    # If the tests pass without the whole change, they would without any part of it.
-    if any(trial.without_change in FAILING for trial in trials) or _is_by_status(proof):
-        found += _hunks(files, Emphasis(session.subject))
-    return found
+    emphasis = Emphasis(session.subject)
+    pieces = [piece for file in files for piece in pieces_of(file)]
+    if emphasis.keeps_behaviour or _is_known_of_hunks(pieces, proof):
+        return found
+    return [*found, *_hunks(pieces, emphasis)]
 
 
-def _is_by_status(proof: Proof) -> bool:
-    return not any(suite.has_tests for suite in proof.suites)
+def _is_known_of_hunks(pieces: Sequence[Piece], proof: Proof) -> bool:
+    """Whether the run without the whole change has told what taking out a piece would."""
+    states = {trial.without_change for suite in proof.suites for trial in suite.trials} - {None}
+    return bool(states) and (len(pieces) == 1 or states.isdisjoint(FAILING))
 
 
 def changed_files(session: Session) -> Iterator[ChangedFile]:
@@ -49,22 +51,20 @@ def changed_files(session: Session) -> Iterator[ChangedFile]:
         yield ChangedFile(file, source, analysis.definitions("head", file.path) or (), names)
 
 
-def _hunks(files: Sequence[ChangedFile], emphasis: Emphasis) -> Iterator[Candidate]:
+def _hunks(pieces: Sequence[Piece], emphasis: Emphasis) -> Iterator[Candidate]:
     """A rewrite that keeps the behaviour survives being taken out, and rightly.
 
-    So a piece is tried only with a sign that it is meant to do something: the description names
-    it, the same edit is made elsewhere, or it only adds to the code.
+    So a piece is tried only with a sign that it is meant to do something: it is all of the
+    change, the description names it, the same edit is made elsewhere, or it only adds to the code.
     """
-    pieces = [piece for file in files for piece in pieces_of(file)]
-    if len(pieces) < 2 or emphasis.keeps_behaviour:  # one piece is the whole change
-        return
     differences = Counter(piece.difference for piece in pieces)
     for piece in pieces:
         removes, adds = piece.difference
         is_repeated = bool(adds) and differences[removes, adds] > 1
         if _is_emptied_instead(piece):
             continue
-        if is_repeated or emphasis.names(piece.symbol) or (adds and not removes):
+        only_adds = bool(adds) and not removes
+        if is_repeated or only_adds or len(pieces) == 1 or emphasis.names(piece.symbol):
             yield piece.taken_out(is_repeated)
 
 
@@ -80,9 +80,11 @@ def in_order(
     """The likeliest survivors first. Every line has a turn before any has a second."""
     emphasis = Emphasis(session.subject)
 
-    def promise(candidate: Candidate) -> tuple[bool, bool, int]:
+    def promise(candidate: Candidate) -> tuple[bool, bool, bool, int]:
         may_be_run = any(t.may_run(candidate) for t in testers if t.owns(candidate))
-        return not emphasis.stresses(candidate.symbol), may_be_run, _ORDER.index(candidate.kind)
+        is_aside = not emphasis.stresses(candidate.symbol)
+        is_detail = candidate.kind not in ("hunk", "body")
+        return is_aside, is_detail, may_be_run, _ORDER.index(candidate.kind)
 
     turns: Counter[tuple[str, int]] = Counter()
     numbered = []

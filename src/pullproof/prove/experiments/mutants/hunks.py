@@ -98,8 +98,16 @@ def _blocks(file: FileChange) -> Iterator[_Block]:
             lines = list(group)
             added = [line[1:] for line in lines if line[0] == "+"]
             if not is_context:
-                yield _Block(number, [line[1:] for line in lines if line[0] == "-"], added)
+                yield from _split(number, [line[1:] for line in lines if line[0] == "-"], added)
             number += len(lines) if is_context else len(added)
+
+
+def _split(line: int, removed: Sequence[str], added: Sequence[str]) -> list[_Block]:
+    """Lines that are edited one for one stand alone, as they may be of different functions."""
+    if len(removed) != len(added):
+        return [_Block(line, removed, added)]
+    pairs = enumerate(zip(removed, added, strict=True), line)
+    return [_Block(number, [old], [new]) for number, (old, new) in pairs]
 
 
 def _tokens(lines: Sequence[str]) -> list[str]:

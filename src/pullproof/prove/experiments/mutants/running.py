@@ -17,6 +17,11 @@ from pullproof.prove.session import Session
 
 # A mutant that is caught, hangs or does not compile has not survived.
 Fate = Literal["survived", "not run", "not survived"]
+_PROGRESS = {
+    "survived": "no test notices",
+    "not run": "no test runs it",
+    "not survived": "does not pass",
+}
 _QUICK_SUITE = 10  # seconds; one that takes longer is never run whole on a mutant
 _WORTH_NARROWING = 0.5  # the share of the suite's time that the other tests must take
 _SECONDS_TO_COMPILE = 20
@@ -48,7 +53,7 @@ class Tester:
         started, said = time.monotonic(), "no time left"
         try:
             fate = self._fate_of(candidate)
-            said = {"survived": "no test notices", "not run": "no test runs it"}.get(fate, "caught")
+            said = _PROGRESS[fate]
             return fate
         finally:
             self._session.executor.tell(f"{said} ({time.monotonic() - started:.1f} s)\n")
