@@ -21,7 +21,8 @@ def judge(context: Context, replay: Replay) -> Iterator[Finding | Settlement]:
     plausible = [each for each in replay.differences if each.is_plausible]
     denied: list[Difference] = []
     for sentence, claim in _promises(context):
-        if against := [each for each in plausible if _is_about(sentence, each, replay)]:
+        against = [each for each in plausible if _is_about(sentence, each, replay)]
+        if against and not _is_limited(sentence, claim):
             denied += against
             yield Settlement(claim, Refuted((_evidence(against[0]),)))
         elif claim.words and replay.tally:
@@ -44,8 +45,13 @@ def _promises(context: Context) -> list[tuple[Sentence, SameBehaviour]]:
 def _is_about(sentence: Sentence, difference: Difference, replay: Replay) -> bool:
     """A promise that names some changed functions is not about the others."""
     named = {name for name in replay.reached if _is_named(name, sentence.text)}
-    is_limited = any(token.word in ("for", "when", "existing") for token in sentence.tokens)
-    return not is_limited and (not named or not named.isdisjoint(difference.through))
+    return not named or not named.isdisjoint(difference.through)
+
+
+def _is_limited(sentence: Sentence, claim: SameBehaviour) -> bool:
+    """ "No change for valid input" does not say which inputs those are."""
+    after = (token for token in sentence.tokens if claim.span and token.start >= claim.span[0])
+    return any(token.word in ("for", "when", "existing") for token in after)
 
 
 def _rule_for(difference: Difference, replay: Replay, text: str, is_denied: bool) -> Rule | None:
