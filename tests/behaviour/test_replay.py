@@ -191,7 +191,7 @@ NODE_PROJECTS = {
     ),
     "vitest": (
         '{"type": "module", "devDependencies": {"vitest": "*"}}',
-        ("lib/clip.ts", f"export function clip{WRAP}"),
+        ("lib/clip.ts", f"export function clip(text@S, width@N)@S;\nexport function clip{WRAP}"),
         "lib/clip.test.ts",
         'import { expect, it } from "vitest"; import { clip } from "./clip.js";\n'
         'it.each([3])("clips", (width: number) => {\n'

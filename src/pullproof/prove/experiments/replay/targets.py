@@ -18,6 +18,8 @@ from pullproof.prove.experiments.replay.language import Language, Mark
 from pullproof.prove.experiments.replay.syntax import Constant, constants
 
 MOST_FILES = 40
+# A variable with a declared type is outlined as a value, whatever it holds.
+_HOLDS_A_FUNCTION = re.compile(rb"=\s*(?:async\s+)?(?:function\b|(?:\([^()]*\)[^=;]*|\w+\s*)=>)")
 SIDES: tuple[Side, Side] = ("base", "head")
 
 Marks = Mapping[Side, Mapping[str, Sequence[Mark]]]  # by file
@@ -104,22 +106,26 @@ def _functions(
     """The changed function on each side; for a changed value, the functions that name it."""
     sides = zip(SIDES, (change.old_path, change.path), (change.old, change.new), strict=True)
     for side, path, definitions in sides:
-        for definition in definitions:
-            if Trait.TEST in definition.traits:
-                continue
-            if _has_body(definition):
+        source = getattr(subject, side).read(path) or b""
+        for definition in (each for each in definitions if Trait.TEST not in each.traits):
+            if _is_code(definition, source):
                 yield side, path, definition
             elif definition.kind in VALUE_KINDS and change.old and change.new:
-                source = getattr(subject, side).read(path) or b""
-                name = re.compile(rb"\b%s\b" % re.escape(definition.name.encode()))
-                for user in filter(_has_body, analysis.definitions(side, path) or ()):
-                    if name.search(source, user.start, user.end):
-                        yield side, path, user
+                others = analysis.definitions(side, path) or ()
+                yield from ((side, path, user) for user in _users(definition, others, source))
 
 
-def _has_body(definition: Definition) -> bool:
-    is_code = definition.kind in CALLABLE_KINDS or Trait.PROPERTY in definition.traits
-    return is_code and not definition.traits & (Trait.PROTOTYPE | Trait.SYNTHETIC)
+def _users(value: Definition, others: Sequence[Definition], source: bytes) -> list[Definition]:
+    name = re.compile(rb"\b%s\b" % re.escape(value.name.encode()))
+    return [d for d in others if _is_code(d, source) and name.search(source, d.start, d.end)]
+
+
+def _is_code(definition: Definition, source: bytes) -> bool:
+    """An overload counts, since the last one's lines hold the implementation."""
+    if definition.kind in CALLABLE_KINDS or Trait.PROPERTY in definition.traits:
+        return Trait.SYNTHETIC not in definition.traits
+    is_value = definition.kind in VALUE_KINDS
+    return is_value and bool(_HOLDS_A_FUNCTION.search(source, definition.start, definition.end))
 
 
 def _constants(subject: Subject, language: Language, marks: Marks, edited: Lines) -> list[Constant]:
