@@ -33,6 +33,7 @@ def few_runs(monkeypatch):
     """Repeats no run, for tests that are not about chance."""
     for name in ("RUNS_TO_BLOCK", "RUNS_TO_VERIFY", "_RUNS_A_SIDE", "_RUNS_FOR_A_NOTE"):
         monkeypatch.setattr(comparing, name, 1)
+    monkeypatch.setattr("pullproof.checks.tests.fixes.RUNS_TO_VERIFY", 1)
 
 
 @pytest.fixture

@@ -9,7 +9,10 @@ from support.proving import PROJECTS, claim, found, install, link_packages, need
 pytestmark = pytest.mark.usefixtures("only_tests")
 
 
-@pytest.mark.parametrize("runner", PROJECTS)
+SLOW_TO_START = ("gradle", "dotnet")
+
+
+@pytest.mark.parametrize("runner", sorted(PROJECTS.keys() - SLOW_TO_START))
 def test_a_runner_tells_each_test_s_story(runner, repo, cli, tmp_path, few_runs):
     project = PROJECTS[runner]
     same = {"steady": 1, "ailing": 1}
@@ -53,6 +56,15 @@ def test_a_runner_tells_each_test_s_story(runner, repo, cli, tmp_path, few_runs)
     assert repo.git("status", "--porcelain") == ""
 
 
+@pytest.mark.parametrize("runner", SLOW_TO_START)
+def test_a_slow_runner_shows_a_fix(runner, prove, few_runs):
+    project = PROJECTS[runner]
+    need(project.program)
+    done = prove(project.files({"fee": 1}, {}), project.files({"fee": 2}, {"fee": 2}), "Fix the fee")
+    assert "1 passed, 1 fails without the change" in done.stdout, done.stderr
+    assert project.tests[0] in str(done.json["claims"])
+
+
 def test_a_title_that_is_not_valid_unicode_is_reported(repo, cli, few_runs):
     project = PROJECTS["jest"]
     broken = 'test("half \\ud83d", () => { throw new Error("no"); });'
@@ -63,7 +75,7 @@ def test_a_title_that_is_not_valid_unicode_is_reported(repo, cli, few_runs):
 
 
 HALF = "export const half = (a) => a / 2;\n"
-BEFORE_HALF = "export const half = (a) => BigInt(a) / 2n;\n"
+BEFORE_HALF = "export const half = (a) => Number(BigInt(a) / 2n);\n"
 
 
 def node_package(script, **more):
@@ -71,7 +83,7 @@ def node_package(script, **more):
     return {"package.json": json.dumps(manifest), ".gitignore": "node_modules\nbuilt\n"}
 
 
-def test_a_set_up_that_throws_on_the_old_code_fails_its_tests(prove, repo):
+def test_a_set_up_that_throws_on_the_old_code_fails_its_tests(prove, repo, few_runs):
     test = """import { beforeAll, describe, expect, test } from "vitest";
 import { half } from "./half.js";
 describe("odd", () => {
@@ -83,9 +95,9 @@ describe("odd", () => {
     link_packages(repo, "runners")
     base = node_package("vitest") | {"half.js": BEFORE_HALF}
     report = prove(
-        base, {"half.js": HALF, "half.test.js": test}, "Halve\n\nAdds a regression test."
+        base, {"half.js": HALF, "half.test.js": test}, "Fix half\n\nAdds a regression test."
     ).json
-    assert claim(report, "Adds a") == "verified"
+    assert claim(report, "Adds a") == "verified", report["claims"]
 
 
 def test_the_script_s_variables_flags_and_build_are_used(prove, repo, few_runs):

@@ -17,10 +17,14 @@ if TYPE_CHECKING:
 SUFFIXES = (".cs", ".fs", ".vb")
 # Build servers would outlive the run, and serve the next tree from memory.
 OPTIONS = ("--nologo", "-tl:off", "-nodeReuse:false", "-p:UseSharedCompilation=false")
+# In a sandbox every run is the first, for which it would set itself up anew.
 VARIABLES = {
     "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
     "DOTNET_NOLOGO": "1",
     "DOTNET_CLI_UI_LANGUAGE": "en",
+    "DOTNET_GENERATE_ASPNET_CERTIFICATE": "false",
+    "DOTNET_SKIP_WORKLOAD_INTEGRITY_CHECK": "1",
+    "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1",
 }
 
 
