@@ -84,6 +84,16 @@ def test_half_a_fix_has_no_test(prove):
     assert found == [("s.js", "the tests still pass when the change to `last` is taken out")]
 
 
+def test_a_command_that_names_no_tests_is_run_on_the_old_code(prove):
+    base = {"fees.py": FEES, "tests/test_fees.py": "from fees import fee\n"}
+    head = {
+        "fees.py": FEES.replace("days * 25", "min(days * 25, 500)"),
+        "tests/test_fees.py": "from fees import fee\nassert fee(20) == 500\n",
+    }
+    report = prove(base, head, "Cap the fee", "--run=python -m tests.test_fees").json
+    assert [path for path, _ in warnings(report)] == ["tests/test_fees.py"]
+
+
 def test_a_mutant_that_hangs_is_caught(prove, monkeypatch):
     monkeypatch.setattr("pullproof.prove.experiments.tests.hangs._MARGIN", 1)
     code = FEES + "\n\ndef drain(jobs):\n    while jobs:\n        jobs.pop()\n"

@@ -40,4 +40,6 @@ class Mutation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     untried: int = 0  # the mutants for which no time was left
     lines: int = 0  # how many added lines have a mutant: the size of the change's logic
     symbols: tuple[str, ...] = ()  # the definitions that have one
+    # Asked only of commands that name no tests; for the others, the trials tell.
+    passes_without_change: bool = False
     not_run: str = ""  # why none was tried

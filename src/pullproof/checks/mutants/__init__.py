@@ -12,6 +12,7 @@ from pullproof.claims.emphasis import Emphasis
 from pullproof.claims.types import Fixes, Includes, SameBehaviour
 from pullproof.claims.verify.outcome import Open
 from pullproof.files import paths
+from pullproof.model.change import FileChange
 from pullproof.model.mutation import Mutation, Survivor
 from pullproof.model.report import Evidence, Finding
 from pullproof.model.rule import rules_in
@@ -22,19 +23,13 @@ _SAYS_IT_IS_TESTED = re.compile(
     r"|covered by\b.*\btests?|tests? (?:\w+ )?covers?)\b",
     re.IGNORECASE,
 )
+_TELL_THEM_APART = "test an input for which the old code and the new differ"
 
 
 def run(context: Context) -> CheckResult:
-    results, emphasis = Results(context.evidence), Emphasis(context.subject)
     mutation = context.evidence.mutation or Mutation()
     shown = list(filter(survivors.is_worth_showing, mutation.survivors))
-    if idle := _tests_that_need_no_change(context, results):
-        findings = [_feature_not_shown(idle)] if _is_said_to_be_a_feature(context, emphasis) else []
-    elif _promises_tests(context, results):
-        at_heart = (each for each in shown if survivors.is_at_the_heart(each, mutation, emphasis))
-        findings = [_finding(each) for each in at_heart]
-    else:
-        findings = []
+    findings = list(_warnings(context, mutation, shown))
     has_no_news = not (findings or mutation.tried or mutation.untried)
     return CheckResult(
         findings=tuple(findings),
@@ -45,6 +40,26 @@ def run(context: Context) -> CheckResult:
     )
 
 
+def _warnings(context: Context, mutation: Mutation, shown: Sequence[Survivor]) -> Iterator[Finding]:
+    """If the whole change can go unnoticed, nothing more is said of its parts."""
+    results, emphasis = Results(context.evidence), Emphasis(context.subject)
+    if emphasis.keeps_behaviour or any(context.description.asserted(SameBehaviour)):
+        return
+    if mutation.passes_without_change:
+        yield from map(_command_needs_no_change, _grown_test_files(context)[:1])
+    elif idle := _tests_that_need_no_change(context, results):
+        if not _is_said_to_be_a_fix(context):  # or else `fix-not-shown` says the same
+            yield _feature_not_shown(idle)
+    elif _promises_tests(context, results):
+        at_heart = (each for each in shown if survivors.is_at_the_heart(each, mutation, emphasis))
+        yield from map(_finding, at_heart)
+
+
+def _grown_test_files(context: Context) -> list[FileChange]:
+    tests = (file for file in context.subject.change.files if paths.is_test(file.path))
+    return [file for file in tests if len(file.added()) > len(file.removed())]
+
+
 def _tests_that_need_no_change(context: Context, results: Results) -> list[Found]:
     """The new or grown tests, if no test at all needs the change's code."""
     needing = results.having("shows-change", "needs-change", "rewritten", "flaky", "broken")
@@ -53,18 +68,24 @@ def _tests_that_need_no_change(context: Context, results: Results) -> list[Found
     idle = results.having("idle")
     if added := [each for each in idle if each.trial.edit == "added"]:
         return added
-    tests = (file for file in context.subject.change.files if paths.is_test(file.path))
-    have_grown = sum(len(file.added()) - len(file.removed()) for file in tests) > 0
-    return [each for each in idle if have_grown and each.trial.edit]
+    grown = {file.path for file in _grown_test_files(context)}
+    return [each for each in idle if each.trial.edit and each.trial.path in grown]
 
 
-def _is_said_to_be_a_feature(context: Context, emphasis: Emphasis) -> bool:
-    """As against a fix, of which `fix-not-shown` says the same, or a refactor."""
+def _is_said_to_be_a_fix(context: Context) -> bool:
     asserted = context.description.asserted
     fixes = any(claim.what == "behaviour" for _, claim in asserted(Fixes))
-    has_regression_test = any(claim.is_regression for _, claim in asserted(Includes))
-    keeps_behaviour = emphasis.keeps_behaviour or any(asserted(SameBehaviour))
-    return not (fixes or has_regression_test or keeps_behaviour)
+    return fixes or any(claim.is_regression for _, claim in asserted(Includes))
+
+
+def _command_needs_no_change(tests: FileChange) -> Finding:
+    return rules.FEATURE_NOT_SHOWN.finding(
+        tests.path,
+        "the new tests pass on the old code too, so no test would miss this change",
+        path=tests.path,
+        line=tests.added()[0][0],
+        fix=_TELL_THEM_APART,
+    )
 
 
 def _feature_not_shown(idle: Sequence[Found]) -> Finding:
@@ -76,7 +97,7 @@ def _feature_not_shown(idle: Sequence[Found]) -> Finding:
         path=first.trial.path,
         line=first.trial.line,
         evidence=tuple(each.as_evidence("passes on the old code") for each in idle[1:MOST_LISTED]),
-        fix="test an input for which the old code and the new differ",
+        fix=_TELL_THEM_APART,
     )
 
 

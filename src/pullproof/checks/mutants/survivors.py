@@ -6,6 +6,7 @@ from pullproof.model.mutation import Kind, Mutation, Survivor
 # In a change with no more lines of logic than this, each of them is part of its point.
 _SMALL_CHANGE = 8
 _DETAILS = ("boundary", "clause")
+_UNTELLING = (*_DETAILS, "hunk", "guard")  # they survive good tests too, as rewrites and shortcuts
 _WHAT_TO_CHECK: dict[Kind, str] = {
     "hunk": "what this edit changes",
     "body": "what it returns or does",
@@ -39,7 +40,7 @@ def is_worth_showing(survivor: Survivor) -> bool:
 
 def is_at_the_heart(survivor: Survivor, mutation: Mutation, emphasis: Emphasis) -> bool:
     """Whether the fault undoes what the change is there to do, and not a detail of it."""
-    if survivor.kind in _DETAILS or emphasis.keeps_behaviour:
+    if survivor.kind in _DETAILS:
         return False
     is_alone = len(mutation.symbols) == 1
     if survivor.kind == "hunk":
@@ -54,7 +55,7 @@ def _is_run_unchecked(survivor: Survivor, mutation: Mutation) -> bool:
     """Whether the tests run the code, and hardly look at what it does."""
     if not survivor.is_run:
         return False
-    missed = [each for each in mutation.survivors if each.is_run and each.kind not in _DETAILS]
+    missed = [each for each in mutation.survivors if each.is_run and each.kind not in _UNTELLING]
     return survivor.kind in ("result", "condition") or len(missed) > 1
 
 

@@ -14,6 +14,8 @@ from pullproof.prove.experiments.mutants.candidates import Candidate
 from pullproof.prove.experiments.mutants.choosing import candidates_of, changed_files, in_order
 from pullproof.prove.experiments.mutants.hunks import pieces_of
 from pullproof.prove.experiments.mutants.running import OutOfTime, Tester
+from pullproof.prove.experiments.tests.hangs import limit_for
+from pullproof.prove.scenario import Scenario
 from pullproof.prove.session import Session
 
 _MOST_TRIED = 12
@@ -28,6 +30,8 @@ def run(session: Session, proof: Proof) -> Proof:
     files = [f for f in changed_files(session) if any(r.owns(f.change.path) for r in runners)]
     if not any(piece for file in files for piece in pieces_of(file)):
         return proof
+    if _passes_without_change(runners, session):
+        return replace(proof, mutation=Mutation(passes_without_change=True))
     if not (found := candidates_of(files, session, proof)):
         return replace(proof, mutation=Mutation())
     if not session.executor.has_sandbox:
@@ -56,6 +60,15 @@ def _runs_tests(runner: Runner, session: Session) -> bool:
     """The user may also have named a linter or a build."""
     is_for_tests = not isinstance(runner, Given) or runner.looks_like_tests
     return is_for_tests and bool(session.head_runs[runner].results.having("passed"))
+
+
+def _passes_without_change(runners: Sequence[Runner], session: Session) -> bool:
+    """Whether commands that give only an exit status succeed with the new tests on the old code."""
+    if any(runner.has_tests for runner in runners) or not session.versions.tests:
+        return False
+    version, head_runs = session.versions.without_change, session.head_runs
+    scenarios = (Scenario(version, r, seconds=limit_for(head_runs[r], None)) for r in runners)
+    return all(run.is_complete and not run.status for run in map(session.executor.run, scenarios))
 
 
 def _seconds(session: Session) -> float:

@@ -26,15 +26,17 @@ def candidates_of(files: Sequence[ChangedFile], session: Session, proof: Proof) 
     found = [candidate for file in files for candidate in from_syntax(file, removed)]
     emphasis = Emphasis(session.subject)
     pieces = [piece for file in files for piece in pieces_of(file)]
-    if emphasis.keeps_behaviour or _is_known_of_hunks(pieces, proof):
+    if emphasis.keeps_behaviour or _is_known_of_hunks(pieces, proof, bool(session.versions.tests)):
         return found
     return [*found, *_hunks(pieces, emphasis)]
 
 
-def _is_known_of_hunks(pieces: Sequence[Piece], proof: Proof) -> bool:
+def _is_known_of_hunks(pieces: Sequence[Piece], proof: Proof, has_new_tests: bool) -> bool:
     """Whether the run without the whole change has told what taking out a piece would."""
+    if len(pieces) == 1 and has_new_tests:
+        return True
     states = {trial.without_change for suite in proof.suites for trial in suite.trials} - {None}
-    return bool(states) and (len(pieces) == 1 or states.isdisjoint(FAILING))
+    return bool(states) and states.isdisjoint(FAILING)
 
 
 def changed_files(session: Session) -> Iterator[ChangedFile]:

@@ -117,7 +117,8 @@ def _tokens(lines: Sequence[str]) -> list[str]:
 
 
 def _first_code(lines: Sequence[str], but: Sequence[str]) -> str:
-    others = {line.strip() for line in but}
+    """The first line of code that the other side lacks, punctuation aside."""
+    others = [_TOKEN.findall(line) for line in but]
     code = (line.strip() for line in lines if not _SAYS_NOTHING.match(line))
-    first = next((line for line in code if line not in others), "")
+    first = next((line for line in code if _TOKEN.findall(line) not in others), "")
     return first.encode(errors="replace").decode()
