@@ -60,7 +60,9 @@ def test_a_runner_tells_each_test_s_story(runner, repo, cli, tmp_path, few_runs)
 def test_a_slow_runner_shows_a_fix(runner, prove, few_runs):
     project = PROJECTS[runner]
     need(project.program)
-    done = prove(project.files({"fee": 1}, {}), project.files({"fee": 2}, {"fee": 2}), "Fix the fee")
+    done = prove(
+        project.files({"fee": 1}, {}), project.files({"fee": 2}, {"fee": 2}), "Fix the fee"
+    )
     assert "1 passed, 1 fails without the change" in done.stdout, done.stderr
     assert project.tests[0] in str(done.json["claims"])
 

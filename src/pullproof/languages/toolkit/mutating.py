@@ -5,13 +5,13 @@ and caches.
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from tree_sitter import Node
 
 from pullproof.languages.api.mutants import Edit, Mutant
-from pullproof.languages.api.trees import ParsedFile, field, last_line_of, line_of
+from pullproof.languages.api.trees import ParsedFile, field, last_line_of, line_of, type_of
 from pullproof.model.mutation import Kind
 from pullproof.model.words import words
 
@@ -122,6 +122,12 @@ class Mutator:
 
     def mutants(self, lines: Collection[int]) -> Iterator[Mutant]:
         """Those on these lines, inside functions, in the order of the file."""
+        for node, function in self._nodes_on(lines):
+            found = self._emptied(node) if node is function else self._of(node, function)
+            yield from (each for each in found if each.line in lines)
+
+    def _nodes_on(self, lines: Collection[int]) -> Iterator[tuple[Node, Node]]:
+        """Each with the innermost function that holds it, which may be itself."""
         pending: list[tuple[Node, Node | None]] = [(self.file.root, None)]
         while pending:
             node, function = pending.pop()
@@ -129,10 +135,9 @@ class Mutator:
             if not any(line in lines for line in spanned) or node.is_error or self.is_idle(node):
                 continue
             if node.type in self.functions:
-                yield from self._emptied(node) if line_of(node) in lines else ()
                 function = node
-            elif function:
-                yield from (each for each in self._of(node, function) if each.line in lines)
+            if function:
+                yield node, function
             pending += ((child, function) for child in reversed(node.named_children))
 
     def _of(self, node: Node, function: Node) -> Iterator[Mutant]:
@@ -148,15 +153,12 @@ class Mutator:
             )
 
     def _emptied(self, function: Node) -> Iterator[Mutant]:
-        body, name = field(function, "body"), field(function, "name")
-        if name is None and function.parent and function.parent.type == "variable_declarator":
-            name = field(function.parent, "name")
-        statements = self.statements(body) if body and body.type in self.blocks else []
-        if name is None or all(map(self._does_nothing, statements)):
+        name = _name_of(function)
+        statements = self.statements(field(function, "body"))
+        if name is None or self._is_trivial(function, statements):
             return
-        result = self.result_of(statements[-1])
-        value = self.placeholder(function, result)
-        if value is None or (len(statements) == 1 and result and self._is_constant(result)):
+        value = self.placeholder(function, self.result_of(statements[-1]))
+        if value is None:
             return
         first = statements[0]
         yield Mutant(
@@ -242,6 +244,15 @@ class Mutator:
         is_filler = expression.type in ("pass_statement", "ellipsis", "string")
         return is_filler or self.is_idle(expression)
 
+    def _is_trivial(self, function: Node, statements: Sequence[Node]) -> bool:
+        """Whether it has no block, only reports, or only returns a constant."""
+        if type_of(field(function, "body")) not in self.blocks:
+            return True
+        if all(map(self._does_nothing, statements)):
+            return True
+        result = self.result_of(statements[0])
+        return bool(result and self._is_constant(result))
+
     def _has_only_an_effect(self, node: Node) -> bool:
         if not (node.parent and node.parent.type in self.blocks):
             return False
@@ -299,6 +310,12 @@ class Mutator:
 
 def replacing(node: Node, text: str) -> Edit:
     return Edit(node.start_byte, node.end_byte, text)
+
+
+def _name_of(function: Node) -> Node | None:
+    """Its own, or that of the variable to which it is given."""
+    is_assigned = type_of(function.parent) == "variable_declarator"
+    return field(function.parent if is_assigned else function, "name")
 
 
 def _has_word(code: str, among: Collection[str]) -> bool:

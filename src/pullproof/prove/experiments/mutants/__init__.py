@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from pullproof.ecosystems.runners.given import Given
 from pullproof.ecosystems.runners.runner import Runner
-from pullproof.model.evidence import Proof
+from pullproof.model.evidence import FAILING, Proof, Suite
 from pullproof.model.mutation import MOST_SHOWN, Mutation, Survivor
 from pullproof.prove.executor import NEEDS_SANDBOX
 from pullproof.prove.experiments.mutants.candidates import Candidate
@@ -50,10 +50,13 @@ def run(session: Session, proof: Proof) -> Proof:
 def _tests_pass(proof: Proof) -> bool:
     """But for those that failed already. If they may not load the change, a gap says so."""
     trials = (trial for suite in proof.suites for trial in suite.trials)
-    if any(trial.head in ("failed", "unloaded") and trial.base != trial.head for trial in trials):
+    if any(trial.head in FAILING and trial.base not in FAILING for trial in trials):
         return False
-    usable = (s for s in proof.suites if s.has_result and s.loads_change and not s.in_doubt)
-    return any(suite.passed for suite in usable)
+    return any(map(_has_run_the_change, proof.suites))
+
+
+def _has_run_the_change(suite: Suite) -> bool:
+    return bool(suite.passed) and suite.has_result and suite.loads_change and not suite.in_doubt
 
 
 def _runs_tests(runner: Runner, session: Session) -> bool:

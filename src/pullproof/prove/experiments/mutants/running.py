@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Literal
 
@@ -14,6 +15,7 @@ from pullproof.prove.experiments.tests.edits import Edits
 from pullproof.prove.experiments.tests.hangs import limit_for
 from pullproof.prove.scenario import Run, Scenario
 from pullproof.prove.session import Session
+from pullproof.toolfiles.results import Case
 
 # A mutant that is caught, hangs or does not compile has not survived.
 Fate = Literal["survived", "not run", "not survived"]
@@ -23,7 +25,8 @@ _PROGRESS = {
     "not survived": "does not pass",
 }
 _QUICK_SUITE = 10  # seconds; one that takes longer is never run whole on a mutant
-_WORTH_NARROWING = 0.5  # the share of the suite's time that the other tests must take
+_INSTANT_SUITE = 2  # seconds; most of that is starting, which fewer tests do not save
+_WORTH_NARROWING = 0.5  # the largest share of a quick suite's tests to try first
 _SECONDS_TO_COMPILE = 20
 
 
@@ -62,16 +65,20 @@ class Tester:
         is_covered = self._coverage.runs(candidate)
         if is_covered is False and self._is_never_reached(candidate):
             return "not run"
+        if not all(
+            self._passes(candidate.path, candidate.content, s) for s in self._stages(candidate)
+        ):
+            return "not survived"
+        with suppress(OutOfTime):  # it has survived, whether or not we learn why
+            if is_covered is None and self._is_never_reached(candidate):
+                return "not run"
+        return "survived"
+
+    def _stages(self, candidate: Candidate) -> list[Selection | None]:
         nearest = self._covering(candidate) or self._nearest
-        stages = [nearest] if is_covered is not False and self._saves_time(nearest) else []
-        for selection in (*stages, self._widest):
-            if not self._passes(candidate.path, candidate.content, selection):
-                return "not survived"
-        try:
-            is_unreached = is_covered is None and self._is_never_reached(candidate)
-        except OutOfTime:
-            return "survived"
-        return "not run" if is_unreached else "survived"
+        if self.may_run(candidate) and self._saves_time(nearest):
+            return [nearest, self._widest]
+        return [self._widest]
 
     def _is_never_reached(self, candidate: Candidate) -> bool:
         """Coverage can miss a child process. An abort that no test meets is proof."""
@@ -101,10 +108,14 @@ class Tester:
         """Whether each selected test that passed on the head has passed again."""
         if not run.is_complete or (run.status and not self._head.status):
             return False
-        head = self._head.results
-        wanted = selection.tests if selection and selection.tests else head.having("passed")
-        expected = [case for case in wanted if selection is None or case.path in selection.files]
+        expected, head = self._passing_in(selection), self._head.results
         return bool(expected) and all(run.results.state(c, head) == "passed" for c in expected)
+
+    def _passing_in(self, selection: Selection | None) -> Sequence[Case]:
+        passed = self._head.results.having("passed")
+        if selection is None:
+            return passed
+        return selection.tests or [case for case in passed if case.path in selection.files]
 
     @cached_property
     def _nearest(self) -> Selection | None:
@@ -124,10 +135,9 @@ class Tester:
         """Whether to try it before the widest selection, at the price of starting twice."""
         if selection is None or selection == self._widest:
             return False
-        passed = self._head.results.having("passed")
-        chosen = selection.tests or [case for case in passed if case.path in selection.files]
-        others = sum(case.seconds for case in passed) - sum(case.seconds for case in chosen)
-        return self._head.seconds > _QUICK_SUITE or others > _WORTH_NARROWING * self._head.seconds
+        every, chosen = self._passing_in(None), self._passing_in(selection)
+        are_few = len(chosen) <= _WORTH_NARROWING * len(every)
+        return self._head.seconds > (_INSTANT_SUITE if are_few else _QUICK_SUITE)
 
     def _covering(self, candidate: Candidate) -> Selection | None:
         names = self._coverage.tests_of(candidate)
