@@ -21,7 +21,11 @@ def _behaviour(context: Context) -> str | None:
 
 
 def _mutants(context: Context) -> str | None:
-    return None if context.evidence.mutation else "not run; `pullproof prove` tries them"
+    if context.evidence.mutation:
+        return None
+    if context.evidence.proofs:
+        return "not tried: they are turned off, no logic changed, or the tests do not pass"
+    return "not run; `pullproof prove` tries them"
 
 
 def _probes(context: Context) -> str | None:
