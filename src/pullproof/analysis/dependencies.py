@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 from pullproof.analysis.resolve.project import Project
@@ -120,7 +121,8 @@ class Dependencies:
             return False
         declared = set(_declared(manager, manifests, self._head))
         if not declared:
-            return True  # this project gets its packages from elsewhere
+            # Unless it says that it needs none, it gets its packages from elsewhere.
+            return not manager.declares_none(manifests[0], self._head)
         new = declared - set(_declared(manager, manifests, self._base))
         return any(not self._is_imported(each, source, manager) for each in new)
 
@@ -281,9 +283,8 @@ def _declared(
     manager: PackageManager, manifests: Iterable[str], side: Project
 ) -> Iterator[Dependency]:
     def read(manifest: str) -> list[Dependency]:
-        return side.cached(
-            ("dependencies", manifest),
-            lambda: list(manager.dependencies(manifest, text_of(manifest, side))),
-        )
+        written = manager.dependencies(manifest, text_of(manifest, side))
+        return [manager.resolved(each, manifest, side) for each in written]
 
-    return (each for manifest in manifests for each in read(manifest))
+    for manifest in manifests:
+        yield from side.cached(("dependencies", manifest), partial(read, manifest))

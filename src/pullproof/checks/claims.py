@@ -127,7 +127,8 @@ def _levelled(findings: Sequence[Finding]) -> Iterator[Finding]:
     signs = sum(finding.rule in (*_OF_ANOTHER_CHANGE, "claim-stale") for finding in findings)
     for finding in findings:
         if finding.rule in (TITLE_OFF_TARGET.id, CLAIM_UNSUPPORTED.id):
-            level = finding.level if signs > 1 else "note"
+            is_borne_out = signs > 1 and finding.rule == CLAIM_UNSUPPORTED.id
+            level = finding.level if is_borne_out else "note"
             yield replace(finding, level=level, cause="another change")
         elif finding.rule == TITLE_TYPE_MISMATCH.id and any(
             e.side == "base" for e in finding.evidence

@@ -37,9 +37,9 @@ CALLER_LEFT_BEHIND = Rule(
     explanation=(
         "The change alters or removes a symbol, and this site still uses it the old way. It "
         "blocks when the site is resolved to that very symbol and provably does not fit. When "
-        "the site may mean something else, or its fit cannot be judged, it says why. That is a "
-        "warning if a type that it relies on changed or its name is gone, and a note if it only "
-        "could not be followed. The strict policy blocks on both. In a compiled language, a "
+        "the site may mean something else, or its fit cannot be judged, it is a note that says "
+        "why. If a type that it relies on changed or its name is gone, the report also has one "
+        "gap for all such uses. The strict policy blocks on each. In a compiled language, a "
         "green build clears it."
     ),
     likelihood=0.9,
@@ -56,10 +56,11 @@ POSSIBLE_CALLER = Rule(
         "The name is one that many unrelated types have, or it is read rather than called, and "
         "nothing shows what its receiver is. It may well mean something else, so it never blocks, "
         "not even under the strict policy; it is listed because it could not be cleared. It is "
-        "a warning if the member is gone, and otherwise a note."
+        "a note, and counts towards the gap about callers if the member is gone."
     ),
     likelihood=0.2,
     impact=0.5,
+    level="note",
     gate="G-BREAK",
 )
 
@@ -146,15 +147,16 @@ def _key_of_doubt(use: _Use, proven: set[str]) -> str:
 def _at_level_of_doubt(
     finding: Finding, change: SymbolChange, sites: Sequence[Site], context: Context
 ) -> Finding:
-    """A warning if the doubt is often borne out, and else a note. A green build clears it."""
+    """A note, which counts towards a gap if it is often borne out. A green build clears it."""
     path = sites[0].path
     is_telling = any(_is_telling(change, site) for site in sites)
-    warns = is_telling and not paths.is_generated(path, context.subject.head.read(path))
+    matters = is_telling and not paths.is_generated(path, context.subject.head.read(path))
     # The strict policy raises notes too, so under it a build matters to them as well.
-    if (warns or context.strict) and (build := _green_build(change, path, context)):
+    if (matters or context.strict) and (build := _green_build(change, path, context)):
         message = f"{finding.message}; but it compiles, as {build} shows"
         return replace(finding.demote(), message=message, fix=None)
-    return finding if warns else finding.at_level("note")
+    is_wanted = context.policy.rules.get(finding.rule) != "note"
+    return replace(finding.at_level("note"), is_unchecked_use=matters and is_wanted)
 
 
 def _green_build(change: SymbolChange, path: str, context: Context) -> str | None:

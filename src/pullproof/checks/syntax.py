@@ -1,16 +1,22 @@
 """Files that the change leaves unable to parse."""
 
-from pullproof.analysis.validate.syntax import SyntaxFault, conflict_lines, syntax_fault
+from pullproof.analysis.validate.syntax import (
+    SyntaxFault,
+    conflict_lines,
+    is_parsed,
+    is_too_large,
+    syntax_fault,
+)
 from pullproof.checks.check import Check
 from pullproof.checks.context import Context
 from pullproof.checks.quoting import Quoter
 from pullproof.checks.result import CheckResult
+from pullproof.ecosystems.manifests import is_lock_file
 from pullproof.files import paths
 from pullproof.model.change import FileChange
 from pullproof.model.patterns import regex
-from pullproof.model.report import Finding
+from pullproof.model.report import Finding, Gap
 from pullproof.model.rule import Rule
-from pullproof.toolfiles.syntax import SUFFIXES
 
 SYNTAX_ERROR = Rule(
     id="syntax-error",
@@ -28,8 +34,11 @@ SYNTAX_ERROR = Rule(
 )
 
 _MEANT_TO_FAIL = regex(
-    r"(?i)invalid|malformed|broken|corrupt|(?<![a-z])bad|syntax.?error|error.*\.json|template"
+    r"(?i)(?<![a-z])(?:invalid|malformed|broken|corrupt(?:ed)?|bad|templates?)(?-i:(?![a-z]))"
+    r"|syntax.?error"
 )
+# These show conflicts as their content.
+_QUOTES_CONFLICTS = (".diff", ".patch", ".rst", ".adoc", ".txt", ".snap", ".out", ".html", ".t")
 
 
 def run(context: Context) -> CheckResult:
@@ -39,14 +48,31 @@ def run(context: Context) -> CheckResult:
     quoter = Quoter(context.subject)
     found = ((file, _new_fault(file, context)) for file in files)
     findings = tuple(_finding(file.path, fault, quoter) for file, fault in found if fault)
-    return CheckResult(findings=findings, gaps=())
+    gaps = tuple(_too_large(file.path) for file in files if _is_left_unparsed(file.path, context))
+    return CheckResult(findings=findings, gaps=gaps)
 
 
 def _is_checked(file: FileChange, context: Context) -> bool:
     analysis, path = context.analysis, file.path
     if not (file.new_path and file.hunks and analysis.is_own(path)) or paths.is_sample(path):
         return False
-    return path.lower().endswith(SUFFIXES) or bool(analysis.head.language(path))
+    if is_parsed(path, analysis.head):
+        return True
+    may_quote = path.lower().endswith(_QUOTES_CONFLICTS) or paths.is_test(path)
+    return not may_quote and any(text.startswith("<<<<<<< ") for _, text in file.added())
+
+
+def _is_left_unparsed(path: str, context: Context) -> bool:
+    """Of a data file that people edit. Large source still goes through its grammar."""
+    head = context.analysis.head
+    if head.language(path) or is_lock_file(path) or not is_parsed(path, head):
+        return False
+    return is_too_large(path, head) and not paths.is_generated(path, head.read(path))
+
+
+def _too_large(path: str) -> Gap:
+    message = f"{path} is too large to check for syntax; `exclude` it if a tool writes it"
+    return Gap(path=path, reason="file_unparsed", message=message)
 
 
 def _new_fault(file: FileChange, context: Context) -> SyntaxFault | None:

@@ -78,6 +78,7 @@ class Changed(AboutTarget, frozen=True, kw_only=True):
 
     is_place: bool = False
     is_new: bool = False  # something was made there, so it may be a new file
+    is_fix: bool = False  # it is said to be fixed, which is also said of an error
 
 
 class Listed(AboutTarget, frozen=True, kw_only=True):

@@ -1,6 +1,7 @@
 """Cargo."""
 
 from collections.abc import Collection, Iterator
+from typing import Any
 
 from pullproof.ecosystems.ecosystem import (
     Dependency,
@@ -50,6 +51,19 @@ class _Cargo(PackageManager):
                 # A workspace may list a crate that no member uses, and that is then not locked.
                 yield Dependency(name, str(version), real, is_locked=owner is not workspace)
 
+    def resolved(self, dependency: Dependency, manifest: str, tree: Tree) -> Dependency:
+        home, entry = manifest, _entry(dependency.name, read_toml(manifest, tree))
+        if entry.get("workspace") and (root := _workspace_of(manifest, tree)):
+            shared = table(read_toml(root, tree), "workspace")
+            home, entry = root, _entry(dependency.name, shared)
+            dependency = dependency._replace(group=str(entry.get("package", "")))
+        if "path" not in entry or dependency.group:
+            return dependency
+        other = paths.resolved(paths.folder_of(home), f"{entry['path']}/Cargo.toml")
+        return dependency._replace(
+            library=str(table(read_toml(other, tree), "lib").get("name", ""))
+        )
+
     def needed_name(self, specifier: str) -> str | None:
         return None if specifier in _BUILT_IN or specifier.startswith("rustc_") else specifier
 
@@ -66,7 +80,7 @@ class _Cargo(PackageManager):
         return "package" not in data or name in own or (is_module and f"use {name}" not in text)
 
     def provides(self, dependency: Dependency, name: str, tree: Tree) -> bool:
-        return dependency.name.replace("-", "_") == name
+        return name in (dependency.name.replace("-", "_"), dependency.library)
 
     def may_provide(self, dependency: Dependency, name: str) -> bool:
         """A crate's library may have another name, as `md5` is that of `md-5`."""
@@ -74,7 +88,7 @@ class _Cargo(PackageManager):
         return short.replace("-", "") == name.replace("_", "")
 
     def import_words(self, dependency: Dependency, tree: Tree) -> Collection[str]:
-        return (dependency.name.replace("-", "_"),)
+        return (dependency.library or dependency.name.replace("-", "_"),)
 
     def visible(self, source: str, manifests: Collection[str]) -> list[str]:
         return above(source, manifests)[:1]
@@ -102,6 +116,17 @@ class _Cargo(PackageManager):
             return True
         fixed = next((at for at, number in enumerate(wanted) if number), len(wanted) - 1) + 1
         return locked[:fixed] == wanted[:fixed] and locked >= wanted
+
+
+def _entry(name: str, owner: dict[str, Any]) -> dict[str, Any]:
+    """The table that declares a crate. Empty if only its version is given."""
+    owners = (owner, *table(owner, "target").values())
+    return next(filter(None, (table(each, key, name) for each in owners for key in _TABLES)), {})
+
+
+def _workspace_of(manifest: str, tree: Tree) -> str | None:
+    manifests = (paths.join(folder, "Cargo.toml") for folder in paths.ancestors(manifest))
+    return next((each for each in manifests if "workspace" in read_toml(each, tree)), None)
 
 
 ECOSYSTEM = Ecosystem(

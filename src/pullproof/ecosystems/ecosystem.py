@@ -19,6 +19,7 @@ class Dependency(NamedTuple):
     group: str = ""  # Maven's group, or the real name of a crate that is renamed
     is_locked: bool = True  # whether a lock file records it
     is_direct: bool = True
+    library: str = ""  # the name that imports use, where its own manifest gives another
 
 
 class Import(NamedTuple):
@@ -72,6 +73,14 @@ class PackageManager:
     def may_provide(self, dependency: Dependency, name: str) -> bool:
         """Whether the names are so alike that the import cannot be called undeclared."""
         return False
+
+    def declares_none(self, manifest: str, tree: Tree) -> bool:
+        """Whether it says outright that the project needs no package."""
+        return False
+
+    def resolved(self, dependency: Dependency, manifest: str, tree: Tree) -> Dependency:
+        """With what it takes from a workspace, or from the manifest that its path leads to."""
+        return dependency
 
     def import_words(self, dependency: Dependency, tree: Tree) -> Collection[str]:
         """A file that imports the package holds one of these."""

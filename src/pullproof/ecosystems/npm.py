@@ -24,6 +24,7 @@ from pullproof.toolfiles.tree import Tree, file_and_folder_names, text_of
 _INSTALLED = ("dependencies", "devDependencies", "optionalDependencies")
 _PACKAGE = regex(r"((?:@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*)(?:/.*)?")
 _YARN_ENTRY = regex(r'(?m)(?:^|, )"?(@?[^@\s",#]+)@(?:npm:)?([^",\n]*?)"?(?=, |:$)')
+_EXTENDED = regex(r'"extends"\s*:\s*\[?\s*"(\.[^"]+)"')
 _BUILT_IN = words("""
     assert async_hooks buffer child_process cluster console constants crypto dgram
     diagnostics_channel dns domain events fs http http2 https inspector module net os path
@@ -75,6 +76,7 @@ class _Npm(PackageManager):
         settings = [
             path for path in tree.snapshot.paths() if _ALIASING.match(paths.file_name(path))
         ]
+        settings += _extended(settings, tree)
         scope = name.partition("/")[0]
         forms = [f" {name}:", f"'{scope}'"]
         for quote in "\"'":
@@ -115,9 +117,20 @@ class _Npm(PackageManager):
         return recorded in ("", version, version.removeprefix("npm:"))
 
 
+def _extended(settings: Collection[str], tree: Tree) -> list[str]:
+    """The files that these TypeScript settings extend, however indirectly."""
+    found = [path for path in settings if path.endswith(".json")]
+    for path in found:  # grows
+        for written in _EXTENDED.findall(text_of(path, tree)):
+            base = paths.resolved(paths.folder_of(path), written.removesuffix(".json") + ".json")
+            if base not in found and tree.exists(base):
+                found.append(base)
+    return found
+
+
 def _top_names(source: str, tree: Tree) -> Collection[str]:
     configs = (paths.join(f, f"{x}sconfig.json") for f in paths.ancestors(source) for x in "tj")
-    has_base = any("baseUrl" in text_of(config, tree) for config in configs)
+    has_base = any("baseUrl" in text_of(config, tree) for config in _extended([*configs], tree))
     return file_and_folder_names(tree) if has_base else ("src", "app")
 
 

@@ -105,7 +105,16 @@ class _Python(PackageManager):
         return squashed(name) in map(squashed, self.import_words(dependency, tree))
 
     def may_provide(self, dependency: Dependency, name: str) -> bool:
-        return squashed(name) in squashed(dependency.name)
+        """A module's name may be short for its package's, as `imblearn` is."""
+        module, package = squashed(name), squashed(dependency.name)
+        letters = iter(package)
+        has_same_ends = (module[:1], module[-3:]) == (package[:1], package[-3:])
+        return module in package or (has_same_ends and all(each in letters for each in module))
+
+    def declares_none(self, manifest: str, tree: Tree) -> bool:
+        if not manifest.endswith(".toml"):
+            return False
+        return table(read_toml(manifest, tree), "project").get("dependencies") == []
 
     def import_words(self, dependency: Dependency, tree: Tree) -> Collection[str]:
         if known := _MODULES.get(squashed(dependency.name)):

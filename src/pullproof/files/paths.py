@@ -41,10 +41,15 @@ _GENERATED_MARK = regex(
 )
 _SAMPLE_FOLDER = regex(
     r"(?i)(?:^|/)(?:[\w.-]*(?:fixtures?|testdata|test[-_]data|snapshots|snippets|templates?|corpus|golden)_*"
-    r"|resources|compile[-_]fail|tests/(?:ui|data|cases|input)\w*|test_crates|\{\{[^/]*"
+    r"|archetype-resources|compile[-_]fail|tests/(?:ui|data|cases|input)\w*|test_crates|\{\{[^/]*"
     r"|test[-_](?:apps|projects)|playground/(?!src/)[^/]+"
     r"|typing[-_](?:tests|examples)|tests?/(?:mypy|pyright|typing|type_?check\w*))/"
 )
+_TEST_INPUT_FOLDER = regex(
+    r"(?:^|/)_*(?:(?i:tests?|specs?)|\w+Tests?|it)_*/(?:[^/]+/)*?_*(?i:resources|inputs?|outputs?"
+    r"|expected|samples?|baselines?|cases|assets|files|projects|data)_*/"
+)
+_RESOURCES = regex(r"(?:^|/)src/\w+/resources/")
 _FOLDERS_KEPT = 4096
 _MARK_WINDOW = 4096
 _COMMENT_OPENERS = (b"#", b"//", b"/*", b"*", b"<!--", b"--", b";", b'"""', b"<?")
@@ -153,4 +158,11 @@ def is_generated(path: str, content: bytes | None) -> bool:
 
 def is_sample(path: str) -> bool:
     """Whether it is input for a test or a template, and so need not work where it stands."""
-    return _SAMPLE_FOLDER.search(path) is not None
+    if _SAMPLE_FOLDER.search(path):
+        return True
+    return bool(_TEST_INPUT_FOLDER.search(path)) and not _TEST_NAME.fullmatch(file_name(path))
+
+
+def is_resource(path: str) -> bool:
+    """Whether it is in the `resources` of a Maven or Gradle source set."""
+    return _RESOURCES.search(path) is not None

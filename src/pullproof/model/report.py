@@ -109,6 +109,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     pattern: str | None = None  # of a claim: the name of the pattern that read it
     cause: str | None = None  # the id of the first finding with the same cause
     probe: Reproduction | None = None  # what was run to show it
+    is_unchecked_use: bool = False  # a note that counts towards the gap about callers
 
     @property
     def blocks(self) -> bool:

@@ -35,7 +35,7 @@ def decide(context: Context, results: Results, waivers: Waivers) -> Report:
             report = with_failure(report, name, result)
             continue
         found = judge(result.findings, context, waivers)
-        missed = _in_scope(result.gaps, context)
+        missed = [*_in_scope(result.gaps, context), *_unchecked_uses(found)]
         report = replace(report, claims=(*report.claims, *result.claims), **result.sections)
         report = with_check(report, _status(name, result, found, [*missed, *unseen]), found, missed)
     return finalised(replace(report, findings=tuple(by_cause(report.findings))))
@@ -59,6 +59,19 @@ def with_unreadable_files(report: Report, context: Context) -> Report:
         Gap(path=p, reason="file_unreadable", message=message) for p in sorted(unreadable - binary)
     ]
     return finalised(replace(report, gaps=(*report.gaps, *_in_scope(gaps, context))))
+
+
+def _unchecked_uses(findings: Sequence[Finding]) -> list[Gap]:
+    """One gap for the doubts about callers that the policy and the waivers leave as notes."""
+    doubts = [f for f in findings if f.is_unchecked_use and f.level == "note" and not f.waived]
+    if not doubts:
+        return []
+    first, files = doubts[0], {doubt.path for doubt in doubts}
+    message = (
+        f"uses of changed code in {count(len(files), 'file')} may no longer fit, such as "
+        f"`{first.subject}` at {first.path}:{first.line}; `pullproof prove` builds and tests them"
+    )
+    return [Gap(reason="callers_unproven", message=message)]
 
 
 def _summary(subject: Subject) -> SubjectSummary:

@@ -9,7 +9,14 @@ from pullproof.model.text import count
 
 # The brief says what the notes of these rules do, and in fewer words.
 _IN_THE_BRIEF = ("undocumented-change", "expectation-rewritten", "api-breaking", "api-unclosed")
-_OF_MOST_CHANGES = "call-tree-cut"
+# Notes of these rules come with many sound changes, and are seldom acted on.
+_SELDOM_USEFUL = (
+    "call-tree-cut",
+    "caller-left-behind",
+    "possible-caller",
+    "missing-cochange",
+    "title-off-target",
+)
 _PATHS_SHOWN = 3
 
 
@@ -37,7 +44,7 @@ def causes(report: Report) -> list[Cause]:
 def is_worth_a_line(note: Finding, report: Report) -> bool:
     if note.waived:
         return True
-    return note.rule != _OF_MOST_CHANGES and not (report.brief and note.rule in _IN_THE_BRIEF)
+    return note.rule not in _SELDOM_USEFUL and not (report.brief and note.rule in _IN_THE_BRIEF)
 
 
 def gap_line(gap: Gap) -> str:

@@ -19,6 +19,8 @@ _CHECKER = regex(
 )
 _NOT_RUN = regex(r"\b(?:install|add|echo|which|remove|uninstall|require)\b|#|^\s*(?:if|name)\b")
 _TOLERATES = regex(r"\|\|\s*(?:true\b|:(?:\s|$)|exit 0|echo\b[^;&]*$)|;\s*(?:true|exit 0)\b")
+_PIPE = regex(r"(?<!\|)\| *(?:tee|cat|tail|head)\b")
+_SEES_PIPES = regex(r"pipefail|PIPESTATUS|shell: *[\"']?(?:bash|pwsh|powershell)|windows-")
 _LENIENT = regex(r"--exit-zero|--issues-exit-code[= ]0|-Dmaven\.test\.failure\.ignore(?!=false)")
 _LEAVES_OUT = regex(
     r"(?<!\S)(?:--(?:ignore(?:-glob|-pattern)?|deselect|exclude|skip|testPathIgnorePatterns"
@@ -73,12 +75,20 @@ def runs(path: str, tree: Tree) -> list[Run]:
     if not mentions_checker(text):
         return []
     if path.endswith((".yml", ".yaml")):
-        return list(_in_yaml(read_yaml(path, tree), "", set()))
+        found = _in_yaml(read_yaml(path, tree), "", set())
+        is_pipe_blind = "/workflows/" in path and not _SEES_PIPES.search(text)
+        return list(map(_with_pipe, found) if is_pipe_blind else found)
     if path.endswith("package.json"):
         scripts = table(read_json(path, tree), "scripts").items()
         lines = {name: text[: text.find(f'"{name}":')].count("\n") + 1 for name, _ in scripts}
         return [run for name, script in scripts for run in _in_script(str(script), lines[name])]
     return list(_in_script(text, 1))
+
+
+def _with_pipe(run: Run) -> Run:
+    """A workflow's default shell gives a pipe the status of its last command."""
+    pipe = _PIPE.search(run.text)
+    return run._replace(excuse=run.excuse or pipe[0]) if pipe else run
 
 
 def _in_yaml(node: Yaml, excuse: str, seen: set[tuple[int, str]]) -> Iterator[Run]:

@@ -90,11 +90,26 @@ def parse_yaml(text: str, path: str) -> Yaml:
             if depth > _MAX_DEPTH:
                 raise Unreadable(path, f"it is nested over {_MAX_DEPTH} deep")
         documents = list(yaml.compose_all(text, loader))
-    except yaml.YAMLError as error:
+    except yaml.YAMLError:
+        # libyaml is quick, but knows only YAML 1.1, so it never has the last word against a file.
+        documents = _yaml_1_2_documents(text, path)
+    return Yaml(documents[-1] if documents else None)
+
+
+def _yaml_1_2_documents(text: str, path: str) -> list[Any]:
+    import warnings
+
+    from ruamel.yaml import YAML, YAMLError
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # as of an anchor that is defined again
+            return list(YAML(typ="safe", pure=True).compose_all(text))
+    except RecursionError:
+        raise Unreadable(path, f"it is nested over {_MAX_DEPTH} deep") from None
+    except (YAMLError, AssertionError) as error:  # it asserts on a version that it does not know
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
         raise Unreadable(path, f"it is not valid YAML{where}") from None
-    return Yaml(documents[-1] if documents else None)
 
 
 def read_json(path: str, tree: Tree) -> dict[str, Any]:

@@ -14,6 +14,10 @@ SUFFIXES = (".json", ".jsonc", ".toml", ".yaml", ".yml")
 
 _STRICT_JSON = ("package.json", "package-lock.json", "composer.json")
 _TEMPLATE = regex(r"(?<!\$)\{\{|\{%|<%|(?m:^\s*#(?:if|@))")
+# Braces in the middle of a value, or in quotes, are valid YAML, and so excuse no error.
+_YAML_TEMPLATE = regex(r"(?m)(?:^|[:,\[-]\s|\[)\s*\{\{|\{\{-|\{%|<%|^\s*#(?:if|@)")
+_LARGE_FILE_POINTER = regex(r"version https://\S+/spec/v1\n(?:ext-.*\n)*oid sha256:")
+_FILTERED = regex(r"@[\w.-]+@|\$\{\w|%\w+%")  # what a build fills in
 _PLACEHOLDER = regex(r"(?m)[:=]\s*[$@%]")
 _LATER_TOML = regex(r"(?m)[=,\[]\s*\{[^}\n]*$|,\s*\}|\\[ex]")  # what 1.1 allows
 _LINE = regex(r"line (\d+)")
@@ -22,6 +26,8 @@ _LINE = regex(r"line (\d+)")
 def error_in(path: str, tree: Tree) -> tuple[int, str] | None:
     """The line and the reason. A template need not parse before it is filled in."""
     text = text_of(path, tree)
+    if _LARGE_FILE_POINTER.match(text):
+        return None
     suffix = paths.file_name(path).rpartition(".")[2].lower()
     if suffix not in ("yaml", "yml", "toml"):
         return _in_json(path, tree) if text.strip() else None
@@ -37,7 +43,10 @@ def error_in(path: str, tree: Tree) -> tuple[int, str] | None:
 def _may_be_valid(text: str, kind: str, error: Unreadable) -> bool:
     """Whether it is a template, is in a later version of TOML, or is only too deep for us."""
     is_later_toml = kind == "TOML" and _LATER_TOML.search(text)
-    return bool(_TEMPLATE.search(text) or is_later_toml or "nested" in error.why)
+    is_template = (_YAML_TEMPLATE if kind == "YAML" else _TEMPLATE).search(text)
+    failing_line = "".join(text.split("\n")[_line_of(error, kind) - 1 :][:1])
+    is_filled_in = is_template or _TEMPLATE.search(failing_line) or _FILTERED.search(failing_line)
+    return bool(is_filled_in or is_later_toml or "nested" in error.why)
 
 
 def _line_of(error: Unreadable, kind: str) -> int:

@@ -66,7 +66,11 @@ class _Finder:
 
     def _is_checked(self, path: str) -> bool:
         head = self._head
-        return bool(head.language(path)) and head.is_searched(path) and not paths.is_sample(path)
+        if not (head.language(path) and head.is_searched(path)) or paths.is_sample(path):
+            return False
+        return not head.pack(path).validation.is_never_built_as_written(
+            path, head.read(path) or b""
+        )
 
     # References
 

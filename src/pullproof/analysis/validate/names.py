@@ -86,7 +86,7 @@ def _validation(use: Use, project: Project) -> Validation:
 def bare_name(use: Use, value: Missing, project: Project) -> Fault | None:
     """A fault if nothing in the file, its namespace or its wildcard imports can bind the name."""
     path, name = use.scope.path, use.name
-    if value.doubt or value.imported or _file_may_bind(path, name, project):
+    if value.doubt or value.imported or _file_may_bind(use, project):
         return None
     shares_names = project.pack(path).scoping.shared_namespaces
     if shares_names and (_is_unparsed(use, project) or generated.may_hold_name(name, project)):
@@ -97,12 +97,15 @@ def bare_name(use: Use, value: Missing, project: Project) -> Fault | None:
     return undefined(name, f"`{name}` is not defined or imported", known)
 
 
-def _file_may_bind(path: str, name: str, project: Project) -> bool:
+def _file_may_bind(use: Use, project: Project) -> bool:
     """Whether the file may declare the name in a way that the reader does not follow."""
+    path, name = use.scope.path, use.name
     outline, reader = project.outline(path), project.reader(path)
     if outline.open or outline.errors or reader is None:
         return True
-    return name in project.facts(path).imports or not reader.is_only_used(name)
+    if name in project.facts(path).imports:
+        return True
+    return not (reader.is_only_used(name) or _validation(use, project).rules_out_binding(use))
 
 
 def _sees_all_wildcards(path: str, use: Use, project: Project) -> bool:

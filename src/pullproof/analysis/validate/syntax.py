@@ -6,16 +6,19 @@ from typing import TYPE_CHECKING, NamedTuple
 from pullproof.analysis.resolve.project import Project
 from pullproof.model.patterns import regex
 from pullproof.toolfiles import syntax
+from pullproof.toolfiles.fences import without_fences
 from pullproof.toolfiles.tree import text_of
 
 if TYPE_CHECKING:
     from pullproof.languages.api.reader import Reader
 
 _MARKER = regex(r"(?m)^(?:<{7}|>{7}) \S")
+_CONFLICT = regex(r"(?ms)^<{7} \S(?:(?!^<{7} ).)*?^={7}$(?:(?!^<{7} ).)*?^>{7} \S")
 _CONDITIONAL = regex(r"(?m)^\s*#\s*(?:else|elif|elseif)\b")
 _QUOTED = regex(r"""//.*|/\*[\s\S]*?\*/|`[^`]*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""")
 _CLOSERS = {"{": "}", "(": ")", "[": "]"}
 _MAX_PARSED = 500_000  # bytes; in a larger file only markers are looked for
+_MAX_PARSED_JSON = 30_000_000  # its parser is some fifty times as quick
 
 
 class SyntaxFault(NamedTuple):
@@ -26,11 +29,15 @@ class SyntaxFault(NamedTuple):
 def conflict_lines(path: str, project: Project) -> list[int]:
     """The markers of a merge conflict that stand outside strings and comments."""
     text = text_of(path, project)
+    if path.lower().endswith((".md", ".mdx", ".markdown")):
+        text = without_fences(text)  # a guide may show what a conflict looks like
     found = [text.count("\n", 0, match.start()) + 1 for match in _MARKER.finditer(text)]
     if not found:
         return []
+    if path.lower().endswith(syntax.SUFFIXES):
+        return found if is_too_large(path, project) or syntax.error_in(path, project) else []
     if not project.language(path):
-        return found if syntax.error_in(path, project) else []
+        return found if _CONFLICT.search(text) else []
     reader = project.reader(path)
     if reader is None or not (reader.root.has_error or syntax_fault(path, project)):
         return []
@@ -42,12 +49,24 @@ def _starts_in_code(line: int, reader: "Reader") -> bool:
     return token is not None and not (reader.is_text(token) or reader.is_comment(token))
 
 
+def is_parsed(path: str, project: Project) -> bool:
+    """Whether we have a parser for the file's format."""
+    return path.lower().endswith(syntax.SUFFIXES) or bool(project.language(path))
+
+
+def is_too_large(path: str, project: Project) -> bool:
+    limit = _MAX_PARSED_JSON if path.lower().endswith(".json") else _MAX_PARSED
+    return len(project.read(path) or b"") > limit
+
+
 def syntax_fault(path: str, project: Project) -> SyntaxFault | None:
     source = project.read(path) or b""
-    if len(source) > _MAX_PARSED:
+    if not is_parsed(path, project) or is_too_large(path, project):
         return None
     if not project.language(path):
         error = syntax.error_in(path, project)
+    elif project.pack(path).validation.is_never_built_as_written(path, source):
+        return None
     else:
         error = project.pack(path).validation.syntax_error(source) or _unpaired(path, project)
     return SyntaxFault(*error) if error else None

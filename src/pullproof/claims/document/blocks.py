@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _FENCE = regex(r"`{3,}|~{3,}")
 _LONE_MARKER = regex(r"(?m)^([-*+]|\d{1,3}\.) ?\n(?=[^\s*+-])")
 _TYPOGRAPHIC_SPACE = regex("[\u00a0\u2000-\u200a\u202f\u3000]")
+_COLOUR_CODE = regex(r"\x1b\[[\d;]{0,40}[mK]")
 _TASK = regex(r"\[([ xX])\]\s")
 _TRAILER = regex(r"(?i)(?:[\w-]+-by|change-id|cc|refs?):\s|\[[^\]\n]{1,200}\]:\s")
 _SUMMARY_TAG = regex(r"<summary>(.{1,200}?)</summary>", re.DOTALL)
@@ -68,7 +69,7 @@ class Block(Struct, frozen=True):
 def normalise(body: str) -> str:
     """The body with LF line ends, plain spaces and no fence around it. Lines keep their numbers."""
     text = body.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    text = _TYPOGRAPHIC_SPACE.sub(" ", text)
+    text = _TYPOGRAPHIC_SPACE.sub(" ", _COLOUR_CODE.sub("", text))
     # Wrapping a commit message leaves a bullet alone on its line when a long word follows.
     return _LONE_MARKER.sub(r"\n\1 ", _unwrap(text))
 

@@ -32,6 +32,11 @@ _LOOKS_LIKE_CODE = regex(
 )
 REFERENCE = regex(r"(?i)(?:(?:[\w.-]+/[\w.-]+)?#|gh-)\d+|https?://\S+/(?:pull|issues)/\d+")
 _ACRONYM = regex(r"[A-Z][a-z]{1,2}[A-Z]s?")  # PoC, IoT, SaaS
+# "SQLite-backed", "OpenAPI-compatible"
+_ADJECTIVE = regex(
+    r"[\w./]+-(?:[a-z]{2,}(?:ed|ing|ble|ive|ly)|aware|specific|free|safe|only|like|style|level|side"
+    r"|driven|first|ready|wide|agnostic|compliant|dependent|independent|heavy)"
+)
 _ABBREVIATIONS = frozenset({"e.g", "i.e", "etc", "vs", "cf", "incl", "approx", "resp"})
 _MARKS = {"->": "→", "=>": "→", "\u2013": "—", "-": "—", "--": "—", "&": "+"}
 
@@ -107,4 +112,5 @@ def _is_name(text: str) -> bool:
     is_prose = (
         REFERENCE.fullmatch(text) or text.lower() in _ABBREVIATIONS or _ACRONYM.fullmatch(text)
     )
-    return bool(_LOOKS_LIKE_CODE.search(text)) and not is_prose
+    is_adjective = _ADJECTIVE.fullmatch(text) and "/" not in text
+    return bool(_LOOKS_LIKE_CODE.search(text)) and not (is_prose or is_adjective)

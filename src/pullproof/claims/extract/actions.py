@@ -34,6 +34,10 @@ _PLACE_LINKS: dict[lex.Action, frozenset[str]] = {
     "extract": lex.INSIDE | lex.words("into to from"),
 }
 _DEPENDENCY = lex.words("dependency dep devdependency devdependencie dev-dependency")
+_NO_PACKAGE = lex.ARTICLES | lex.words("""
+    our its their my this that these those one another unused unneeded unnecessary old new missing
+    direct hard dev runtime optional peer build test extra last redundant circular external
+""")
 _BUMPS = lex.words("bump upgrade update downgrade pin")
 _TESTS = lex.words("test spec testcase")
 _DOCS = lex.words("doc documentation")
@@ -139,7 +143,8 @@ def _removed(clause: Clause) -> Iterator[Claim]:
 
 def _edited(clause: Clause) -> Iterator[Claim]:
     if clause.verb.action == "edit" and not any(_bumped(clause)):
-        yield from _objects(clause, Changed)
+        for claim in _objects(clause, Changed):
+            yield replace(claim, is_fix=clause.verb.lemma in _FIXES)
 
 
 def _used(clause: Clause) -> Iterator[Claim]:
@@ -288,7 +293,7 @@ def _spans_of(nouns: Container[str], phrase: Phrase) -> list[Span]:
 
 def _package(phrase: Phrase, other_words: Container[Span]) -> Target | None:
     """The name in the phrase, or else its one word that is no article nor among `other_words`."""
-    own = [t for t in phrase.tokens if t.span not in other_words and t.word not in lex.ARTICLES]
+    own = [t for t in phrase.tokens if t.span not in other_words and t.word not in _NO_PACKAGE]
     return phrase.target or (target_of(own[0]) if len(own) == 1 else None)
 
 

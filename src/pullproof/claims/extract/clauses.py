@@ -264,6 +264,8 @@ def _open(words: Words, index: int) -> Clause | None:
 
 def _goes_on(first: Clause, clause: Clause) -> bool:
     """After "Add `x`:", a verb tells what `x` does, unless it is in the past."""
+    if clause.opening == "new" and first.verb.action == "add":
+        return any(phrase.target for phrase in clause.objects)  # unlike "new entries go in `x`"
     return clause.verb.form == "past" or (first.verb.action != "add" and clause.verb.form == "base")
 
 

@@ -132,6 +132,8 @@ def _leaves_clause(words: Words, index: int) -> bool:
     """Whether a preposition here opens an explanation, or an "and" another clause."""
     if words.at(index) in lex.LINKS:
         return _opens_explanation(words, index)
+    if words.at(index - 1) == ")" and words.at(index).endswith(("ed", "ing")):
+        return True  # "a job (four lines) targeting `x`"
     if words.at(index) in lex.JOINERS:
         return _opens_clause(words, words.skip(index, lex.JOINERS | lex.ADVERBS))
     return False

@@ -8,6 +8,7 @@ from pullproof.claims.evidence.lines import Hit, Lines
 from pullproof.claims.evidence.purpose import Purpose, purpose_of
 from pullproof.claims.types import DependencyChanged, Target
 from pullproof.claims.verify.outcome import Fault, Named, Open, Outcome, Shown
+from pullproof.languages.comments import is_comment
 from pullproof.model.patterns import regex
 from pullproof.model.report import Evidence
 from pullproof.model.rules.description import CLAIM_DEPENDENCY_UNMET
@@ -79,7 +80,8 @@ def _not_added(claim: DependencyChanged, facts: Facts) -> Fault | None:
 
 
 def _not_removed(claim: DependencyChanged, facts: Facts) -> Fault | None:
-    declared = facts.manifests.find(claim.package.text)
+    hits = facts.manifests.find(claim.package.text)
+    declared = [hit for hit in hits if not is_comment(hit.text, hit.start)]
     if not declared or facts.removed.spells(claim.package.text):
         return None
     return _fault(claim, "it is still declared", declared[0].evidence("still here"))

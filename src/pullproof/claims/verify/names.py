@@ -147,10 +147,16 @@ def _not_changed_or_used(claim: AboutTarget, name: str, facts: Facts) -> Fault |
     if not is_code or _is_in_diff(name, facts):
         return None
     if not facts.holders(name):
-        return _absent(claim.target, name, "is there", facts)
+        return None if _may_be_an_error(claim) else _absent(claim.target, name, "is there", facts)
     if isinstance(claim, Changed) and not claim.is_new:
         return _not_changed(claim, name, facts)
     return None
+
+
+def _may_be_an_error(claim: AboutTarget) -> bool:
+    """In "fixes `quota_exceeded`", the name may be one that only another program prints."""
+    is_declaration = "(" in claim.target.text or claim.target.noun in DECLARATIONS
+    return isinstance(claim, Changed) and claim.is_fix and not is_declaration
 
 
 def _is_spelt(name: str, lines: Lines, facts: Facts) -> bool:

@@ -117,6 +117,14 @@ class Validation:
 
     paired_brackets = ""  # the openers that every valid file closes
 
+    def is_never_built_as_written(self, path: str, source: bytes) -> bool:
+        """Whether the build leaves the file out, or it is in a dialect that we do not read."""
+        return False
+
+    def rules_out_binding(self, use: Use) -> bool:
+        """Whether all that the file declares under this name is surely out of the use's sight."""
+        return False
+
     def syntax_error(self, source: bytes) -> tuple[int, str] | None:
         """The line and the message of an exact parser, where we have one."""
         return None

@@ -44,6 +44,11 @@ class ScriptValidation(Validation):
     literal_kinds = {"string": "string", "number": "number", "boolean": "boolean"}
     paired_brackets = "{(["
 
+    def is_never_built_as_written(self, path: str, source: bytes) -> bool:
+        """Flow's types are stripped before any engine sees the file."""
+        is_flow = b"@flow" in source[:2000] or b"@noflow" in source[:2000]
+        return is_flow and path.endswith((".js", ".jsx", ".mjs", ".cjs"))
+
     def declares_every_name(self, use: Use) -> bool:
         """Runtimes and type packages have too many globals to list, but few that are called so."""
         name = use.name

@@ -31,6 +31,10 @@ class GoValidation(Validation):
         boolean="bool",
     )
 
+    def is_never_built_as_written(self, path: str, source: bytes) -> bool:
+        """The go tool passes over names that start with `_`, and files that ask it to."""
+        return "/_" in f"/{path}" or b"//go:build ignore" in source.partition(b"\npackage ")[0]
+
     def declares_every_name(self, use: Use) -> bool:
         """A package may be named otherwise than its path ends, and then seems unused."""
         if use.name in _PREDECLARED or not self.declares_whole_namespace(use.scope.namespace, use):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from pullproof.files import paths
 from pullproof.ecosystems.maven import depends_on_group
 from pullproof.languages.api.facts import (
     TYPE_KINDS,
@@ -101,6 +102,10 @@ class JvmValidation(Validation):
     enforces_visibility = True
     has_exhaustive_matches = True
     paired_brackets = "{(["
+
+    def is_never_built_as_written(self, path: str, source: bytes) -> bool:
+        """A source set's resources are copied, and not compiled."""
+        return paths.is_resource(path)
 
     def declares_whole_namespace(self, namespace: str, use: Use) -> bool:
         """A package of another organisation is most likely a part of one from a dependency."""

@@ -2,6 +2,7 @@
 
 import ast
 import warnings
+from collections.abc import Iterable
 from itertools import dropwhile
 
 from pullproof.model.patterns import regex
@@ -12,6 +13,7 @@ _OTHER_VERSIONS = regex(rb"""(?mx)
     | ^[%!] | \b [rR]?[fFtT][rR]? ["'].*\{ | [\[{(]\*.*\bfor\b
 """)
 _NOT_SYNTAX = regex(r"f-string|codec|encoding|null bytes|too many nested")
+_FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef
 _UNPARSED = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
@@ -65,16 +67,41 @@ def _exits(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Return | ast.Raise | ast.Break | ast.Continue)
 
 
-def may_bind(name: str, source: bytes) -> bool:
-    """Whether any statement, pattern or parameter of the file gives the name a value."""
+def may_bind(name: str, line: int, source: bytes) -> bool:
+    """Whether a statement, pattern or parameter gives the name a value that `line` can see."""
     try:
         tree = _parse(source)
     except _UNPARSED:
         return True
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Name) and node.id == name and not isinstance(node.ctx, ast.Load):
+    if any(isinstance(node, ast.Global) and name in node.names for node in ast.walk(tree)):
+        return True
+    pending: list[ast.AST] = [tree]
+    while pending:
+        node = pending.pop()
+        if _binds(node, name):
             return True
-        fields = (getattr(node, field, None) for field in ("name", "asname", "rest"))
-        if name in fields or (isinstance(node, ast.arg) and node.arg == name):
-            return True
+        pending += _parts_in_sight(node, line)
     return False
+
+
+def _binds(node: ast.AST, name: str) -> bool:
+    if isinstance(node, ast.Name):
+        return node.id == name and not isinstance(node.ctx, ast.Load)
+    if isinstance(node, ast.arg):
+        return node.arg == name
+    bound = (getattr(node, field, None) for field in ("name", "asname", "rest"))
+    return any(isinstance(each, str) and each.partition(".")[0] == name for each in bound)
+
+
+def _parts_in_sight(node: ast.AST, line: int) -> Iterable[ast.AST]:
+    """A function hides its names from what is outside it, and a class from its methods too."""
+    if not isinstance(node, _FUNCTIONS | ast.ClassDef):
+        return ast.iter_child_nodes(node)
+    first = min(each.lineno for each in (node, *node.decorator_list))
+    if not first <= line <= (node.end_lineno or line):
+        return ()
+    if isinstance(node, ast.ClassDef):
+        for method in (each for each in node.body if isinstance(each, _FUNCTIONS)):
+            if method.lineno < method.body[0].lineno <= line <= (method.end_lineno or line):
+                return (*getattr(node, "type_params", ()), *ast.iter_child_nodes(method))
+    return ast.iter_child_nodes(node)

@@ -31,11 +31,13 @@ from pullproof.model.words import words
 _IMPLICIT = words("""
     _ _i18n WindowsError ExceptionGroup PythonFinalizationError exit quit help reveal_type
     reveal_locals get_ipython display unicode basestring long xrange raw_input unichr reload
-    execfile file buffer cmp
+    execfile file buffer cmp snakemake spark dbutils sqlContext displayHTML
 """)
 _RUN_WITH_GLOBALS = regex(r"(?:^|/)(?:conf|\w*[._]config|\w*settings\w*|SCons\w+)(?:\.py|/)|\.pyi$")
 _INJECTS = regex(
     rb"\b(?:globals|locals|vars)\(\)|\bexec\(|builtins"
+    # A notebook that is saved as a script, or a plug-in, gets names from its host.
+    rb"|# (?:Databricks|Fabric) notebook source|# MAGIC |# COMMAND ---|# In\[|# ?%run |# ?@category "
     rb"|(?i:noqa)\b[:\w, ]*F82[12]|undefined-variable|name-defined|[rR]eportUndefinedVariable"
 )
 _DEFERS_ANNOTATIONS = regex(rb"from __future__ import [\w, (\n]*annotations|\(3, 1[4-9]\)")
@@ -70,8 +72,12 @@ class PythonValidation(Validation):
         return not (
             _INJECTS.search(use.source)
             or any(injected.search(use.project.read(p) or b"") for p in files)
-            or may_bind(use.name, use.source)
+            or may_bind(use.name, use.reference.line, use.source)
         )
+
+    def rules_out_binding(self, use: Use) -> bool:
+        expects_absence = b"NameError" in use.source
+        return not (expects_absence or may_bind(use.name, use.reference.line, use.source))
 
     def own_module(self, specifier: str, use: Use) -> str | None:
         package, dot, name = specifier.rpartition(".")
@@ -267,8 +273,17 @@ def _is_built_plainly(callees: Sequence[Symbol], project: ProjectView) -> bool:
     lineage, foreign = project.lineage(type_)
     if any(_may_have_new(s, project) or _has_namesake_base(s, project) for s in lineage):
         return False
+    if len(lineage) > 1 and any(_takes_field_out(s, project) for s in lineage):
+        return False
     has_unseen_fields = any(b[-1] not in conventions.INERT_BASES | {"NamedTuple"} for b in foreign)
     return not (Trait.SYNTHETIC in callees[0].definition.traits and has_unseen_fields)
+
+
+def _takes_field_out(type_: Symbol, project: ProjectView) -> bool:
+    """Whether a record may take a field that it inherits out of its constructor."""
+    own = type_.definition
+    body = (project.read(type_.path) or b"")[own.start : own.end]
+    return re.search(rb"init\s*=\s*False|ClassVar", body) is not None
 
 
 def _may_have_new(type_: Symbol, project: ProjectView) -> bool:

@@ -86,6 +86,7 @@ _DIGITS = words("places decimal precision")
 _MESSAGES = words("msg message err_msg file line")
 _LENGTHS = words("len length size count Count Length")
 _EXPECTED = regex(r"(?i)want|expect|golden")
+_NOT_OF_MOCKS = ("called_once", "called_with", "called_once_with", "not_called", "has_calls")
 
 
 def related(
@@ -157,7 +158,14 @@ def of_condition(tokens: Tokens, negated: bool = False) -> list[Assertion]:
     for index, token in top_level(tokens):
         if token in _OPERATORS and 0 < index < len(tokens) - 1:
             return [_comparison(tokens[:index], token, tokens[index + 1 :], negated)]
+    if not negated and _is_made_up_by_mock(tokens):
+        return [Assertion("called", VACUOUS, tokens)]
     return [_predicate(tokens, negated)]
+
+
+def _is_made_up_by_mock(tokens: Tokens) -> bool:
+    """A mock answers `called_once_with(7)`, which lacks its `assert_`, with another mock."""
+    return _last_link(tokens).name in _NOT_OF_MOCKS and "." in tokens
 
 
 def _either(parts: Sequence[Assertion], tokens: Tokens) -> Assertion:
@@ -177,6 +185,8 @@ def _comparison(left: Tokens, operator: str, right: Tokens, negated: bool) -> As
     if relation == "equal" and (meant := _equality_in_disguise(left, right)):
         return meant
     found = related(relation, left, right)
+    if operator == "is" and left == right and called(left):
+        return replace(found, strength=PARTIAL)  # two calls give one object only if it is kept
     if _is_true_of_any_length(left, operator, right, negated):
         return replace(found, strength=VACUOUS)
     if relation == "contains" and negated != (operator == "not in"):
