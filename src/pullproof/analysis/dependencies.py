@@ -154,6 +154,8 @@ class Dependencies:
         """The dependencies that the change removes while some file imports them."""
         for file, ecosystem, manager in self._changed(ecosystem_of):
             with self._reading():
+                for gone, path, use in manager.stranded(file.path, self._base, self._head):
+                    yield StillImported(file.path, gone, [(path, use)], is_proven=True)
                 for gone in self._removed(file, manager):
                     if uses := list(self._uses(gone, file.path, ecosystem, manager)):
                         is_needed = any(not each.is_optional for _, each in uses)

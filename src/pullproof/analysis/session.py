@@ -32,6 +32,7 @@ from pullproof.toolfiles.strictness import holds_commands, holds_settings
 if TYPE_CHECKING:
     from pullproof.analysis.shortcuts.shortcut import Shortcut
     from pullproof.analysis.testing.changes import TestChanges
+    from pullproof.analysis.unfinished.loose_end import LooseEnd
 
 _SAMPLE_PATHS = 3
 
@@ -157,6 +158,13 @@ class Analysis:
 
             found += [*WeakenedTests(self.tests).find(), *mocked_subjects(self.tests)]
         return found
+
+    @cached_property
+    def loose_ends(self) -> Sequence["LooseEnd"]:
+        """Where the work may be left half done."""
+        from pullproof.analysis.unfinished.finder import loose_ends
+
+        return list(loose_ends(self.change, self.changes, self.tests, self.head, self.is_own))
 
     @cached_property
     def _bar(self) -> tuple[Sequence["Shortcut"], Sequence[Gap]]:

@@ -26,6 +26,7 @@ CHECKS: dict[str, str] = {
     "leftovers": "pullproof.checks.leftovers",
     "dependencies": "pullproof.checks.dependencies",
     "shortcuts": "pullproof.checks.shortcuts",
+    "unfinished": "pullproof.checks.unfinished",
     "dead-code": "pullproof.checks.dead_code",
     "cochange": "pullproof.checks.cochange",
     "lints": "pullproof.checks.lints",

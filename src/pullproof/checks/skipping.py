@@ -33,6 +33,15 @@ def _probes(context: Context) -> str | None:
     return None if has_any else "none given; `pullproof prove --probe FILE` runs one"
 
 
+def _unfinished(context: Context) -> str | None:
+    """Prose that only grows replaces nothing, and has no code to leave undone."""
+    for file in context.subject.change.files:
+        is_page = file.path.endswith(".md") and file.status == "modified"
+        if file.status != "deleted" and not (is_page and not file.removed()):
+            return None
+    return "nothing is added or replaced but prose"
+
+
 NOTHING_TO_MERGE = "the target has not moved, or no source file changed"
 
 # By check: why it is skipped for this change, or None if it must run.
@@ -41,6 +50,7 @@ REASONS_TO_SKIP: dict[str, Callable[[Context], str | None]] = {
     "mutants": _mutants,
     "behaviour": _behaviour,
     "probes": _probes,
+    "unfinished": _unfinished,
 }
 
 

@@ -34,6 +34,8 @@ Shortcut = Literal[
     "new-dependency",
 ]
 
+DetailKind = Literal["default", "literal", "raises", "test-count", "changelog"]
+
 
 class Target(Struct, frozen=True):
     """A path or a name, as written. Only the repository can tell which it is."""
@@ -190,6 +192,14 @@ class Denies(Claim, frozen=True, kw_only=True):
 
 class Admits(Claim, frozen=True, kw_only=True):
     shortcut: Shortcut
+
+
+class Detail(Claim, frozen=True, kw_only=True):
+    """A particular of the work. The diff can refute it, and showing it verifies no sentence."""
+
+    kind: DetailKind
+    value: Target
+    of: Target | None = None  # the parameter or the function
 
 
 class Work(Claim, frozen=True, kw_only=True):

@@ -6,8 +6,11 @@ from typing import Any
 from pullproof.ecosystems.ecosystem import (
     Dependency,
     Ecosystem,
+    Import,
     Locked,
     PackageManager,
+    SourceTree,
+    Stranded,
     above,
     numbers_of,
 )
@@ -15,7 +18,7 @@ from pullproof.files import paths
 from pullproof.model.patterns import regex
 from pullproof.model.words import words
 from pullproof.toolfiles.data import parse_toml, read_toml, strings, table, tables
-from pullproof.toolfiles.mention import Mention, paths_in
+from pullproof.toolfiles.mention import Mention, line_of, paths_in
 from pullproof.toolfiles.tree import Tree, file_and_folder_names, text_of
 
 _TABLES = ("dependencies", "dev-dependencies", "build-dependencies")
@@ -23,6 +26,7 @@ _BUILT_IN = words("""
     std core alloc proc_macro test crate self super clippy rustfmt rustdoc diagnostic bool char str
     f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize
 """)
+_CONDITION = regex(r"#!?\[(?:cfg|\S*test)|macro_rules!")
 _CARET = regex(r"\^?\d+(?:\.\d+){0,2}")
 
 
@@ -63,6 +67,15 @@ class _Cargo(PackageManager):
         return dependency._replace(
             library=str(table(read_toml(other, tree), "lib").get("name", ""))
         )
+
+    def stranded(self, manifest: str, base: Tree, head: SourceTree) -> Iterator[Stranded]:
+        was, now = read_toml(manifest, base), read_toml(manifest, head)
+        for name in sorted(_for_library(was) - _for_library(now)):
+            if name in table(now, "dev-dependencies"):
+                yield from _used_by_library(name, manifest, head)
+        shared = [table(data, "workspace", "dependencies").keys() for data in (was, now)]
+        for name in sorted(shared[0] - shared[1]):
+            yield from _inherited(name, manifest, head)
 
     def needed_name(self, specifier: str) -> str | None:
         return None if specifier in _BUILT_IN or specifier.startswith("rustc_") else specifier
@@ -122,6 +135,33 @@ def _entry(name: str, owner: dict[str, Any]) -> dict[str, Any]:
     """The table that declares a crate. Empty if only its version is given."""
     owners = (owner, *table(owner, "target").values())
     return next(filter(None, (table(each, key, name) for each in owners for key in _TABLES)), {})
+
+
+def _for_library(manifest: dict[str, Any]) -> set[str]:
+    owners = (manifest, *table(manifest, "target").values())
+    return {name for owner in owners for name in table(owner, "dependencies")}
+
+
+def _used_by_library(name: str, manifest: str, tree: SourceTree) -> Iterator[Stranded]:
+    """Only the crate's root is sure to be built without the tests, up to its first condition."""
+    for root in ("src/lib.rs", "src/main.rs"):
+        path = paths.join(paths.folder_of(manifest), root)
+        always_built = _CONDITION.split(text_of(path, tree), 1)[0]
+        for use in tree.imported_modules(path) if always_built else ():
+            is_sure = use.line <= always_built.count("\n") and not use.is_optional
+            if is_sure and use.name == name.replace("-", "_"):
+                yield Stranded(Dependency(name), path, use)
+                return
+
+
+def _inherited(name: str, root: str, tree: Tree) -> Iterator[Stranded]:
+    manifests = [p for p in tree.snapshot.paths() if paths.file_name(p) == "Cargo.toml"]
+    for member in sorted(tree.snapshot.find((name,), manifests).get(name, ())):
+        inherits = _entry(name, read_toml(member, tree)).get("workspace")
+        if inherits and not paths.is_sample(member) and _workspace_of(member, tree) == root:
+            use = Import(name, line_of(text_of(member, tree), name))
+            yield Stranded(Dependency(name), member, use)
+            return
 
 
 def _workspace_of(manifest: str, tree: Tree) -> str | None:

@@ -30,6 +30,12 @@ class Import(NamedTuple):
     is_optional: bool = False  # the code is ready for it to fail, or may not run it
 
 
+class Stranded(NamedTuple):
+    dependency: Dependency
+    path: str
+    use: Import
+
+
 class SourceTree(Tree, Protocol):
     """A tree whose source files can be parsed."""
 
@@ -81,6 +87,10 @@ class PackageManager:
     def resolved(self, dependency: Dependency, manifest: str, tree: Tree) -> Dependency:
         """With what it takes from a workspace, or from the manifest that its path leads to."""
         return dependency
+
+    def stranded(self, manifest: str, base: Tree, head: SourceTree) -> Iterator[Stranded]:
+        """What surely needs a package that the manifest no longer gives it, but gives others."""
+        return iter(())
 
     def import_words(self, dependency: Dependency, tree: Tree) -> Collection[str]:
         """A file that imports the package holds one of these."""

@@ -5,6 +5,8 @@ from pullproof.model.patterns import regex
 _COMMENT = regex(r"\s*(?:#(?!\w|\[|!)|//|/\*|\*(?:\s|/|$)|--\s|<!--|\"\"\"|'''|;;)")
 _TRAILING = regex(r"\s(?://|#|/\*|--)\s")
 _DOCUMENTS = regex(r"(?i)\"\"\"|'''|//|/\*|# |help|usage|description|\bdoc|brief")
+_IMPORT = regex(r"\s*(?:(?:import|from \S+ import|(?:pub )?use|using|\} from) |export \{)")
+_WHOLE_COMMENT = regex(r'''(?ms)^\s*"""[^{]*?"""$|^\s*/\*.*?\*/|(?:^\s*|  )(?://|# )[^\n]*''')
 _STATEMENT = regex(r"[;{}]\s*$|\w\(.*\)\s*$|\w = \S")
 
 
@@ -20,3 +22,13 @@ def may_document(line: str) -> bool:
 
 def is_surely_code(line: str) -> bool:
     return _STATEMENT.search(line) is not None and not is_comment(line, len(line))
+
+
+def is_import(line: str) -> bool:
+    """Whether the line starts an import, or a list of names that are passed on."""
+    return _IMPORT.match(line) is not None
+
+
+def without_comments(code: str) -> str:
+    """Docstrings go too, unless they may interpolate. A marker in a string may pass for one."""
+    return _WHOLE_COMMENT.sub("", code)

@@ -53,6 +53,12 @@ def leads(context: Context, files: Sequence[FileChange], sources: Sources, room:
     return "\n\n".join(parts)
 
 
+def forgotten(context: Context) -> str:
+    """The twins that were too doubtful to be findings, for a model to judge."""
+    doubtful = (each for each in context.analysis.loose_ends if not each.is_likely)
+    return mask("\n".join(f"{each.path}:{each.line}: {each.message}" for each in doubtful))
+
+
 def namesakes(context: Context, files: Sequence[FileChange]) -> list[str]:
     """Unchanged files whose name holds that of a changed one: its siblings, tests and documents."""
     subject = context.subject

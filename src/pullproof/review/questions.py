@@ -17,7 +17,7 @@ from pullproof.review.asking import Answer, as_data, ask, cut_to, fixed_cost, in
 from pullproof.review.briefing import Briefing
 from pullproof.review.examples import test_examples
 from pullproof.review.forms import Cited
-from pullproof.review.leads import leads, namesakes
+from pullproof.review.leads import forgotten, leads, namesakes
 from pullproof.review.lookups import Lookups
 from pullproof.review.material import Material, Piece, reviewable
 from pullproof.review.sources import Citation, Sources
@@ -144,6 +144,7 @@ def _leads(context: Context, files: Sequence[FileChange], sources: Sources, clie
     room = min(_LEADS, client.prompt_room // 16, client.budget.usage.budget // 64)
     moved = "\n".join(locks.moves(context.subject))
     parts = {
+        "Places that the change may have forgotten": cut_to(forgotten(context), room // 2),
         "Unchanged places that share text with the change": leads(context, files, sources, room),
         "Unchanged files with a like name": cut_to("\n".join(namesakes(context, files)), room // 8),
         "What moved in the lock files": cut_to(moved, min(_LOCKS, room)),

@@ -88,9 +88,16 @@ class Liveness:
             if user is None or Trait.TEST not in user.traits:
                 return "live"
             is_tested = True
+        if symbol.definition.kind in TYPE_KINDS | {"type"} and self._types_by_comment(path, word):
+            return "live"
         if not facts.readable or project.is_unparsed(path, word):
             return "unverified"
         return "test_only" if is_tested else "dead"
+
+    def _types_by_comment(self, path: str, word: str) -> bool:
+        """Whether a documentation tag gives it as a type, as in `@param {Stage} stage`."""
+        tag = rb"@\w+ +\{[^\n]*\b%b\b" % re.escape(word.encode())
+        return re.search(tag, self._project.read(path) or b"") is not None
 
     def _may_be_imported(self, module: str) -> bool:
         """Whether another file holds the module's name."""

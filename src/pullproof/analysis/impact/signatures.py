@@ -30,6 +30,8 @@ class Call(NamedTuple):
         now = list(map(self.attempt, after))
         then = [a for a in map(self.attempt, before) if a.judgement.fit != "broken"]
         fitting = [a for a in now if a.judgement.fit == "fits"]
+        if not fitting and len(then) == len(now) == 1 and self._only_gains_options(then[0], now[0]):
+            return FITS
         if not fitting:
             return self._misfit(now, bool(then))
         if len(fitting) < len(now) and not self._are_overloads(after):
@@ -37,6 +39,15 @@ class Call(NamedTuple):
         if self.edited:
             return FITS  # its author has seen the new signature
         return self._untouched(then, fitting, is_only_callee=len(now) == 1)
+
+    def _only_gains_options(self, old: Attempt, new: Attempt) -> bool:
+        """Whether a call that cannot be counted still binds as it did, whatever it passes."""
+        was, now = old.callee.definition, new.callee.definition
+        if self.edited or was.parameters is None or now.parameters is None:
+            return False
+        kept, gained = now.parameters[: len(was.parameters)], now.parameters[len(was.parameters) :]
+        is_extended = kept == was.parameters and all(each.optional for each in gained)
+        return is_extended and was.traits == now.traits and not header_fault(self.pack, was, now)
 
     def _are_overloads(self, callees: Sequence[Symbol]) -> bool:
         """Whether the arguments choose among them, and not a platform or a run."""

@@ -8,10 +8,14 @@ from typing import Literal, NamedTuple
 from pullproof.analysis.resolve.project import Project
 from pullproof.ecosystems.manifests import ecosystem_of, is_lock_file
 from pullproof.files import paths
+from pullproof.languages import is_source
 from pullproof.model.change import Change
+from pullproof.model.patterns import regex
 from pullproof.toolfiles.formats import reader_of, role_of
 from pullproof.toolfiles.mention import Mention
 from pullproof.toolfiles.tree import Unreadable
+
+_WRITES = regex(r"""(?i)write|create|["'][wx]b?["']|> ?["'$\w]""")
 
 What = Literal["path", "script", "target", "symbol", "flag", "variable"]
 
@@ -53,6 +57,12 @@ class NamingFiles:
         return self._head.cached(
             ("added lines", path), lambda: {n for n, _ in file.added()} if file else set()
         )
+
+    def is_written(self, missing: str) -> bool:
+        """Whether a line that the change adds to a program may write the file."""
+        lines = (x for f in self._changed.values() if is_source(f.path) for _, x in f.added())
+        name = paths.file_name(missing)
+        return any(name in line and _WRITES.search(line) for line in lines)
 
     def old_path(self, path: str) -> str:
         return (self._changed[path].old_path if path in self._changed else None) or path

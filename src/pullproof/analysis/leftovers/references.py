@@ -139,7 +139,7 @@ class References:
         }
         emptied = [f for f in paths.ancestors(missing) if not self._head.is_folder(f)]
         is_written = not made.isdisjoint(map(paths.file_name, (missing, *emptied)))
-        return is_written or is_ignored(missing, self._head)
+        return is_written or is_ignored(missing, self._head) or self._files.is_written(missing)
 
     # References that the change adds
 

@@ -217,9 +217,30 @@ class _Finder:
                 types.update(dict.fromkeys(names.subtypes(holder, self._head)))
             yield from self._conversions(change, holder)
             yield from self._matches(change)
+            yield from self._redeclared(change)
         for type_ in types:
             if self._is_checked(type_.path):
                 yield from self._new_faults_of_type(type_)
+
+    def _redeclared(self, change: SymbolChange) -> Iterator[Break]:
+        """A new type or function whose name another file of its package already declares."""
+        own, path, head = change.after, change.path, self._head
+        is_plain = own.kind in TYPE_KINDS | {"function"} and own.name not in ("init", "main", "_")
+        if change.kind != "added" or own.owner or not is_plain or Trait.LOCAL in own.traits:
+            return
+        validation = head.pack(path).validation
+        if not validation.are_built_together(path, path, head):
+            return
+        for other in head.definitions(own.name, path, own.namespace):
+            is_rival = not (other.definition.owner or Trait.LOCAL in other.definition.traits)
+            if (
+                other.path != path
+                and is_rival
+                and validation.are_built_together(path, other.path, head)
+            ):
+                reason = f"`{own.name}` is already declared in {other.path}"
+                fault = unmet(own.name, reason, "rename one, or use the other", other)
+                yield Break(path, own.line, own.column, own.name, own.qualified, fault)
 
     def _new_faults_of_type(self, type_: Symbol) -> Iterator[Break]:
         for at, fault in validate_type(type_, self._head):

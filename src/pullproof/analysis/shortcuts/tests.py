@@ -29,6 +29,7 @@ from pullproof.model.patterns import regex
 from pullproof.model.text import count
 
 _ORDER = ("disabled", "loosened", "conditional", "removed", "replaced")
+_LOGS = regex(r"(?i)(?:log|e?print|warn)(?:f|ln)?!?|puts")
 _SAME_BODY = 0.8
 # A test whose name says so only has to compile, or to get to its end.
 _SMOKE = regex(r"(?i)compil|smoke|import|typ(?:e|ing)|panic|throw|crash|rais|error|no.?op|load")
@@ -335,6 +336,9 @@ def _no_assertion(test: Test, calls: Sequence[Call]) -> Shortcut | None:
     is_empty = not calls and all(word == "pass" or word[0] == '"' for word in test.words)
     if _SMOKE.search(test.name) and not is_empty:
         return None
+    if logged := next((c for c in calls if c.guards and _LOGS.fullmatch(c.name)), None):
+        message = f"{_named(test)} cannot fail: it only logs a wrong result"
+        return replace(_at("cannot-fail", test, logged.line, message), is_certain=False)
     found = _at("cannot-fail", test, test.case.line, f"{_named(test)} asserts nothing")
     return replace(found, is_certain=is_empty, is_minor=not is_empty)
 

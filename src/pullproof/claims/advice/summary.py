@@ -63,9 +63,10 @@ def unrelated(settled: Sequence[Settled], facts: Facts) -> str | None:
     Three shares are averaged: of its names, of its title's words, and of all its words.
     """
     statements = [each.statement for each in settled if _is_on_topic(each.statement.sentence)]
-    if _claims_a_changed_path(statements, facts):
-        return None
     names = _names_mentioned(statements, facts)
+    names_every_edit = facts.enclosing and names.issuperset(facts.enclosing)
+    if names_every_edit or _claims_a_changed_path(statements, facts):
+        return None
     title = _terms_of(s for s in statements if s.sentence.location == TITLE)
     said = _terms_of(statements)
     named, titled = sum(map(facts.is_near, names)), len(title & facts.vocabulary)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from pullproof.claims.document.sections import Section, plain
 from pullproof.claims.document.sentences import CONVENTIONAL, TITLE, Sentence, read_body, read_title
-from pullproof.claims.extract import examples, listings, modality
+from pullproof.claims.extract import details, examples, listings, modality
 from pullproof.claims.extract.actions import PATTERNS, fix_of
 from pullproof.claims.extract.clauses import Clause, read_clauses
 from pullproof.claims.extract.idioms import read_idioms
@@ -124,6 +124,7 @@ class _Reader:
             *self._of_clauses(sentence, words, clauses, own, above),
             *self._of_idioms(sentence, words, own, bool(clauses or labels or topics)),
             *self._of_examples(sentence, own),
+            *(_marked(each, each.kind, own) for each in details.in_sentence(sentence)),
         ]
         if sentence.location == TITLE:
             claims += (_marked(claim, "title-type", own) for claim in _of_title_type(sentence))

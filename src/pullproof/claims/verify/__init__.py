@@ -14,7 +14,15 @@ from pullproof.claims.evidence.facts import Facts
 from pullproof.claims.evidence.paths import name_of, tidy
 from pullproof.claims.evidence.targets import is_path, name_in
 from pullproof.claims.types import AboutTarget, Claim, Listed, ParsedDescription, Statement
-from pullproof.claims.verify import compatibility, dependencies, files, kinds, names, values
+from pullproof.claims.verify import (
+    compatibility,
+    dependencies,
+    details,
+    files,
+    kinds,
+    names,
+    values,
+)
 from pullproof.claims.verify.doubts import FileList
 from pullproof.claims.verify.outcome import Fault, Named, Open, Outcome, Refuted, Shown
 from pullproof.claims.verify.remainder import remainder
@@ -53,6 +61,7 @@ VERIFIERS: dict[type[Claim], Callable[[Any, Facts], Iterator[Outcome]]] = {
     types.Asserts: names.asserts,
     types.ValueChanged: values.verify,
     types.DependencyChanged: dependencies.verify,
+    types.Detail: details.verify,
     types.Includes: kinds.includes,
     types.Only: kinds.only,
     types.Denies: kinds.denies,
@@ -199,6 +208,8 @@ def _combined(own: Sequence[Outcome], given: Sequence[Outcome]) -> Sequence[Outc
     """Our outcomes for a claim, with those that other checks have `given`. Theirs weigh more."""
     if any(isinstance(outcome, Fault) for outcome in given):
         return given  # one cause gives one finding
+    if any(isinstance(outcome, Open) and outcome.outweighs_runs for outcome in given):
+        return [outcome for outcome in (*own, *given) if not isinstance(outcome, Shown)]
     if any(isinstance(outcome, Shown | Refuted) for outcome in given):
         own = [outcome for outcome in own if isinstance(outcome, Fault)]
     return [*own, *given]
@@ -206,7 +217,7 @@ def _combined(own: Sequence[Outcome], given: Sequence[Outcome]) -> Sequence[Outc
 
 def _is_implied(claim: Claim) -> bool:
     """Whether it adds nothing to what its sentence has to show."""
-    return isinstance(claim, types.Work) or claim.pattern == "title-type"
+    return isinstance(claim, types.Work | types.Detail) or claim.pattern == "title-type"
 
 
 def _is_untrue_at_the_end(claim: Claim, fault: Fault, facts: Facts) -> bool:

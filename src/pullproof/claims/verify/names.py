@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from pullproof.claims.evidence import definitions
 from pullproof.claims.evidence.facts import Facts
+from pullproof.claims.evidence.functions import out_of_reach
 from pullproof.claims.evidence.lines import Lines
 from pullproof.claims.evidence.purpose import purpose_of
 from pullproof.claims.evidence.targets import is_distinctive, name_in
@@ -231,6 +232,11 @@ def _not_removed(claim: Removed, name: str, facts: Facts) -> Fault | None:
 
 def _not_changed(claim: Changed, name: str, facts: Facts) -> Fault | None:
     """The behaviour of a name can change through others, so this is proof only if no code did."""
+    is_itself_fixed = claim.is_fix and claim.target.is_code and not claim.is_placed
+    if is_itself_fixed and (function := out_of_reach(name, facts)):
+        same = Evidence(path=function.path, line=function.definition.line, note="not changed")
+        message = f"the description says `{name}` is fixed, but neither it nor what it uses changes"
+        return _fault(claim.target, name, message, [same])
     in_code = any(purpose_of(path) == "code" for path in facts.holders(name))
     if not in_code or facts.changed_file_holds(name):
         return None

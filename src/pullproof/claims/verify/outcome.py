@@ -38,6 +38,7 @@ class Open(Struct, frozen=True):
     """It could be neither shown nor refuted."""
 
     note: str
+    outweighs_runs: bool = False  # a passing test is what is in doubt
 
 
 class Fault(Struct, frozen=True, kw_only=True):

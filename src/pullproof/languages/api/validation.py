@@ -121,6 +121,10 @@ class Validation:
         """Whether the build leaves the file out, or it is in a dialect that we do not read."""
         return False
 
+    def are_built_together(self, one: str, other: str, project: ProjectView) -> bool:
+        """Whether two files of a namespace surely cannot both declare one name."""
+        return False
+
     def rules_out_binding(self, use: Use) -> bool:
         """Whether all that the file declares under this name is surely out of the use's sight."""
         return False

@@ -31,6 +31,14 @@ class GoValidation(Validation):
         boolean="bool",
     )
 
+    def are_built_together(self, one: str, other: str, project: ProjectView) -> bool:
+        """A suffix such as `_linux`, or a constraint, may keep a file out of some builds."""
+        for path in (one, other):
+            header = (project.read(path) or b"").partition(b"\npackage ")[0]
+            if "_" in path.rpartition("/")[2] or b"go:build" in header or b"+build" in header:
+                return False
+        return project.outline(one).namespace == project.outline(other).namespace
+
     def is_never_built_as_written(self, path: str, source: bytes) -> bool:
         """The go tool passes over names that start with `_`, and files that ask it to."""
         return "/_" in f"/{path}" or b"//go:build ignore" in source.partition(b"\npackage ")[0]

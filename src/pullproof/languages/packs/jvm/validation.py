@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from pullproof.files import paths
 from pullproof.ecosystems.maven import depends_on_group
+from pullproof.files import paths
 from pullproof.languages.api.facts import (
     TYPE_KINDS,
     WILDCARD,

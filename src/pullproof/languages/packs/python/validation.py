@@ -37,7 +37,8 @@ _RUN_WITH_GLOBALS = regex(r"(?:^|/)(?:conf|\w*[._]config|\w*settings\w*|SCons\w+
 _INJECTS = regex(
     rb"\b(?:globals|locals|vars)\(\)|\bexec\(|builtins"
     # A notebook that is saved as a script, or a plug-in, gets names from its host.
-    rb"|# (?:Databricks|Fabric) notebook source|# MAGIC |# COMMAND ---|# In\[|# ?%run |# ?@category "
+    rb"|# (?:Databricks|Fabric) notebook source|# MAGIC |# COMMAND ---"
+    rb"|# In\[|# ?%run |# ?@category "
     rb"|(?i:noqa)\b[:\w, ]*F82[12]|undefined-variable|name-defined|[rR]eportUndefinedVariable"
 )
 _DEFERS_ANNOTATIONS = regex(rb"from __future__ import [\w, (\n]*annotations|\(3, 1[4-9]\)")

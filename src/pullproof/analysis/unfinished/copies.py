@@ -1,0 +1,89 @@
+"""A new function that the project already has, under other names."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pullproof.analysis.resolve.project import Project
+from pullproof.analysis.unfinished.edits import tokens_of
+from pullproof.analysis.unfinished.functions import code_of
+from pullproof.analysis.unfinished.loose_end import LooseEnd, Place
+from pullproof.analysis.unfinished.texts import Texts, is_program
+from pullproof.ecosystems.manifests import nearest_manifests
+from pullproof.languages.api.facts import Definition
+from pullproof.languages.api.sites import SymbolChange
+from pullproof.languages.comments import without_comments
+from pullproof.model.patterns import regex
+
+_PLACEHOLDER = regex(r"(?<=\{)\w+")
+_ANCHOR = regex(r"\w{3,}")
+_FEWEST_TOKENS = 45
+_MOST_FUNCTIONS, _MOST_ANCHORS, _MOST_FILES = 15, 5, 5
+
+
+class _Shape(NamedTuple):
+    tokens: tuple[str, ...]  # with each local name as the number of its first use
+    anchors: frozenset[str]  # some words that every copy has
+
+
+def copies(changes: Sequence[SymbolChange], texts: Texts) -> Iterator[LooseEnd]:
+    head = texts.head
+    added = [c for c in changes if c.kind == "added" and c.after.kind == "function"]
+    for change in added[:_MOST_FUNCTIONS]:
+        shape = _shape(change.path, change.after, head)
+        if len(shape.tokens) >= _FEWEST_TOKENS and shape.anchors:
+            for path, original in _originals(change, shape, texts):
+                yield _copy(change, path, original)
+                break
+
+
+def _shape(path: str, function: Definition, head: Project) -> _Shape:
+    """Of the lines after its first. Members, callees and constants keep their names."""
+    tokens = tokens_of(without_comments(code_of(path, function, head)).partition("\n")[2])
+    numbers: dict[str, str] = {}
+
+    def number(name: str) -> str:
+        return numbers.setdefault(name, f"#{len(numbers)}")
+
+    shape = []
+    for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
+        is_local = token.isidentifier() and token[0].islower() and before != "." and after != "("
+        in_string = _PLACEHOLDER.sub(lambda found: number(found[0]), token)
+        shape.append(number(token) if is_local else in_string)
+    words = sorted(set(_ANCHOR.findall(" ".join(shape))), key=lambda word: (-len(word), word))
+    return _Shape(tuple(shape), frozenset(words[:_MOST_ANCHORS]))
+
+
+def _originals(
+    change: SymbolChange, shape: _Shape, texts: Texts
+) -> Iterator[tuple[str, Definition]]:
+    """Unchanged functions of the same shape. One in another package may be out of reach."""
+    head, like, own = texts.head, change.path, change.after
+    package = nearest_manifests(like, head.snapshot.paths())
+    files = [path for path in head.sources(like) if _is_near(path, like)]
+    for anchor in sorted(shape.anchors, key=len, reverse=True):
+        files = sorted(head.containing_among(anchor, like, files)) if files else []
+    for path in list(filter(is_program, files))[:_MOST_FILES]:
+        if nearest_manifests(path, head.snapshot.paths()) != package:
+            continue
+        for other in head.outline(path).definitions:
+            is_old = other.kind == "function" and other.line not in texts.added.get(path, ())
+            if is_old and other != own and _shape(path, other, head) == shape:
+                yield path, other
+
+
+def _is_near(path: str, like: str) -> bool:
+    """In the same folder, or in another below the same top one."""
+    return path.partition("/")[0] == like.partition("/")[0] or "/" not in path + like
+
+
+def _copy(change: SymbolChange, path: str, original: Definition) -> LooseEnd:
+    name = change.after.name
+    return LooseEnd(
+        kind="copy",
+        path=change.path,
+        line=change.after.line,
+        subject=name,
+        message=f"`{name}` is a copy of `{original.name}` in {path}",
+        fix=f"call `{original.name}`, so that a later fix reaches both",
+        related=(Place(path, original.line, "the same code"),),
+    )

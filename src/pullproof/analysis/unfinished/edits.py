@@ -1,0 +1,70 @@
+"""A diff as the lines that were rewritten, each with what it became."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from pullproof.model.change import FileChange, Hunk
+from pullproof.model.patterns import regex
+
+STRING = regex(r""""((?:\\.|[^"\\\n])*)"|(?<!\w)'((?:\\.|[^'\\\n])*)'|`([^`\n]*)`""")
+_TOKEN = regex(rf"{STRING.pattern}|\d[\w.]*|\w+|[<>=!&|+-]{{2,3}}|\S")
+_WORD = regex(r"[A-Za-z][a-z]+|[A-Z]+|\d+|[^\w\s]")
+_LONGEST_LINE = 400
+_NEIGHBOURS = 8  # added lines on each side that are tried as a removed line's successor
+_LEAST_LIKENESS = 0.5
+
+
+class Edit(NamedTuple):
+    path: str
+    line: int  # in the head
+    old: str  # without its indentation
+    new: str  # empty if nothing like it takes its place
+
+    def difference(self) -> tuple[list[str], list[str]]:
+        """The old and the new tokens, less those that both lines start and end with."""
+        old, new = tokens_of(self.old), tokens_of(self.new)
+        for end in (0, -1):
+            while old and new and old[end] == new[end]:
+                del old[end], new[end]
+        return old, new
+
+
+def tokens_of(text: str) -> list[str]:
+    """Names, numbers, operators and whole strings, in any language."""
+    return [match[0] for match in _TOKEN.finditer(text)]
+
+
+def strings_in(line: str) -> list[str]:
+    return [match[0][1:-1] for match in STRING.finditer(line)]
+
+
+def edits_of(files: Iterable[FileChange]) -> list[Edit]:
+    """One for each line that is removed from a file that stays."""
+    kept = (file for file in files if file.old_path and file.new_path)
+    return [edit for file in kept for hunk in file.hunks for edit in _in_hunk(file.path, hunk)]
+
+
+def _in_hunk(path: str, hunk: Hunk) -> Iterator[Edit]:
+    number = max(hunk.new_start, 1)
+    for is_context, group in groupby(hunk.lines, lambda line: line[0] == " "):
+        lines = list(group)
+        removed, added = ([x[1:].strip() for x in lines if x[0] == mark] for mark in "-+")
+        yield from _paired(path, number, removed, added)
+        number += len(lines) if is_context else len(added)
+
+
+def _paired(path: str, first: int, removed: Sequence[str], added: Sequence[str]) -> Iterator[Edit]:
+    words = [set(_WORD.findall(line[:_LONGEST_LINE])) for line in added] if removed else []
+    for index, old in enumerate(removed):
+        if not old or len(old) > _LONGEST_LINE:
+            continue
+        own, middle = set(_WORD.findall(old)), index * len(added) // len(removed)
+        near = range(max(middle - _NEIGHBOURS, 0), min(middle + _NEIGHBOURS + 1, len(added)))
+        likeness, at = max(((_likeness(own, words[n]), n) for n in near), default=(0, 0))
+        is_rewritten = likeness >= _LEAST_LIKENESS or len(removed) == len(added) == 1
+        yield Edit(path, first + at, old, added[at] if is_rewritten else "")
+
+
+def _likeness(one: set[str], other: set[str]) -> float:
+    return 2 * len(one & other) / (len(one) + len(other) or 1)

@@ -1,0 +1,43 @@
+"""Runs each search for loose ends."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from pullproof.analysis.resolve.project import Project
+from pullproof.analysis.testing.changes import TestChanges
+from pullproof.analysis.unfinished import made_to_pass
+from pullproof.analysis.unfinished.copies import copies
+from pullproof.analysis.unfinished.edits import edits_of
+from pullproof.analysis.unfinished.locks import stale_locks
+from pullproof.analysis.unfinished.loose_end import LooseEnd
+from pullproof.analysis.unfinished.members import missing_members
+from pullproof.analysis.unfinished.moved_files import old_paths
+from pullproof.analysis.unfinished.strays import stray_files
+from pullproof.analysis.unfinished.texts import Texts, is_program
+from pullproof.analysis.unfinished.twins import twins
+from pullproof.analysis.unfinished.unread import never_read
+from pullproof.languages.api.facts import Trait
+from pullproof.languages.api.sites import SymbolChange
+from pullproof.model.change import Change
+
+
+def loose_ends(
+    change: Change,
+    symbols: Sequence[SymbolChange],
+    tests: TestChanges,
+    head: Project,
+    is_own: Callable[[str], bool],
+) -> Iterator[LooseEnd]:
+    texts = Texts(change, head, is_own)
+    edits = edits_of(texts.files)
+    by_hand = {path for path in texts.added if is_program(path) and not texts.is_generated(path)}
+    changes = [c for c in symbols if c.path in by_hand and Trait.TEST not in c.after.traits]
+    yield from stray_files(texts)
+    yield from stale_locks(texts, edits)
+    yield from made_to_pass.special_cases(changes, tests, texts)
+    yield from made_to_pass.hollow_tests(changes, tests, texts)
+    yield from made_to_pass.swallowed_errors(changes, texts)
+    yield from never_read(changes, texts)
+    yield from twins(texts, edits)
+    yield from old_paths(texts)
+    yield from missing_members(texts, edits)
+    yield from copies(changes, texts)

@@ -1,0 +1,39 @@
+"""A package's version moves, and a lock file that holds it by path keeps the old one."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from pullproof.analysis.unfinished.edits import Edit
+from pullproof.analysis.unfinished.loose_end import LooseEnd, Place
+from pullproof.analysis.unfinished.texts import Texts
+from pullproof.ecosystems import local_packages
+from pullproof.files import paths
+from pullproof.model.patterns import regex
+from pullproof.toolfiles.tree import Unreadable
+
+_VERSION = regex(r"""(?i)(?:\w+\.|")?version"?\s*[:=]\s*["'](\d[^"']*)["']""")
+
+
+def stale_locks(texts: Texts, edits: Sequence[Edit]) -> Iterator[LooseEnd]:
+    for edit in edits:
+        old, new = _VERSION.match(edit.old), _VERSION.match(edit.new)
+        if old and new and old[1] != new[1] and edit.path.endswith(local_packages.VERSION_FILES):
+            with suppress(Unreadable):  # the change did not break a file that it left alone
+                yield from _still_at(old[1], new[1], edit, texts)
+
+
+def _still_at(old: str, new: str, edit: Edit, texts: Texts) -> Iterator[LooseEnd]:
+    for lock, package in local_packages.holding(edit.path, old, texts.head):
+        places = list(texts.places(old, [lock]))
+        lines = texts.lines(lock)
+        named = (p for p in places if package.name in "".join(lines[max(p.line - 3, 0) : p.line]))
+        yield LooseEnd(
+            kind="twin",
+            path=lock,
+            line=next((place.line for place in named), None),
+            subject=old,
+            message=f"{edit.path} moves to {new}, but {lock} holds that package by path at {old}",
+            fix="run the package manager in that folder, and commit the lock file",
+            related=(Place(edit.path, edit.line, "changed here"),),
+            is_likely=not paths.is_sample(lock),
+        )

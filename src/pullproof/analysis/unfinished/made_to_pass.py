@@ -1,0 +1,160 @@
+"""Code and tests that pass together without the work being done."""
+
+from collections.abc import Iterator, Sequence
+
+from pullproof.analysis.testing.changes import TestChanges
+from pullproof.analysis.testing.expansion import Test
+from pullproof.analysis.unfinished.edits import tokens_of
+from pullproof.analysis.unfinished.functions import code_of
+from pullproof.analysis.unfinished.loose_end import LooseEnd, Place
+from pullproof.analysis.unfinished.texts import Texts, is_program
+from pullproof.languages import habits
+from pullproof.languages.api.sites import SymbolChange
+from pullproof.languages.api.testing import Assertion, Mock
+from pullproof.languages.comments import is_comment
+from pullproof.model.patterns import regex
+
+_LITERAL = r"""("[^"]*"|'[^']*'|\d[\d.]*)"""
+_SPECIAL_CASE = regex(
+    rf"(?:\}} ?)?(?:else |el)?if\b.*?(?:===? |\.equals\(){_LITERAL}[^\n]*?\s+return {_LITERAL}"
+)
+# Correct code often treats these apart.
+_BOUNDARIES = frozenset({"", "0", "1", "2", "0.0", "1.0", ".", "..", "/", "-", "*"})
+_TIDIES_UP = regex(
+    r"(?i)clos(?:e|ing)|clean|unlink|remove|delete|kill|cancel|dispose|shutdown|stop|\brm|flush"
+)
+_LINES_AROUND = 4
+
+
+def _edited_functions(changes: Sequence[SymbolChange]) -> list[SymbolChange]:
+    return [c for c in changes if c.old and c.new and c.after.kind in ("function", "method")]
+
+
+def special_cases(
+    changes: Sequence[SymbolChange], tests: TestChanges, texts: Texts
+) -> Iterator[LooseEnd]:
+    """New branches of an old function that return a new test's answer for that test's input."""
+    for change in _edited_functions(changes):
+        own, added = change.after, texts.added.get(change.path, {})
+        for number in (n for n in added if own.line <= n <= own.last_line):
+            text = f"{added[number].strip()}\n{added.get(number + 1, '')}"
+            found = _SPECIAL_CASE.match(text)
+            if not found or _is_table_of_cases(change, found[1], texts):
+                continue
+            given, answer = (literal.strip("\"'") for literal in found.groups())
+            if given not in _BOUNDARIES and (at := _expecting(own.name, given, answer, tests)):
+                yield LooseEnd(
+                    kind="special-case",
+                    path=change.path,
+                    line=number,
+                    subject=given,
+                    message=f"`{own.name}` returns {found[2]} for exactly {found[1]}, "
+                    "the input and the answer of a new test",
+                    fix="work the answer out, so that other inputs get theirs too",
+                    related=(Place(at.path, at.line, "expected here"),),
+                )
+                break
+
+
+def _is_table_of_cases(change: SymbolChange, given: str, texts: Texts) -> bool:
+    """Whether the function already mapped words to answers, so that one more is its usual way."""
+    lines, own = texts.lines(change.path), change.after
+    old = (n for n in range(own.line, own.last_line) if n not in texts.added[change.path])
+    pairs = (f"{lines[n - 1].strip()}\n{lines[n]}" for n in old)
+    cases = [found[1] for found in map(_SPECIAL_CASE.match, pairs) if found]
+    return any(
+        c.strip("\"'") not in _BOUNDARIES and c[0].isdigit() == given[0].isdigit() for c in cases
+    )
+
+
+def _expecting(function: str, given: str, answer: str, tests: TestChanges) -> Assertion | None:
+    had = {(each.subject, each.expected) for test in tests.old for each in test.live}
+    for each in (each for test in tests.new for each in test.live):
+        subject, expected = ([t.strip('"') for t in side] for side in (each.subject, each.expected))
+        is_new = (each.subject, each.expected) not in had
+        if is_new and function in subject and given in subject and expected == [answer]:
+            return each
+    return None
+
+
+def swallowed_errors(changes: Sequence[SymbolChange], texts: Texts) -> Iterator[LooseEnd]:
+    """New handlers in old functions that drop every error, with no comment to say why."""
+    for change in _edited_functions(changes):
+        own, added = change.after, texts.added.get(change.path, {})
+        for offset, handler in habits.blanket_handlers(code_of(change.path, own, texts.head)):
+            number = own.first_line + offset - 1
+            if number in added and not _is_excused(change.path, number, texts):
+                yield LooseEnd(
+                    kind="swallowed",
+                    path=change.path,
+                    line=number,
+                    subject=own.name,
+                    message=f"`{own.name}` now swallows every error: `{handler}`",
+                    fix="handle the one error that is expected, or say why in a comment",
+                )
+
+
+def _is_excused(path: str, number: int, texts: Texts) -> bool:
+    """Whether it was only moved, has a comment near it, or guards some tidying up."""
+    lines = texts.lines(path)
+    removed = (line for file in texts.files if file.path == path for _, line in file.removed())
+    if lines[number - 1].strip() in map(str.strip, removed):
+        return True
+    added = texts.added[path]
+    near = range(max(number - _LINES_AROUND, 1), min(number + 2, len(lines)))
+    has_comment = any(is_comment(added[n], len(added[n])) for n in near if n in added)
+    return has_comment or any(_TIDIES_UP.search(lines[n - 1]) for n in near)
+
+
+def hollow_tests(
+    changes: Sequence[SymbolChange], tests: TestChanges, texts: Texts
+) -> Iterator[LooseEnd]:
+    """New tests that check a fake or their own copy of the function, and never the function."""
+    changed = {c.after.name for c in changes if c.new and c.after.kind == "function"}
+    for test in tests.added:
+        for mock in test.mocks:
+            if test.live and all(_repeats(mock, each, test, texts) for each in test.live):
+                yield _hollow(test, mock.line, mock.name, f"a fake of `{mock.name}`")
+        for helper in test.reached:
+            if helper.name in changed and _is_own_copy(helper.name, helper.line, test, texts):
+                yield _hollow(test, helper.line, helper.name, f"its own copy of `{helper.name}`")
+
+
+def _repeats(mock: Mock, assertion: Assertion, test: Test, texts: Texts) -> bool:
+    """Whether the assertion calls the very fake, and expects what it was told to return."""
+    lines = texts.lines(test.path)[mock.line - 1 : mock.line + 1]
+    told = {token.strip("\"'`") for token in tokens_of(lines[0] if lines else "")}
+    subject = assertion.subject
+    callee = subject[: subject.index("(")] if "(" in subject else ()
+    is_the_fake = callee[-1:] == (mock.name,) and all(
+        part in "".join(told) for part in callee[-3:-2]
+    )
+    return (
+        is_the_fake
+        and bool(assertion.expected)
+        and {t.strip('"') for t in assertion.expected} <= told
+    )
+
+
+def _is_own_copy(name: str, line: int, test: Test, texts: Texts) -> bool:
+    """Whether the test's file defines the function, and names it only bare, in calls."""
+    if is_program(test.path) or not test.live:
+        return False
+    places = list(texts.places(name, [test.path]))
+    is_reached = any(f".{name}" in p.note or f"::{name}" in p.note for p in places)
+    imports = texts.head.outline(test.path).imports
+    if is_reached or any(name in binding.chain for binding in imports):
+        return False
+    is_asserted_on = any(name in each.text for each in test.live)
+    return is_asserted_on and any(place.line == line for place in places)
+
+
+def _hollow(test: Test, line: int, name: str, what: str) -> LooseEnd:
+    return LooseEnd(
+        kind="special-case",
+        path=test.path,
+        line=line,
+        subject=name,
+        message=f"a new test checks {what}, and never runs the real one",
+        fix=f"have the test call the project's `{name}`",
+    )

@@ -1,0 +1,124 @@
+"""A list gains a member, and another list that has all the others does not."""
+
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from pullproof.analysis.unfinished.edits import Edit, strings_in
+from pullproof.analysis.unfinished.loose_end import LooseEnd, Place
+from pullproof.analysis.unfinished.texts import Texts, is_document
+from pullproof.files import paths
+from pullproof.languages.comments import is_comment, is_import
+from pullproof.model.patterns import regex
+
+# A line that is one member: a quoted word, or a constant, perhaps with its value.
+_MEMBER = regex(
+    r"""\s*(?:["'](?P<word>[\w.:-]{2,40})["']|(?:case )?(?P<name>[A-Z]\w+)"""
+    r"""(?:(?: \w+)? = (?:iota|\d+|auto\(\)|["'][\w.:-]+["']))?),?\s*"""
+)
+_WORD = regex(r"[\w.:-]{2,40}")
+_FEWEST_SIBLINGS, _MOST_SIBLINGS = 4, 40
+_MOST_LISTS = 10
+_LINES_PER_MEMBER = 3
+
+
+class _Addition(NamedTuple):
+    member: str
+    siblings: tuple[str, ...]
+    place: Place
+
+
+def missing_members(texts: Texts, edits: Sequence[Edit]) -> Iterator[LooseEnd]:
+    additions = {
+        (each.member, each.siblings): each
+        for each in (*_on_one_line(edits), *_on_own_lines(texts))
+        if _FEWEST_SIBLINGS <= len(set(each.siblings)) <= _MOST_SIBLINGS
+    }
+    chosen = list(additions.values())[:_MOST_LISTS]
+    holders = texts.holders({word for each in chosen for word in (each.member, *each.siblings)})
+    reported = set()
+    for each in chosen:
+        with_all = set.intersection(*(holders[sibling] for sibling in each.siblings))
+        for path in sorted(filter(_is_kept_in_step, with_all - reported)):
+            # Code that names the member anywhere may treat it apart. A page's list is just a list.
+            may_lack = is_document(path) or path not in holders[each.member]
+            if may_lack and (line := _list_lacking(each, path, texts)):
+                reported.add(path)
+                yield _missing(each, path, line)
+
+
+def _is_kept_in_step(path: str) -> bool:
+    return not (paths.is_test(path) or paths.is_sample(path))
+
+
+def _on_one_line(edits: Sequence[Edit]) -> Iterator[_Addition]:
+    for edit in edits:
+        if _is_kept_in_step(edit.path) and not is_document(edit.path):
+            old, new = strings_in(edit.old), strings_in(edit.new)
+            gained = [each for each in new if each not in old]
+            if gained and set(old) < set(new) and all(map(_WORD.fullmatch, new)):
+                yield _Addition(gained[0], tuple(old), Place(edit.path, edit.line, "added here"))
+
+
+def _on_own_lines(texts: Texts) -> Iterator[_Addition]:
+    for file in texts.files:
+        if file.status != "modified" or is_document(file.path) or not _is_kept_in_step(file.path):
+            continue
+        added, had = texts.added[file.path], {_member(line) for _, line in file.removed()}
+        new = [n for n, line in added.items() if _member(line) and _member(line) not in had]
+        for number in new[:_MOST_SIBLINGS]:
+            lines = texts.lines(file.path)
+            others = ((n, _member(lines[n - 1])) for n in _list_around(number, lines))
+            siblings = tuple(member for n, member in others if member and n not in new)
+            yield _Addition(
+                _member(added[number]), siblings, Place(file.path, number, "added here")
+            )
+
+
+def _member(line: str) -> str:
+    found = _MEMBER.fullmatch(line)
+    return (found["word"] or found["name"]) if found else ""
+
+
+def _list_around(number: int, lines: Sequence[str]) -> list[int]:
+    """The lines of the list that this one is in. Empty if it is a list of imported names."""
+
+    def is_in_list(other: int) -> bool:
+        return bool(_member(lines[other - 1])) or is_comment(lines[other - 1])
+
+    reach = _MOST_SIBLINGS * _LINES_PER_MEMBER
+    above = list(takewhile(is_in_list, range(number, 0, -1)[:reach]))[::-1]
+    below = list(takewhile(is_in_list, range(number + 1, len(lines) + 1)[:reach]))
+    return [] if not above or is_import(lines[max(above[0] - 2, 0)]) else above + below
+
+
+def _list_lacking(addition: _Addition, path: str, texts: Texts) -> int | None:
+    """The start of a stretch that has all the siblings close together, but not the member."""
+    *found, own = (
+        [place.line for place in texts.places(each, [path])]
+        for each in (*addition.siblings, addition.member)
+    )
+    reach = len(found) * _LINES_PER_MEMBER
+    for anchor in min(found, key=len)[:_MOST_SIBLINGS]:
+        nearest = [min(lines, key=lambda line: abs(line - anchor)) for lines in found]
+        first, last = min(nearest), max(nearest)
+        margin = 0 if first == last else reach
+        has_member = any(first - margin <= line <= last + margin for line in own)
+        is_imported = any(map(is_import, texts.lines(path)[max(first - 2, 0) : first]))
+        if last - first <= reach and not (has_member or is_imported):
+            return first
+    return None
+
+
+def _missing(addition: _Addition, path: str, line: int) -> LooseEnd:
+    member, siblings, place = addition
+    return LooseEnd(
+        kind="member",
+        path=path,
+        line=line,
+        subject=member,
+        message=f"`{member}` joins {len(siblings)} others in {place.path}; "
+        "this list has all of those, and lacks it",
+        fix=f"add `{member}` here, unless it does not belong",
+        related=(place,),
+    )

@@ -1,0 +1,75 @@
+"""The files of the head that people keep up to date, and where some text stands in them."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
+
+from pullproof.analysis.resolve.project import Project
+from pullproof.analysis.unfinished.loose_end import Place
+from pullproof.ecosystems.manifests import is_lock_file
+from pullproof.files import paths
+from pullproof.languages import is_source
+from pullproof.model.change import Change
+from pullproof.model.patterns import regex
+from pullproof.toolfiles.records import tells_of_past
+from pullproof.toolfiles.tree import text_of
+
+_DOCUMENTS = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc")
+_NOT_WRITTEN = (".svg", ".map", ".min.js", ".sum", ".lock", ".patch", ".diff", ".csv", ".jsonl")
+_OF_ONE_VERSION = regex(r"(?i)migrat|upgrad|\bv?\d+\.\d+|\d{4}-\d\d")
+_MOST_LINES = 5000  # a file with more changed lines was not edited by hand
+
+
+def is_document(path: str) -> bool:
+    return path.endswith(_DOCUMENTS)
+
+
+def is_program(path: str) -> bool:
+    """Source, other than that of tests and their input."""
+    return is_source(path) and not (paths.is_test(path) or paths.is_sample(path))
+
+
+def whole(text: str) -> re.Pattern[str]:
+    """Finds the text where it is not part of a longer name, key or version."""
+    before = r"(?<![\w-])" if text[0].isalnum() else ""
+    after = r"(?![\w-]|\.\d)" if text[-1].isalnum() else ""
+    return re.compile(before + re.escape(text) + after)
+
+
+class Texts:
+    def __init__(self, change: Change, head: Project, is_own: Callable[[str], bool]) -> None:
+        self.head, self.change, self._is_own = head, change, is_own
+        self.files = [
+            file
+            for file in change.files
+            if self._is_kept(file.path) and sum(len(h.lines) for h in file.hunks) < _MOST_LINES
+        ]
+        self.added = {file.path: dict(file.added()) for file in self.files}
+
+    def _is_kept(self, path: str) -> bool:
+        is_made = is_lock_file(path) or paths.is_media(path) or path.endswith(_NOT_WRITTEN)
+        is_past = tells_of_past(path) or (is_document(path) and _OF_ONE_VERSION.search(path))
+        return not (is_made or is_past) and self._is_own(path)
+
+    @cached_property
+    def _all(self) -> tuple[str, ...]:
+        return tuple(filter(self._is_kept, self.head.snapshot.paths()))
+
+    def holders(self, texts: Collection[str]) -> dict[str, set[str]]:
+        """The files that hold each text, found in one pass."""
+        found = self.head.snapshot.find(texts, self._all) if texts else {}
+        return {text: found.get(text, set()) for text in texts}
+
+    def lines(self, path: str) -> list[str]:
+        return self.head.cached(("lines", path), lambda: text_of(path, self.head).split("\n"))
+
+    def places(self, text: str, files: Collection[str]) -> Iterator[Place]:
+        """Each line of these files that holds the text. Its note is the line, unindented."""
+        pattern = whole(text)
+        for path in sorted(files):
+            for number, line in enumerate(self.lines(path), 1):
+                if text in line and pattern.search(line):
+                    yield Place(path, number, line.strip())
+
+    def is_generated(self, path: str) -> bool:
+        return paths.is_generated(path, self.head.read(path))

@@ -1,0 +1,123 @@
+"""New parameters, flags, options and private constants that nothing reads."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from pullproof.analysis.resolve.project import Project
+from pullproof.analysis.unfinished.functions import code_of
+from pullproof.analysis.unfinished.loose_end import LooseEnd
+from pullproof.analysis.unfinished.texts import Texts, is_program
+from pullproof.languages import habits
+from pullproof.languages.api.facts import Definition, Trait
+from pullproof.languages.api.sites import SymbolChange
+from pullproof.languages.comments import is_comment, without_comments
+from pullproof.model.patterns import regex
+
+_HOLDS_OPTIONS = regex(r"(?:Options|Opts|Config|Settings)$")
+_IMPOSED = Trait.OVERRIDE | Trait.ABSTRACT | Trait.PROTOTYPE | Trait.ENTRY | Trait.SYNTHETIC
+_KEPT_ON_PURPOSE = regex(r"(?i)unused|ignored|compatib|reserved|deprecated|noqa|not ?implemented")
+_SHORTEST_BODY = 8
+
+
+def never_read(changes: Sequence[SymbolChange], texts: Texts) -> Iterator[LooseEnd]:
+    head = texts.head
+    for change in changes:
+        if change.kind == "signature" and change.after.kind in ("function", "method"):
+            yield from _parameters(change, head)
+        elif change.kind == "added" and change.after.kind == "field":
+            yield from _option(change, texts)
+        elif change.kind == "added" and change.after.kind == "constant":
+            yield from _constant(change, texts)
+    yield from _flags(texts)
+
+
+def _unread(path: str, line: int, name: str, what: str) -> LooseEnd:
+    return LooseEnd(
+        kind="unread",
+        path=path,
+        line=line,
+        subject=name,
+        message=f"nothing reads the new {what}",
+        fix="use it, or take it out",
+    )
+
+
+def _times(name: str, code: str) -> int:
+    return len(re.findall(rf"(?<!\w){re.escape(name)}(?!\w)", code))
+
+
+def _parameters(change: SymbolChange, head: Project) -> Iterator[LooseEnd]:
+    """Only where a function gains one: a new function may take what its callers dictate."""
+    was, now = change.before, change.after
+    if now.traits & _IMPOSED or len(change.new) > 1 or was.parameters is None:
+        return
+    old = {each.name for each in was.parameters}
+    gained = [p.name for p in now.parameters or () if p.name not in old and "rest" not in p.kind]
+    if len(now.parameters or ()) <= len(old):
+        return
+    written = code_of(change.path, now, head)
+    code = without_comments(written)
+    for name in gained:
+        is_unread = name.isidentifier() and name[0] != "_" and _times(name, code) == 1
+        if is_unread and not _may_be_needed(change, written, head):
+            yield _unread(change.path, now.line, name, f"parameter `{name}` of `{now.name}`")
+
+
+def _may_be_needed(change: SymbolChange, code: str, head: Project) -> bool:
+    """Whether it has no real body, says why, or must match a namesake or serve as a callback."""
+    own = change.after
+    has_body = len("".join(code.split())) - len("".join(own.signature.split())) > _SHORTEST_BODY
+    if not has_body or _KEPT_ON_PURPOSE.search(code) or habits.may_read_any_parameter(code):
+        return True
+    if own.owner and len(head.definitions(own.name, change.path)) > 1:
+        return True
+    return any(use.role == "read" for use in head.references(change.path, own.name))
+
+
+def _uses(name: str, path: str, line: int, texts: Texts) -> Iterator[str]:
+    """The lines of the program that hold the name, besides this one."""
+    files = list(filter(is_program, texts.head.files_containing(name, path)))
+    for file in files:
+        for number, text in enumerate(texts.lines(file), 1):
+            is_other = name in text and (file, number) != (path, line)
+            if is_other and _times(name, text) and not is_comment(text):
+                yield text
+
+
+def _option(change: SymbolChange, texts: Texts) -> Iterator[LooseEnd]:
+    """If the older options are not all read by name, they may be passed on as a whole."""
+    own, path = change.after, change.path
+    if not _HOLDS_OPTIONS.search(own.owner) or any(_uses(own.name, path, own.line, texts)):
+        return
+    fields = (d for d in texts.head.outline(path).definitions if d.kind == "field")
+    older = [d for d in fields if d.owner == own.owner and d.line not in texts.added.get(path, ())]
+    if older and all(_is_read_by_name(each, path, texts) for each in older):
+        yield _unread(path, own.line, own.name, f"option `{own.qualified}`")
+
+
+def _is_read_by_name(field: Definition, path: str, texts: Texts) -> bool:
+    return any(f".{field.name}" in use for use in _uses(field.name, path, field.line, texts))
+
+
+def _constant(change: SymbolChange, texts: Texts) -> Iterator[LooseEnd]:
+    own, path, head = change.after, change.path, texts.head
+    if own.visibility == "public" or own.owner or not own.name.lstrip("_").isupper():
+        return
+    is_alone = _times(own.name, "\n".join(texts.lines(path))) == 1
+    if is_alone and len(head.files_containing(own.name, path)) == 1:
+        yield _unread(path, own.line, own.name, f"constant `{own.name}`")
+
+
+def _flags(texts: Texts) -> Iterator[LooseEnd]:
+    for path, lines in texts.added.items():
+        for number, line in lines.items() if is_program(path) else ():
+            flag = habits.flag_in(line.strip()) if '"' in line or "'" in line else None
+            if flag and texts.head.language(path) and not _is_flag_read(flag, path, number, texts):
+                yield _unread(path, number, flag.name, f"flag `{flag.name}`")
+
+
+def _is_flag_read(flag: habits.Flag, path: str, line: int, texts: Texts) -> bool:
+    if habits.may_read_any_flag("\n".join(texts.lines(path))):
+        return True
+    declaration = re.compile(rf"\s*(?:var )?{flag.variable} +[\w.\[\]]+\s*")
+    return any(not declaration.fullmatch(use) for use in _uses(flag.variable, path, line, texts))

@@ -1,0 +1,70 @@
+"""Is the work left half done?"""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from pullproof.checks.check import Check
+from pullproof.checks.context import Context
+from pullproof.checks.quoting import Quoter
+from pullproof.checks.result import CheckResult, Settlement
+from pullproof.checks.unfinished import rules
+from pullproof.claims.types import Fixes, Includes
+from pullproof.model.patterns import regex
+from pullproof.model.report import Evidence, Finding
+
+if TYPE_CHECKING:
+    from pullproof.analysis.unfinished.loose_end import LooseEnd
+
+_OWNS_UP = regex(r"(?i)best.effort|swallow|suppress|silently|ignor\w+ (?:\w+ )?(?:error|fail|exce)")
+
+
+def run(context: Context) -> CheckResult:
+    quoter = Quoter(context.subject)
+    likely = (each for each in context.analysis.loose_ends if each.is_likely)
+    meant = dict.fromkeys(each for each in likely if not _is_meant(each, context))
+    findings = tuple(_finding(each, quoter, context) for each in meant)
+    return CheckResult(findings=findings, gaps=(), settlements=tuple(_unproven(findings, context)))
+
+
+def _is_meant(found: "LooseEnd", context: Context) -> bool:
+    """Whether the description names the odd file, or owns up to dropping errors."""
+    description = context.subject.description
+    text = f"{description.title}\n{description.body}" if description else ""
+    if found.kind == "stray":
+        return found.subject in (word.strip("`'\",:;()").rstrip(".`") for word in text.split())
+    return found.kind == "swallowed" and _OWNS_UP.search(text) is not None
+
+
+def _finding(found: "LooseEnd", quoter: Quoter, context: Context) -> Finding:
+    return rules.BY_KIND[found.kind].finding(
+        found.subject,
+        found.message,
+        confidence="likely",
+        path=found.path,
+        line=found.line,
+        excerpt=quoter.word(found.path, found.line, found.subject) if found.line else None,
+        evidence=tuple(
+            Evidence(path=path, line=line, note=note, excerpt=quoter.line(path, line))
+            for path, line, note in found.related
+        ),
+        fix=found.fix,
+        minor=found.kind == "swallowed" and not any(context.description.asserted(Fixes)),
+        cause=f"{found.kind}: {found.related[0].path}" if found.related else None,
+    )
+
+
+def _unproven(findings: Sequence[Finding], context: Context) -> Iterator[Settlement]:
+    """A test that was made to pass shows no fix, though it fails on the old code."""
+    hollow = [f for f in findings if f.rule in (rules.MADE_TO_PASS.id, rules.SWALLOWED.id)]
+    if not hollow:
+        return
+    from pullproof.claims.verify.outcome import Open
+
+    doubt = Open(f"{hollow[0].rule}: {hollow[0].message}", outweighs_runs=True)
+    yield from (Settlement(claim, doubt) for _, claim in context.description.asserted(Fixes))
+    for _, promise in context.description.asserted(Includes):
+        if promise.is_regression:
+            yield Settlement(promise, doubt)
+
+
+CHECK = Check(name="unfinished", run=run, rules=tuple(rules.BY_KIND.values()), needs="tests")

@@ -1,0 +1,74 @@
+"""What a function that the description names holds, and what it may run."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from pullproof.claims.evidence.facts import Facts
+from pullproof.claims.evidence.purpose import purpose_of
+from pullproof.languages.api.facts import CALLABLE_KINDS, Definition
+from pullproof.model.patterns import regex
+
+if TYPE_CHECKING:
+    from pullproof.languages.api.sites import SymbolChange
+    from pullproof.languages.api.values import Symbol
+
+_NAME = regex(r"[A-Za-z_]\w+")
+_CALLED = regex(r"([A-Za-z_]\w+)\(")
+_MOST_FOLLOWED = 25
+
+
+def edited_function(name: str, facts: Facts) -> "SymbolChange | None":
+    """The one function of that name that the change edits."""
+    named = facts.symbols_named.get(name.rpartition(".")[2], [])
+    found = [each for each in named if each.new and each.after.kind in CALLABLE_KINDS]
+    return found[0] if len(found) == 1 else None
+
+
+def body_of(path: str, definition: Definition, facts: Facts) -> str:
+    source = facts.analysis.head.read(path) or b""
+    return source[definition.start : definition.end].decode(errors="replace")
+
+
+def functions_called(path: str, function: Definition, facts: Facts) -> Iterator[str]:
+    """The text of the repository's definitions whose names it calls."""
+    for name in sorted(set(_CALLED.findall(body_of(path, function, facts)))):
+        for symbol in facts.analysis.head.definitions(name, path):
+            yield body_of(symbol.path, symbol.definition, facts)
+
+
+def out_of_reach(name: str, facts: Facts) -> "Symbol | None":
+    """The one function of that name, if nothing that the change edits can bear on it.
+
+    The change must edit only the insides of functions, none of which it names, however indirectly.
+    """
+    head = facts.analysis.head
+    homes = [p for p in facts.holders(name) if purpose_of(p) == "code" and head.language(p)]
+    if len(homes) != 1 or homes[0] in facts.by_path or not _edits_only_functions(facts):
+        return None
+    found = head.definitions(name, homes[0])
+    if len(found) != 1 or found[0].definition.kind != "function":
+        return None
+    reached, seen = list(found), {name}
+    for symbol in reached:  # grows
+        names = set(_NAME.findall(body_of(symbol.path, symbol.definition, facts))) - seen
+        seen |= names
+        if len(seen) > _MOST_FOLLOWED or not names.isdisjoint(facts.symbols_named):
+            return None
+        head.search(names, symbol.path)
+        reached += (
+            each for other in sorted(names) for each in head.definitions(other, symbol.path)
+        )
+    is_called_here = any(use.role == "call" for use in head.references(homes[0], name))
+    return None if is_called_here else found[0]
+
+
+def _edits_only_functions(facts: Facts) -> bool:
+    for file in facts.files:
+        if facts.purposes[file.path] in ("test", "docs"):
+            continue
+        changes = facts.symbol_changes.get(file.path, [])
+        spans = [c.after for c in changes if c.kind == "body" and c.after.kind == "function"]
+        lines = [number for number, _ in file.added()]
+        if not lines or not all(any(d.line <= n <= d.last_line for d in spans) for n in lines):
+            return False
+    return True

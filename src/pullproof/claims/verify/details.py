@@ -1,0 +1,125 @@
+"""Particulars that the diff says otherwise. Where it does not, nothing is concluded."""
+
+from collections.abc import Iterator
+
+from pullproof.claims.evidence.facts import Facts
+from pullproof.claims.evidence.functions import body_of, edited_function, functions_called
+from pullproof.claims.extract.details import NUMBERS
+from pullproof.claims.types import Detail
+from pullproof.claims.verify.outcome import Fault, Outcome
+from pullproof.model.patterns import regex
+from pullproof.model.report import Evidence
+from pullproof.model.rules.description import CLAIM_KIND_UNMET, CLAIM_VALUE_UNMET
+from pullproof.model.text import count
+
+_PLAIN_VALUE = regex(r"-?\d+(?:\.\d+)?|(?i:true|false)")
+_MODE = regex(r"\b0[ox]?[\da-fA-F]{3,4}\b")
+_NEWS = regex(r"(?i)change|news|release|history|upcoming|fragment|whats.?new")
+_CALL = regex(r"\w\(")
+_ANY_RAISE = regex(r"\b(?:raise|throw|assert)\b")
+_MAKES_CASES = regex(r"(?i)\bfor(?:each)?\b|\beach\b|param|\.run\(|subtest|cases?\b|theory")
+
+
+def verify(claim: Detail, facts: Facts) -> Iterator[Outcome]:
+    if facts.subject.change.complete:
+        yield from _BY_KIND[claim.kind](claim, claim.of.text if claim.of else "", facts)
+
+
+def _fault(claim: Detail, subject: str, said: str, found: Evidence) -> Fault:
+    return Fault(
+        rule=CLAIM_KIND_UNMET if claim.of is None else CLAIM_VALUE_UNMET,
+        subject=subject,
+        message=f"the description says {said}, but {found.note}",
+        fix="correct the code or the description",
+        span=claim.value.span,
+        evidence=(found,),
+    )
+
+
+def _default(claim: Detail, name: str, facts: Facts) -> Iterator[Fault]:
+    """False if each parameter of that name has another plain default."""
+    said = claim.value.text.lower()
+    found = [
+        (change, parameter.default)
+        for change in facts.analysis.changes
+        for parameter in change.after.parameters or ()
+        if parameter.name == name and change.new
+    ]
+    if found and all(_is_another_value(default, said) for _, default in found):
+        change, default = found[0]
+        here = Evidence(path=change.path, line=change.after.line, note=f"its default is {default}")
+        yield _fault(claim, name, f"`{name}` defaults to {claim.value.text}", here)
+
+
+def _is_another_value(written: str, said: str) -> bool:
+    if not _PLAIN_VALUE.fullmatch(written) or written[-1].isdigit() != said[-1].isdigit():
+        return False
+    return float(written) != float(said) if said[-1].isdigit() else written.lower() != said
+
+
+def _literal(claim: Detail, name: str, facts: Facts) -> Iterator[Fault]:
+    """False if the function gains such a number, and no added line has the promised one."""
+    change = edited_function(name, facts)
+    said = _digits(claim.value.text)
+    if change is None or said in map(_digits, _MODE.findall(facts.added.text)):
+        return
+    if said in map(_digits, _MODE.findall(body_of(change.path, change.after, facts))):
+        return
+    for number, line in facts.by_path[change.path].added():
+        if change.after.line <= number <= change.after.last_line and (other := _MODE.search(line)):
+            here = Evidence(path=change.path, line=number, note=f"it has {other[0]}")
+            yield _fault(claim, name, f"`{name}` uses {claim.value.text}", here)
+            return
+
+
+def _digits(number: str) -> str:
+    return number.lower().lstrip("0ox")
+
+
+def _raises(claim: Detail, name: str, facts: Facts) -> Iterator[Fault]:
+    """False if the change neither raises, nor calls anything new, nor stops catching."""
+    change, error = edited_function(name, facts), claim.value.text
+    if change is None or error in body_of(change.path, change.after, facts):
+        return
+    edited = [(file.added(), file.removed()) for file in facts.having("code")]
+    added, removed = ("\n".join(x for pair in edited for _, x in pair[side]) for side in (0, 1))
+    if removed.strip() or _ANY_RAISE.search(added) or _CALL.search(added) or error in added:
+        return
+    if not any(error in text for text in functions_called(change.path, change.after, facts)):
+        note = "nothing that the change adds can raise it"
+        here = Evidence(path=change.path, line=change.after.line, note=note)
+        yield _fault(claim, error, f"`{name}` now raises `{error}`", here)
+
+
+def _test_count(claim: Detail, _: str, facts: Facts) -> Iterator[Fault]:
+    """False if it is over twice the new tests, counting rows and assertions as tests too."""
+    written, tests = claim.value.text.lower(), facts.new_tests
+    said = NUMBERS.index(written) + 2 if written in NUMBERS else int(written)
+    files = {test.path for test in tests}
+    is_all_read = all(file.path in files for file in facts.having("test"))
+    if not (tests and is_all_read) or len(facts.analysis.tests.cases) > len(tests):
+        return
+    lines = (line for path in files for _, line in facts.by_path[path].added())
+    if any(map(_MAKES_CASES.search, lines)):
+        return
+    if said > 2 * sum(max(len(test.rows), len(test.assertions), 1) for test in tests):
+        note = f"it adds {count(len(tests), 'test')}"
+        here = Evidence(path=tests[0].path, line=tests[0].case.line, note=note)
+        yield _fault(claim, "tests", f"that the change adds {said} tests", here)
+
+
+def _changelog(claim: Detail, _: str, facts: Facts) -> Iterator[Fault]:
+    """False if the project has one, and neither it nor anything like a fragment of it changes."""
+    page = next((path for path in facts.tree.paths if path.lower().startswith("changelog.")), None)
+    if page and not any(map(_NEWS.search, facts.by_path)):
+        here = Evidence(path=page, note="it does not change")
+        yield _fault(claim, page, "that the changelog is updated", here)
+
+
+_BY_KIND = {
+    "changelog": _changelog,
+    "default": _default,
+    "literal": _literal,
+    "raises": _raises,
+    "test-count": _test_count,
+}
