@@ -2,11 +2,12 @@
 
 import pytest
 
+import pullproof
+
 
 @pytest.fixture
 def found(repo):
     """The rule and the file of each warning, for some files and the edits made to them."""
-    import pullproof
 
     def run(before, edits, body=None, only="unfinished"):
         base = repo.commit(before, "Start")
@@ -16,12 +17,16 @@ def found(repo):
         }
         head = repo.commit(after)
         report = pullproof.check(repo.path, base=base, head=head, body=body, only=only)
-        return {(f.rule, f.path) for f in report.findings if f.is_active}
+        return {
+            (f.rule, f.path)
+            for f in report.findings
+            if f.merge_class in ("blocking", "non_blocking")
+        }
 
     return run
 
 
-RATE = "def {}(order):\n    fee = order.weight * 2 if order.weight > 30 else order.flat\n    return fee\n"
+RATE = "def {}(order):\n    return order.weight * 2 if order.weight > 30 else order.flat\n"
 RATES = {"post/air.py": RATE.format("air"), "post/sea.py": RATE.format("sea")}
 KEY = {"post/conf.py": 'def depth(conf):\n    return conf["queue-depth-limit"]\n'}
 RENAMED = {"post/conf.py": ("queue-depth-limit", "backlog")}
@@ -69,7 +74,8 @@ CASES = {
         ("never-read", "post/stamp.py")),
     "a parameter is unused by name": (
         STAMP, {"post/stamp.py": ("(grams)", "(grams, _abroad=False)")}, None),
-    "a flag is not read": (CLI, {"post/cli.py": ("    args =", FLAG)}, ("never-read", "post/cli.py")),
+    "a flag is not read": (
+        CLI, {"post/cli.py": ("    args =", FLAG)}, ("never-read", "post/cli.py")),
     "a flag is read elsewhere": (
         CLI,
         {"post/cli.py": ("    args =", FLAG), "post/go.py": "def go(a):\n    return a.fast_lane\n"},
@@ -79,7 +85,8 @@ CASES = {
         ("helper-copied", "post/form.py")),
     "a helper is only alike": (
         LABEL, {"post/form.py": WRAP.format("block", "text", "rows").replace("> 4", "> 9")}, None),
-    "a backup is committed": (STAMP, {"post/stamp.py.orig": "x\n"}, ("stray-file", "post/stamp.py.orig")),
+    "a backup is committed": (
+        STAMP, {"post/stamp.py.orig": "x\n"}, ("stray-file", "post/stamp.py.orig")),
     "a fixture is named like a backup": (STAMP, {"tests/fixtures/a.py.orig": "x\n"}, None),
     "the test's answer is written in": (
         STAMP,
@@ -96,7 +103,8 @@ CASES = {
         },
         None),
     "every error is dropped": (
-        STAMP, {"post/stamp.py": GUARDED.format("Exception")}, ("error-swallowed", "post/stamp.py")),
+        STAMP, {"post/stamp.py": GUARDED.format("Exception")},
+        ("error-swallowed", "post/stamp.py")),
     "one error is dropped": (STAMP, {"post/stamp.py": GUARDED.format("TypeError")}, None),
 }  # fmt: skip
 
@@ -111,7 +119,7 @@ def test_a_file_that_the_description_names_is_meant(found):
     assert found(STAMP, {"old.py.bak": "x\n"}, "Keep `old.py.bak` for the audit.") == set()
 
 
-ROUNDED = {"post/stamp.py": ("(grams):\n    return grams // 20", "(grams, step=20):\n    return grams // step")}  # fmt: skip
+ROUNDED = {"post/stamp.py": "def stamp(grams, step=20):\n    return grams // step + 1\n"}
 REFUSED = {"post/stamp.py": ("    return", "    if grams < 0:\n        return None\n    return")}
 ONE_TEST = {"tests/test_stamp.py": TEST}
 
@@ -122,7 +130,7 @@ ONE_TEST = {"tests/test_stamp.py": TEST}
         (ROUNDED, "Add a `step` parameter, which defaults to 25.", True),
         (ROUNDED, "Add a `step` parameter, which defaults to 20.", False),
         (REFUSED, "`stamp` now raises `ValueError` below zero.", True),
-        (REFUSED, "Fix `label` for long addresses.", True),
+        (REFUSED, "Fix `label()` for long addresses.", True),
         (REFUSED, "Fix `stamp` below zero.", False),
         (REFUSED, "Fixes `rate_limited` from the carrier.", False),
         (REFUSED, "Update the changelog.", True),
@@ -152,7 +160,7 @@ def test_the_diff_says_otherwise(found, edits, body, is_false):
         ("Makefile", "<<<<<<< HEAD\na:\n=======\nb:\n>>>>>>> main\n", True),
         ("rule.py", "print(snakemake.input)\n", False),
         ("a.py", "def one():\n    size = 1\n\n\ndef two():\n    return size\n", True),
-        ("a.py", "def one():\n    global size\n    size = 1\n\n\ndef two():\n    return size\n", False),
+        ("a.py", "def one():\n    global n\n    n = 1\n\n\ndef two():\n    return n\n", False),
         ("a.py", "class A:\n    size = 1\n\n    def f(self, n=size):\n        return n\n", False),
     ],
 )  # fmt: skip

@@ -99,7 +99,8 @@ def parse_yaml(text: str, path: str) -> Yaml:
 def _yaml_1_2_documents(text: str, path: str) -> list[Any]:
     import warnings
 
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         with warnings.catch_warnings(action="ignore"):  # as of an anchor that is defined again

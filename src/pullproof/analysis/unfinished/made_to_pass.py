@@ -102,7 +102,9 @@ def _is_excused(path: str, number: int, texts: Texts) -> bool:
         return True
     added = texts.added[path]
     near = range(max(number - _LINES_AROUND, 1), min(number + 2, len(lines)))
-    has_comment = any(is_comment(added[n], len(added[n])) for n in near if n in added)
+    has_comment = any(
+        is_comment(added[n], len(added[n]) if n >= number else 0) for n in near if n in added
+    )
     return has_comment or any(_TIDIES_UP.search(lines[n - 1]) for n in near)
 
 

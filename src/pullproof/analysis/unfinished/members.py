@@ -36,7 +36,7 @@ def missing_members(texts: Texts, edits: Sequence[Edit]) -> Iterator[LooseEnd]:
     }
     chosen = list(additions.values())[:_MOST_LISTS]
     holders = texts.holders({word for each in chosen for word in (each.member, *each.siblings)})
-    reported = set()
+    reported: set[str] = set()
     for each in chosen:
         with_all = set.intersection(*(holders[sibling] for sibling in each.siblings))
         for path in sorted(filter(_is_kept_in_step, with_all - reported)):

@@ -46,7 +46,7 @@ def twins(texts: Texts, edits: Sequence[Edit]) -> list[LooseEnd]:
     """The likely ones first. Each place is given once."""
     replaced = _replaced(texts, edits)[:_MOST_SOUGHT]
     holders = texts.holders({each.text for each in replaced})
-    found = []
+    found: list[LooseEnd] = []
     for each in replaced:
         if len(holders[each.text]) <= _MOST_HOLDERS:
             found += _left_behind(each, holders[each.text], texts)

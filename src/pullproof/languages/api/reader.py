@@ -117,17 +117,25 @@ class Reader(ParsedFile, ABC):
 
     def references_on(self, lines: Sequence[int]) -> tuple[Reference, ...]:
         """A sample of the references on these lines: the first of each that is written alike."""
-        found, seen = list[Reference | None](), set()
+        found, seen = list[Reference | None](), set[object]()
         for path in self._paths_on(lines):
             spelling = path[0], _shape_of_call(self.source, path.end())
-            if spelling in seen:
+            # A name that was only a local variable in one function may be undefined in the next.
+            here = spelling, self.start_of_function(path.start())
+            if spelling in seen or here in seen:
                 continue
             for word, node in self._code_words(path):
-                seen.add(spelling)
+                seen.add(here)
                 if (node.start_byte, node.end_byte) == word.span():
                     with suppress(RecursionError):  # what is not sampled is not accused
                         found += (self.key_at(node), self.use_at(node))
+                        if found[-1]:
+                            seen.add(spelling)
         return tuple(filter(None, found))
+
+    def start_of_function(self, offset: int) -> int:
+        """Roughly where the function around it starts, in a language that can prove scopes."""
+        return 0
 
     def _paths_on(self, lines: Sequence[int]) -> Iterator[re.Match[bytes]]:
         """What looks like `a.b.c`, on these lines and where their calls begin."""

@@ -7,6 +7,7 @@ from pullproof.files import paths
 from pullproof.languages.api.facts import Chain, Definition, Reference, kinds_of_literal
 from pullproof.languages.api.validation import Use, Validation
 from pullproof.languages.api.values import Symbol
+from pullproof.languages.api.views import ProjectView
 from pullproof.languages.packs.go import packages
 from pullproof.languages.toolkit import generics
 from pullproof.model.patterns import regex

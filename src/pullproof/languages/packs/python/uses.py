@@ -263,6 +263,9 @@ class Uses(Reader):
 
     # References
 
+    def start_of_function(self, offset: int) -> int:
+        return self.source.rfind(b"def ", max(offset - 20_000, 0), offset)
+
     def use_at(self, node: Node) -> Reference | None:
         parent = node.parent
         if node.type != "identifier" or parent is None:
