@@ -7,6 +7,7 @@ from pullproof.model.brief import plain_lines
 
 FEE = "def fee(days, rate=2):\n    return days * rate\n"
 RAISING = FEE.replace("    return", "    if days < 0:\n        raise ValueError(days)\n    return")
+CAPPED = "def fee(days, rate=2, cap=9):\n    return min(days * rate, cap)\n"
 TEST = "from fees import fee\n\n\ndef test_fee():\n    assert fee(1) == 2\n"
 JOB = "on: push\njobs:\n  a:\n    permissions:\n      contents: %s\n"
 OTHER_TEST = {"tests/test_other.py": "def test_other():\n    assert int('1') == 1\n"}
@@ -54,7 +55,7 @@ FACTS = [
     (
         "fees.py",
         FEE,
-        FEE.replace("=2", "=2, cap=9"),
+        CAPPED,
         "API: `fee` now takes the optional `cap` (fees.py:1)",
         "Add a cap.",
     ),
@@ -117,7 +118,7 @@ def test_a_raise_that_moves_to_a_helper_is_not_lost(brief):
 @pytest.mark.parametrize(("offer", "lines"), [("", 0), ("from ._fees import fee\n", 1)])
 def test_a_private_module_is_api_only_where_its_package_offers_it(brief, offer, lines):
     base = {"shop/__init__.py": offer, "shop/_fees.py": FEE}
-    assert len(brief(base, {"shop/_fees.py": FEE.replace("=2", "=2, cap=9")})) == lines
+    assert len(brief(base, {"shop/_fees.py": CAPPED})) == lines
 
 
 def test_a_rewritten_expectation(brief):

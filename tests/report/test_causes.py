@@ -26,29 +26,34 @@ def levels(outcome):
     return [finding["merge_class"] for finding in outcome.json["findings"]]
 
 
-def test_the_rest_of_a_cause_are_notes_that_point_to_the_first(run):
-    first, *rest = run("--json").json["findings"]
-    assert (first["merge_class"], first["cause"]) == ("non_blocking", None)
+def test_doubts_are_notes_that_point_to_the_first_and_make_one_gap(run):
+    report = run("--json").json
+    first, *rest = report["findings"]
+    assert (first["merge_class"], first["cause"]) == (None, None)
     assert [(f["merge_class"], f["cause"]) for f in rest] == [(None, first["id"])] * 2
+    [gap] = report["truncations"]
+    assert gap["reason"] == "callers_unproven" and "pullproof prove" in gap["message"]
+    assert report["verdict"] == "needs_review"
 
 
-@pytest.mark.parametrize("name", ["text", "markdown", "html", "sarif"])
+@pytest.mark.parametrize("name", ["text", "markdown"])
+def test_doubts_are_listed_only_on_request(run, name):
+    assert "two.py" not in run("--format", name).stdout.partition("<details>")[0]
+    printed = run("--format", name, "--all").stdout
+    assert all(f"{user}.py" in printed for user in USERS)
+
+
+@pytest.mark.parametrize("name", ["text", "markdown", "html"])
 def test_a_format_says_it_once_and_lists_every_place(run, name):
-    printed = run("--format", name).stdout
+    printed = run("--format", name, "--strict").stdout
     assert printed.count("compare it with the new") == 1
     assert all(f"{user}.py" in printed for user in USERS)
 
 
-@pytest.mark.parametrize("name", ["text", "markdown"])
-def test_the_first_line_gives_the_verdict_and_its_reason(run, name):
-    assert "needs review: 1 warning about `fee`" in run("--format", name).stdout.split("\n")[0]
-
-
 def test_a_waiver_hides_only_its_own_place(run):
     first = run("--json").json["findings"][0]
-    after = run("--json", "--waive", first["id"]).json
-    assert after["verdict"] == "needs_review"
-    assert after["findings"][0]["path"] != first["path"]
+    [gap] = run("--json", "--waive", first["id"]).json["truncations"]
+    assert "2 files" in gap["message"] and first["path"] not in gap["message"]
 
 
 def test_a_baseline_takes_the_whole_cause(run, tmp_path):
@@ -74,7 +79,7 @@ def test_a_faint_doubt_is_a_note_that_the_strict_policy_still_blocks_on(run, rep
 
 
 @pytest.mark.parametrize(
-    ("suffix", "head", "state", "warns"),
+    ("suffix", "head", "state", "stays"),
     [
         ("go", "func Fee(a, b int) int64 { return 1 }", "passed", False),
         ("go", "func Fee(a, b int) int64 { return 1 }", "failed", True),
@@ -82,7 +87,7 @@ def test_a_faint_doubt_is_a_note_that_the_strict_policy_still_blocks_on(run, rep
         ("py", "def fee(a, b) -> str: ...", "passed", True),
     ],
 )
-def test_a_green_build_clears_a_doubt_that_a_compiler_settles(subject, suffix, head, state, warns):
+def test_a_green_build_clears_a_doubt_that_a_compiler_settles(subject, suffix, head, state, stays):
     top, base, use = {
         "go": ("package a\n", "func Fee(a, b int) int { return 1 }", "var Due = Fee(1, 2)"),
         "py": ("", "def fee(a, b) -> int: ...", "from fees import fee\nprint(fee(1, 2))"),
@@ -90,8 +95,9 @@ def test_a_green_build_clears_a_doubt_that_a_compiler_settles(subject, suffix, h
     case = f"--- base: fees.{suffix}\n{top}{base}\n--- head: fees.{suffix}\n{top}{head}\n"
     change = subject(f"{case}--- both: bill.{suffix}\n{top}{use}")
     built = replace(change, ci_runs=lambda: [Run(name="build", state=state)])
-    [finding] = pipeline.run(built, pipeline.Settings(only=("impact",))).findings
-    assert (finding.warns, "it compiles" in finding.message) == (warns, not warns)
+    report = pipeline.run(built, pipeline.Settings(only=("impact",)))
+    [finding] = report.findings
+    assert (bool(report.gaps), "it compiles" in finding.message) == (stays, not stays)
 
 
 def test_a_policy_can_make_a_rule_a_note(run, tmp_path):

@@ -98,7 +98,7 @@ def deliver_failure(error: Error, outputs: tuple[Output, ...]) -> None:
 
 
 def add_to_baseline(file: Path, report: Report) -> None:
-    active = {f.id for f in report.findings if f.is_active}
+    active = {f.id for f in report.findings if f.is_active or (f.is_unchecked_use and not f.waived)}
     added = baseline.add_to(file, (f for f in report.findings if (f.cause or f.id) in active))
     output.print_note(f"added {count(added, 'finding')} to {file}")
 
