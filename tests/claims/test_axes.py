@@ -84,8 +84,8 @@ def test_an_acronym_is_no_name(audit):
 def test_the_text_of_another_change_advises(audit):
     body = "`InvoicePrinter` dropped the footer whenever `render_margin` was zero."
     first, second = audit(body, title="Keep the invoice footer").findings[:2]
-    assert (first.rule, first.warns) == ("title-off-target", False)
-    assert (second.rule, second.cause) == ("claim-unsupported", first.id)
+    assert (first.rule, first.warns) == ("claim-unsupported", True)
+    assert (second.rule, second.cause) == ("title-off-target", first.id)
 
 
 @pytest.mark.parametrize(

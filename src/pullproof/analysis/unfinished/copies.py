@@ -16,7 +16,7 @@ from pullproof.model.patterns import regex
 
 _PLACEHOLDER = regex(r"(?<=\{)\w+")
 _ANCHOR = regex(r"\w{3,}")
-_FEWEST_TOKENS = 45
+_FEWEST_TOKENS = 40
 _MOST_FUNCTIONS, _MOST_ANCHORS, _MOST_FILES = 15, 5, 5
 
 

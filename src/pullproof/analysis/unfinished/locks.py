@@ -11,12 +11,12 @@ from pullproof.files import paths
 from pullproof.model.patterns import regex
 from pullproof.toolfiles.tree import Unreadable
 
-_VERSION = regex(r"""(?i)(?:\w+\.|")?version"?\s*[:=]\s*["'](\d[^"']*)["']""")
+_VERSION = regex(r"""(?i)(?:^(?:\w+\.)?|")version"?\s*[:=]\s*["'](\d[^"']*)["']""")
 
 
 def stale_locks(texts: Texts, edits: Sequence[Edit]) -> Iterator[LooseEnd]:
     for edit in edits:
-        old, new = _VERSION.match(edit.old), _VERSION.match(edit.new)
+        old, new = _VERSION.search(edit.old), _VERSION.search(edit.new)
         if old and new and old[1] != new[1] and edit.path.endswith(local_packages.VERSION_FILES):
             with suppress(Unreadable):  # the change did not break a file that it left alone
                 yield from _still_at(old[1], new[1], edit, texts)
