@@ -141,6 +141,8 @@ def test_what_an_unfinished_merge_brought_is_not_blamed(repo, blocking, flags, c
     branch(repo, own | {"notes": "1\n"}, {"notes": "2\n"})
     on_main(repo, {"fees.py": WIDER} | ({"notes": "3\n"} if conflict else {}))
     subprocess.run(["git", "merge", "--no-commit", "main"], cwd=repo.path, capture_output=True)
+    if conflict:
+        repo.write({"notes": "4\n"})
     if conflict and "--staged" in flags:
         repo.git("add", "notes")
     assert blocking(*flags) == set()

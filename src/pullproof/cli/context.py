@@ -36,7 +36,7 @@ def context(
         output.print_report(report, "json")
         return 2
     changes = [_unfiltered(file) if unfiltered else file for file in report.impact.changes]
-    extras = {"tests": report.impact.tests, "truncations": report.gaps}
+    extras = {"tests": report.impact.tests, "truncations": report.unread}
     output.print_json({"changes": changes} | {key: value for key, value in extras.items() if value})
     return 0
 

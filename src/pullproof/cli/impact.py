@@ -76,5 +76,5 @@ def _print_text(report: Report, callers: str, hook: bool) -> None:
         output.write(callers + advice, sys.stderr)
     if hook and report.compared_nothing:  # a turn that changed nothing is not worth a word
         return
-    for gap in report.gaps:
+    for gap in report.unread:
         output.print_note(gap.message)

@@ -26,6 +26,7 @@ Demotion = Literal["minor", "disputed", "out_of_scope"]
 Confidence = Literal["proven", "likely", "model"]
 ClaimStatus = Literal["verified", "contradicted", "unverified"]
 NOTHING_COMPARED = "nothing_compared"  # the reason of the gap in a run with no change to check
+CALLERS_UNPROVEN = "callers_unproven"  # that of the one gap for all doubts about callers
 CheckState = Literal["passed", "failed", "skipped", "incomplete"]
 
 
@@ -199,6 +200,11 @@ class Report(Struct, frozen=True, kw_only=True):
     @property
     def out_of_time(self) -> Gap | None:
         return next((gap for gap in self.gaps if gap.reason == "time_limit"), None)
+
+    @property
+    def unread(self) -> list[Gap]:
+        """The gaps, less the one about callers, for output that lists those by itself."""
+        return [gap for gap in self.gaps if gap.reason != CALLERS_UNPROVEN]
 
     @property
     def compared_nothing(self) -> bool:

@@ -8,7 +8,14 @@ from pullproof.checks.context import Context
 from pullproof.checks.result import CheckResult
 from pullproof.git.snapshots import Tree
 from pullproof.model.errors import Error
-from pullproof.model.report import CheckStatus, Finding, Gap, Report, SubjectSummary
+from pullproof.model.report import (
+    CALLERS_UNPROVEN,
+    CheckStatus,
+    Finding,
+    Gap,
+    Report,
+    SubjectSummary,
+)
 from pullproof.model.subject import Subject
 from pullproof.model.text import count
 from pullproof.pipeline.checking import Results
@@ -71,7 +78,7 @@ def _unchecked_uses(findings: Sequence[Finding]) -> list[Gap]:
         f"uses of changed code in {count(len(files), 'file')} may no longer fit, such as "
         f"`{first.subject}` at {first.path}:{first.line}; `pullproof prove` builds and tests them"
     )
-    return [Gap(reason="callers_unproven", message=message)]
+    return [Gap(reason=CALLERS_UNPROVEN, message=message)]
 
 
 def _summary(subject: Subject) -> SubjectSummary:

@@ -35,7 +35,7 @@ def hook_summary(report: Report) -> dict[str, Any]:
             {"f": pair.file, "w": pair.expected_with, "c": round(pair.confidence * 100)}
             for pair in report.missing_cochanges or ()
         ],
-        trunc=[_present(f=gap.path, r=gap.reason) for gap in report.gaps],
+        trunc=[_present(f=gap.path, r=gap.reason) for gap in report.unread],
     )
     return summary | {"hint": _HINT} if summary else {}
 
