@@ -166,3 +166,38 @@ def test_the_diff_says_otherwise(found, edits, body, is_false):
 )  # fmt: skip
 def test_odd_files(found, path, text, is_broken):
     assert bool(found(STAMP, {path: text}, only="syntax,references")) == is_broken
+
+
+CATALOG = {
+    "pnpm-workspace.yaml": "catalog:\n  ink: ^1.0.0\n  wax: ^1.1.0\n",
+    "pnpm-lock.yaml": "catalogs:\n  default:\n    ink:\n      specifier: ^1.0.0\n",
+}
+CRATE = '[package]\nname = "post"\n\n[dependencies]\nink = "1"\n'
+FOR_TESTS = {"Cargo.toml": ("[dependencies]", "[dev-dependencies]")}
+INKED = "pub fn stamp() {\n    ink::press()\n}\n"
+WORKSPACE = {
+    "Cargo.toml": '[workspace]\n\n[workspace.dependencies]\nink = "1"\nwax = "1"\n',
+    "post/Cargo.toml": CRATE.replace('ink = "1"', "ink.workspace = true"),
+}
+
+
+@pytest.mark.parametrize(
+    "before, edits, path",
+    [
+        (CATALOG, {"pnpm-workspace.yaml": ("^1.0.0", "^2.0.0")}, "pnpm-lock.yaml"),
+        (CATALOG, {"pnpm-workspace.yaml": ("^1.1.0", "^2.0.0")}, None),
+        ({"Cargo.toml": CRATE, "src/lib.rs": INKED}, FOR_TESTS, "src/lib.rs"),
+        ({"Cargo.toml": CRATE, "src/lib.rs": f"#[cfg(test)]\n{INKED}"}, FOR_TESTS, None),
+        (WORKSPACE, {"Cargo.toml": ('ink = "1"\n', "")}, "post/Cargo.toml"),
+        (WORKSPACE, {"Cargo.toml": ('wax = "1"\n', "")}, None),
+    ],
+)
+def test_a_shared_or_moved_dependency(found, before, edits, path):
+    assert {at for _, at in found(before, edits, only="dependencies")} == {path} - {None}
+
+
+@pytest.mark.parametrize("name, clashes", [("tray.go", True), ("tray_linux.go", False)])
+def test_a_go_type_that_the_package_has(found, name, clashes):
+    tray = "package post\n\ntype tray struct{}\n"
+    before = {"go.mod": "module post\n", "post.go": tray}
+    assert bool(found(before, {name: tray + "\nvar _ tray\n"}, only="references")) == clashes

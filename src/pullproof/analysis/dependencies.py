@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from pullproof.analysis.resolve.project import Project
+from pullproof.ecosystems import catalogs
 from pullproof.ecosystems.ecosystem import (
     Dependency,
     Ecosystem,
@@ -47,7 +48,7 @@ class Dependencies:
         self.unreadable: dict[str, str] = {}
 
     def _is_own(self, path: str) -> bool:
-        is_sample = is_record(path) or "template" in paths.folder_of(path)
+        is_sample = is_record(path) or paths.is_sample(path) or "template" in paths.folder_of(path)
         return self._head.is_searched(path) and not (is_sample or paths.is_brought_in(path))
 
     @contextmanager
@@ -209,6 +210,7 @@ class Dependencies:
 
     def unlocked(self) -> Iterator[Unlocked]:
         """The manifests whose new or changed dependencies their lock file does not record."""
+        yield from self._unlocked_catalogs()
         for file, ecosystem, manager in self._changed(ecosystem_of):
             with self._reading():
                 before = set(_declared(manager, filter(None, [file.old_path]), self._base))
@@ -218,6 +220,14 @@ class Dependencies:
                 # Of two lock files, one may be out of use.
                 for lock in [each for each in locks if each in self._change.paths] or locks:
                     if behind := self._behind(lock, file.path, changed, manager):
+                        yield Unlocked(file.path, lock, behind)
+
+    def _unlocked_catalogs(self) -> Iterator[Unlocked]:
+        for file in self._files:
+            lock = catalogs.lock_of(file.path)
+            if lock and lock not in self._change.paths:
+                with self._reading():
+                    if behind := list(catalogs.unlocked(file.path, lock, self._base, self._head)):
                         yield Unlocked(file.path, lock, behind)
 
     def _locks(self, manifest: str, ecosystem: Ecosystem) -> list[str]:

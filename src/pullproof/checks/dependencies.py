@@ -8,6 +8,7 @@ from pullproof.checks.check import Check
 from pullproof.checks.context import Context
 from pullproof.checks.quoting import Quoter
 from pullproof.checks.result import CheckResult, Settlement
+from pullproof.ecosystems.catalogs import lock_of
 from pullproof.ecosystems.ecosystem import squashed
 from pullproof.ecosystems.manifests import ecosystem_of, ecosystem_of_source
 from pullproof.model.report import Evidence, Finding, Gap
@@ -65,7 +66,9 @@ LOCK_STALE = Rule(
 
 def run(context: Context) -> CheckResult:
     touched = context.subject.change.paths
-    if not any(ecosystem_of_source(path) or ecosystem_of(path) for path in touched):
+    if not any(
+        ecosystem_of_source(path) or ecosystem_of(path) or lock_of(path) for path in touched
+    ):
         return CheckResult(findings=(), gaps=(), skipped="no source or manifest changed")
     from pullproof.analysis.dependencies import Dependencies
 

@@ -48,6 +48,7 @@ _SAMPLE_FOLDER = regex(
 _TEST_INPUT_FOLDER = regex(
     r"(?:^|/)_*(?:(?i:tests?|specs?)|\w+Tests?|it)_*/(?:[^/]+/)*?_*(?i:resources|inputs?|outputs?"
     r"|expected|samples?|baselines?|cases|assets|files|projects|data)_*/"
+    r"|(?:^|/)_*tests?_*/(?:[^/]+/)+(?:input|output|expected|before|after)\.\w+$"
 )
 _RESOURCES = regex(r"(?:^|/)src/\w+/resources/")
 _FOLDERS_KEPT = 4096

@@ -249,7 +249,9 @@ def _values_of(row: Row) -> set[str]:
 def _new_skip(old: Test | None, test: Test) -> Iterator[Shortcut]:
     """For a test that has skips. `old` is None if the test is new."""
     case = test.case
-    skip = min(case.skips, key=lambda each: bool(each.condition))  # one that always skips, if any
+    had = {each.condition for each in old.case.skips} if old else set()
+    # One that always skips, if any, and else a new one.
+    skip = min(case.skips, key=lambda each: (bool(each.condition), each.condition in had))
     message = f"{_named(test)} {skip.reason}{_when(skip.condition)}"
     found = _at("skipped", test, skip.line, message)
     if old is None:

@@ -1,5 +1,6 @@
 """A list gains a member, and another list that has all the others does not."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
@@ -62,17 +63,19 @@ def _on_one_line(edits: Sequence[Edit]) -> Iterator[_Addition]:
 
 def _on_own_lines(texts: Texts) -> Iterator[_Addition]:
     for file in texts.files:
-        if file.status != "modified" or is_document(file.path) or not _is_kept_in_step(file.path):
-            continue
-        added, had = texts.added[file.path], {_member(line) for _, line in file.removed()}
-        new = [n for n, line in added.items() if _member(line) and _member(line) not in had]
-        for number in new[:_MOST_SIBLINGS]:
-            lines = texts.lines(file.path)
-            others = ((n, _member(lines[n - 1])) for n in _list_around(number, lines))
-            siblings = tuple(member for n, member in others if member and n not in new)
-            yield _Addition(
-                _member(added[number]), siblings, Place(file.path, number, "added here")
-            )
+        if file.status == "modified" and _is_kept_in_step(file.path) and not is_document(file.path):
+            had = {"", *(_member(line) for _, line in file.removed())}
+            yield from _new_lines(file.path, had, texts)
+
+
+def _new_lines(path: str, had: set[str], texts: Texts) -> Iterator[_Addition]:
+    added = texts.added[path]
+    new = [number for number, line in added.items() if _member(line) not in had]
+    for number in new[:_MOST_SIBLINGS]:
+        lines = texts.lines(path)
+        older = (lines[n - 1] for n in _list_around(number, lines) if n not in new)
+        siblings = tuple(filter(None, map(_member, older)))
+        yield _Addition(_member(added[number]), siblings, Place(path, number, "added here"))
 
 
 def _member(line: str) -> str:
@@ -103,11 +106,21 @@ def _list_lacking(addition: _Addition, path: str, texts: Texts) -> int | None:
         nearest = [min(lines, key=lambda line: abs(line - anchor)) for lines in found]
         first, last = min(nearest), max(nearest)
         margin = 0 if first == last else reach
+        is_prose = is_document(path) and not _are_listed(
+            addition, texts.lines(path)[first - 1 : last]
+        )
         has_member = any(first - margin <= line <= last + margin for line in own)
         is_imported = any(map(is_import, texts.lines(path)[max(first - 2, 0) : first]))
-        if last - first <= reach and not (has_member or is_imported):
+        if last - first <= reach and not (has_member or is_imported or is_prose):
             return first
     return None
+
+
+def _are_listed(addition: _Addition, lines: Sequence[str]) -> bool:
+    """Whether a page has them as code, at the start of lines, or between commas."""
+    text = "\n".join(lines)
+    forms = (re.escape(each) for each in addition.siblings)
+    return all(re.search(rf"(?m)(?:^\W*|[`\"']|, |\b(?:or|and) ){x}\b|{x},", text) for x in forms)
 
 
 def _missing(addition: _Addition, path: str, line: int) -> LooseEnd:

@@ -13,24 +13,36 @@ _MOST_FILES = 30
 
 
 def old_paths(texts: Texts) -> Iterator[LooseEnd]:
-    """Source files are left out: other checks follow the imports of those."""
-    left = (f.old_path for f in texts.change.files if f.status in ("renamed", "deleted"))
-    gone = [p for p in left if p and not is_source(p) and not texts.head.exists(p)][:_MOST_FILES]
+    gone = _gone(texts)[:_MOST_FILES]
     holders = texts.holders({paths.file_name(path) for path in gone})
     for path in gone:
         name = paths.file_name(path)
-        sources = [p for p in holders[name] if is_source(p) and suffix_of(p) != ".sh"]
-        for place in texts.places(name, sources):
-            written = next((s for s in strings_in(place.note) if _leads_to(path, s, place)), None)
-            if written and not is_ignored(path, texts.head):
-                yield LooseEnd(
-                    kind="twin",
-                    path=place.path,
-                    line=place.line,
-                    subject=written,
-                    message=f"{path} is no longer there, but this path still leads to it",
-                    fix="point it at where the file is now",
-                )
+        for place in texts.places(name, list(filter(_is_searched, holders[name]))):
+            yield from _leading_to(path, place, texts)
+
+
+def _gone(texts: Texts) -> list[str]:
+    """Source files are left out: other checks follow the imports of those."""
+    left = (f.old_path for f in texts.change.files if f.status in ("renamed", "deleted"))
+    return [path for path in left if path and not is_source(path) and not texts.head.exists(path)]
+
+
+def _is_searched(path: str) -> bool:
+    """Shell scripts are the `leftovers` check's."""
+    return is_source(path) and suffix_of(path) != ".sh"
+
+
+def _leading_to(path: str, place: Place, texts: Texts) -> Iterator[LooseEnd]:
+    for written in strings_in(place.note):
+        if _leads_to(path, written, place) and not is_ignored(path, texts.head):
+            yield LooseEnd(
+                kind="twin",
+                path=place.path,
+                line=place.line,
+                subject=written,
+                message=f"{path} is no longer there, but this path still leads to it",
+                fix="point it at where the file is now",
+            )
 
 
 def _leads_to(path: str, written: str, place: Place) -> bool:

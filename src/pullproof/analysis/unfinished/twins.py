@@ -78,12 +78,20 @@ def _pieces(edit: Edit) -> Iterator[tuple[str, Form]]:
         return
     if edit.new and len(edit.old) >= _SHORTEST_LINE and not paths.is_test(edit.path):
         yield _bare(edit.old), "line"
-    for string in strings_in(edit.old) if is_program(edit.path) else ():
-        if len(string) >= _SHORTEST_KEY and (_KEY.fullmatch(string) or _PHRASE.fullmatch(string)):
-            yield string, "string"
-    for term in _TERM.findall(edit.old):
-        if len(term) >= _SHORTEST_KEY and term not in edit.new:
-            yield term, "term"
+    if is_program(edit.path):
+        yield from ((string, "string") for string in filter(_is_telling, strings_in(edit.old)))
+    yield from ((term, "term") for term in _lost_terms(edit))
+
+
+def _is_telling(string: str) -> bool:
+    is_key_or_phrase = _KEY.fullmatch(string) or _PHRASE.fullmatch(string)
+    return len(string) >= _SHORTEST_KEY and bool(is_key_or_phrase)
+
+
+def _lost_terms(edit: Edit) -> list[str]:
+    """The paths and hyphenated names that the line no longer has."""
+    terms = _TERM.findall(edit.old)
+    return [term for term in terms if len(term) >= _SHORTEST_KEY and term not in edit.new]
 
 
 def _bare(line: str) -> str:
@@ -149,6 +157,11 @@ def _same_lines(replaced: _Replaced, places: list[Place], _: list[Place]) -> lis
     if is_manifest(edit.path):
         is_dependency = "version" not in edit.old.lower()
         return [p for p in same if is_dependency and is_document(p.path)]
+    return _unmended(edit, same)
+
+
+def _unmended(edit: Edit, same: list[Place]) -> list[Place]:
+    """A common line stands in many places by chance, unless the edit corrects its spelling."""
     code = [place for place in same if is_program(place.path)]
     old, new = edit.difference()
     is_respelt = bool(old) and _parts(old[0]) == _parts(new[0]) != []
@@ -178,6 +191,9 @@ def _same_strings(replaced: _Replaced, places: list[Place], standing: list[Place
 
 def _same_terms(replaced: _Replaced, places: list[Place], standing: list[Place]) -> list[Place]:
     """What a sweep missed: the change takes the term out of most of the lines that had it."""
+    # A value that only tests give up may well live on.
+    if all(paths.is_test(edit.path) for edit in replaced.edits):
+        return []
     is_sweep = len(replaced.edits) >= max(_FEW, 2 * len(standing))
     return [place for place in places if not paths.is_test(place.path)] if is_sweep else []
 

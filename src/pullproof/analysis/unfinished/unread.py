@@ -48,19 +48,23 @@ def _times(name: str, code: str) -> int:
 
 def _parameters(change: SymbolChange, head: Project) -> Iterator[LooseEnd]:
     """Only where a function gains one: a new function may take what its callers dictate."""
-    was, now = change.before, change.after
-    if now.traits & _IMPOSED or len(change.new) > 1 or was.parameters is None:
-        return
-    old = {each.name for each in was.parameters}
-    gained = [p.name for p in now.parameters or () if p.name not in old and "rest" not in p.kind]
-    if len(now.parameters or ()) <= len(old):
+    now = change.after
+    if now.traits & _IMPOSED or len(change.new) > 1:
         return
     written = code_of(change.path, now, head)
-    code = without_comments(written)
-    for name in gained:
-        is_unread = name.isidentifier() and name[0] != "_" and _times(name, code) == 1
+    for name in _gained(change.before, now):
+        is_unread = name[0] != "_" and _times(name, without_comments(written)) == 1
         if is_unread and not _may_be_needed(change, written, head):
             yield _unread(change.path, now.line, name, f"parameter `{name}` of `{now.name}`")
+
+
+def _gained(was: Definition, now: Definition) -> list[str]:
+    """The names of the further parameters. One that is only renamed is none."""
+    if was.parameters is None or now.parameters is None:
+        return []
+    old = {each.name for each in was.parameters}
+    new = [p.name for p in now.parameters if p.name not in old and "rest" not in p.kind]
+    return list(filter(str.isidentifier, new)) if len(now.parameters) > len(old) else []
 
 
 def _may_be_needed(change: SymbolChange, code: str, head: Project) -> bool:

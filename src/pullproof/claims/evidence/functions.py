@@ -41,25 +41,37 @@ def out_of_reach(name: str, facts: Facts) -> "Symbol | None":
 
     The change must edit only the insides of functions, none of which it names, however indirectly.
     """
+    function = _unchanged_function(name, facts)
+    if function is None or not _edits_only_functions(facts) or _may_reach_edit(function, facts):
+        return None
+    # A caller in its file may be what an edited function reaches it through.
+    uses = facts.analysis.head.references(function.path, name)
+    return None if any(use.role == "call" for use in uses) else function
+
+
+def _unchanged_function(name: str, facts: Facts) -> "Symbol | None":
+    """Its definition, if only one source file holds the name, and that file is as it was."""
     head = facts.analysis.head
     homes = [p for p in facts.holders(name) if purpose_of(p) == "code" and head.language(p)]
-    if len(homes) != 1 or homes[0] in facts.by_path or not _edits_only_functions(facts):
+    if len(homes) != 1 or homes[0] in facts.by_path:
         return None
     found = head.definitions(name, homes[0])
-    if len(found) != 1 or found[0].definition.kind != "function":
-        return None
-    reached, seen = list(found), {name}
+    return found[0] if len(found) == 1 and found[0].definition.kind == "function" else None
+
+
+def _may_reach_edit(function: "Symbol", facts: Facts) -> bool:
+    """Follows names, not calls. Where there are too many to follow, it may."""
+    head = facts.analysis.head
+    reached, seen = [function], {function.definition.name}
     for symbol in reached:  # grows
         names = set(_NAME.findall(body_of(symbol.path, symbol.definition, facts))) - seen
         seen |= names
         if len(seen) > _MOST_FOLLOWED or not names.isdisjoint(facts.symbols_named):
-            return None
+            return True
         head.search(names, symbol.path)
-        reached += (
-            each for other in sorted(names) for each in head.definitions(other, symbol.path)
-        )
-    is_called_here = any(use.role == "call" for use in head.references(homes[0], name))
-    return None if is_called_here else found[0]
+        for name in sorted(names):
+            reached += head.definitions(name, symbol.path)
+    return False
 
 
 def _edits_only_functions(facts: Facts) -> bool:
