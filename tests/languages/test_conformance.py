@@ -80,7 +80,7 @@ def test_case(repo, topic, text):
     case = parse_case(text)
     report = impact_report(repo, case)
     assert_exactly_as_marked(case, report)
-    reasons = {gap.reason for gap in report.gaps}
+    reasons = {gap.reason for gap in report.unread}
     assert reasons == ({"parse_error_region"} if topic == "syntax errors" else set())
     assert report.verdict != "pass" or not (case.marks or reasons)
 

@@ -43,6 +43,8 @@ class Call(NamedTuple):
     def _only_gains_options(self, old: Attempt, new: Attempt) -> bool:
         """Whether a call that cannot be counted still binds as it did, whatever it passes."""
         was, now = old.callee.definition, new.callee.definition
+        if new.judgement != old.judgement:  # as where the caller's language sees no defaults
+            return False
         if self.edited or was.parameters is None or now.parameters is None:
             return False
         kept, gained = now.parameters[: len(was.parameters)], now.parameters[len(was.parameters) :]
