@@ -82,6 +82,33 @@ def test_cursor_gets_a_follow_up(hook, repo):
     assert hook("stop", **event, status="aborted") is None
 
 
+def test_each_agent_passes_its_last_message_in_its_own_way(hook, repo, tmp_path):
+    branch(repo, HARMLESS)
+    said = "I updated `notes.md`."
+    assert "notes.md" in hook("stop", hook_event_name="AfterAgent", prompt_response=said)["reason"]
+
+    events = [{"type": "assistant.message", "data": {"content": text}} for text in ("Hm.", said)]
+    (transcript := tmp_path / "events.jsonl").write_text("\n".join(map(json.dumps, events)) + "\n{")
+    copilot = hook("stop", stopReason="end_turn", transcriptPath=str(transcript))
+    assert "notes.md" in copilot["reason"]
+
+    assert (
+        hook("stop", hook_event_name="afterAgentResponse", conversation_id="1", text=said) is None
+    )
+    cursor = {"hook_event_name": "stop", "conversation_id": "1"}
+    assert "notes.md" in hook("stop", **cursor)["followup_message"]
+    assert hook("stop", **cursor) is None
+
+
+def test_each_agent_is_refused_in_its_own_way(hook, repo):
+    branch(repo, HARMLESS)
+    tool = {"command": f"gh pr create -b '{FALSE}'"}
+    assert hook("pre-tool", hook_event_name="BeforeTool", tool_input=tool)["decision"] == "deny"
+    assert hook("pre-tool", hook_event_name="preToolUse", tool_input=tool)["permission"] == "deny"
+    for arguments in (tool, json.dumps(tool)):
+        assert hook("pre-tool", toolName="bash", toolArgs=arguments)["permissionDecision"] == "deny"
+
+
 def test_cursor_writes_a_drive_after_a_slash(cli, repo, tmp_path):
     branch(repo, BREAKING)
     (drive := tmp_path / "here/c:").mkdir(parents=True)

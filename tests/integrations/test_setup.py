@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -42,6 +43,32 @@ def test_settings_are_merged_and_saved_as_they_were(repo, cli, encoding):
     assert saved.startswith('{\r\n\t"model": "x"')
     assert json.loads(saved)["hooks"]["Stop"][0] == theirs
     assert "pullproof hook stop" in saved
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "copilot", "cursor", "gemini"])
+def test_hooks_block_nothing_for_whoever_lacks_pullproof(repo, cli, agent):
+    cli("init", agent, cwd=repo.path)
+    commands = re.findall(r'"command": "(.*)"', (repo.path / TARGETS[agent].file).read_text())
+    assert len(commands) >= 2
+    for command in commands:
+        ran = subprocess.run(["/bin/sh", "-c", command], env={"PATH": ""}, capture_output=True)
+        assert (ran.returncode, ran.stdout) == (0, b"")
+    assert "--probe" in next(repo.path.glob(".*/skills/pullproof/SKILL.md")).read_text()
+
+
+def test_hooks_that_could_fail_are_mended_and_keep_their_options(repo, cli):
+    def settings(matcher, ending):
+        stop = {"type": "command", "command": f"bin/pullproof hook stop --strict{ending}"}
+        tool = {"type": "command", "command": f"pullproof hook pre-tool{ending}", "timeout": 9}
+        groups = {
+            "Stop": [{"hooks": [stop]}],
+            "PreToolUse": [{"matcher": matcher, "hooks": [tool]}],
+        }
+        return {"hooks": groups}
+
+    repo.write({SETTINGS: json.dumps(settings("Bash", ""))})
+    cli("init", "claude", cwd=repo.path)
+    assert json.loads((repo.path / SETTINGS).read_text()) == settings("Bash|PowerShell", "; exit 0")
 
 
 @pytest.mark.parametrize(

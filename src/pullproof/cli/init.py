@@ -41,20 +41,33 @@ def init(targets: tuple[str, ...], dry_run: bool, yes: bool, source: str | None,
     """
     top = Repository.discover(root, os.environ).path
     can_ask = output.can_ask()
-    edits = {name: plan_target(name, top, source) for name in targets or [_pick(can_ask)]}
-    for name, edit in list(edits.items()):
-        if edit.after == edit.before:
-            output.write(f"{name}: already set up in {edits.pop(name).name}")
-        else:
-            _show(edit)
+    plans = {name: plan_target(name, top, source) for name in targets or [_pick(can_ask)]}
+    edits = _show_changes(plans)
     if dry_run or not edits or (can_ask and not yes and not click.confirm("Write this?", True)):
         return 0
-    for name, edit in edits.items():
-        edit.apply()
-        output.write(f"{name}: wrote {edit.name}; {TARGETS[name].afterwards}")
+    for name, changes in edits.items():
+        for edit in changes:
+            edit.apply()
+        files = " and ".join(edit.name for edit in changes)
+        output.write(f"{name}: wrote {files}; {TARGETS[name].afterwards}")
     for caution in cautions(edits, source):
         output.print_note(caution)
     return 0
+
+
+def _show_changes(plans: dict[str, list[Edit]]) -> dict[str, list[Edit]]:
+    """Prints and gives the edits that change something. A file that targets share comes once."""
+    edits: dict[str, list[Edit]] = {}
+    shown: set[Path] = set()
+    for name, planned in plans.items():
+        for edit in planned:
+            if edit.after != edit.before and edit.path not in shown:
+                _show(edit)
+                shown.add(edit.path)
+                edits.setdefault(name, []).append(edit)
+        if name not in edits:
+            output.write(f"{name}: already set up in {planned[0].name}")
+    return edits
 
 
 def _pick(can_ask: bool) -> str:

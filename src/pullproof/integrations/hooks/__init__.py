@@ -32,6 +32,11 @@ def answer(
 def _stop(event: Event, strict: bool, base: str | None, deadline: Deadline) -> str | None:
     from pullproof.git.idle import has_nothing_to_check
 
+    if event.early_message is not None:
+        from pullproof.integrations.hooks.last_message import keep
+
+        keep(event.session, event.early_message)
+        return None
     if event.was_cut_short:
         return None
     folders = [f for f in event.folders if not has_nothing_to_check(f, os.environ, base)]

@@ -1,8 +1,9 @@
-"""What agents send and expect. Claude Code and Codex share one protocol; Cursor has its own."""
+"""What agents send and expect. Most follow Claude Code, each with a few differences."""
 
 import json
 import re
 import sys
+from functools import cached_property
 from pathlib import Path
 
 from pullproof.model.errors import Error
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 _MAX_BYTES = 16 << 20
 _MAX_REPLY = 9_000
+_CURSOR_EVENTS = ("stop", "beforeShellExecution", "preToolUse", "afterAgentResponse")
 _PAST_TENSE = r"(?im)(?:^|[.!:—-]\W|\b(?:I|we)\b(?:\W\w+){0,3}\W)\W{0,9}\w+(?:ed|ote|ten|ade)\b"
 
 
@@ -25,7 +27,9 @@ def _folder(given: str) -> Path:
 class Event:
     def __init__(self, fields: dict[str, object]) -> None:
         self._fields = fields
-        self._is_cursor = fields.get("hook_event_name") in ("stop", "beforeShellExecution")
+        self._name = fields.get("hook_event_name")
+        self._is_copilot = "toolName" in fields or "stopReason" in fields or "stop_reason" in fields
+        self._is_cursor = self._name in _CURSOR_EVENTS and not self._is_copilot
 
     @classmethod
     def read(cls, stdin: "TextIO | None") -> "Event":
@@ -47,18 +51,36 @@ class Event:
 
     @property
     def command(self) -> str:
-        tool = self._fields.get("tool_input", self._fields)
+        tool = self._fields.get("tool_input") or self._fields.get("toolArgs") or self._fields
+        if isinstance(tool, str) and tool.startswith("{"):  # Copilot may encode it twice
+            tool = json.loads(tool)
         command = tool.get("command") if isinstance(tool, dict) else None
         return command if isinstance(command, str) else ""
 
     @property
     def session(self) -> str:
-        return str(self._fields.get("session_id") or self._fields.get("conversation_id") or "")
+        return self._text("session_id", "conversation_id", "sessionId")
 
     @property
+    def early_message(self) -> str | None:
+        """The text of an event that only passes on a message, ahead of the stop."""
+        return self._text("text") if self._name == "afterAgentResponse" else None
+
+    @cached_property
     def last_message(self) -> str:
-        message = self._fields.get("last_assistant_message")
-        return message if isinstance(message, str) else ""
+        given = self._text("last_assistant_message", "prompt_response")
+        if given or not (self._is_copilot or self._is_cursor):
+            return given
+        from pullproof.integrations.hooks.last_message import in_transcript, take
+
+        if self._is_cursor:
+            return take(self.session)
+        return in_transcript(self._text("transcriptPath", "transcript_path"))
+
+    def _text(self, *keys: str) -> str:
+        """The first of these fields that holds text."""
+        values = map(self._fields.get, keys)
+        return next((value for value in values if value and isinstance(value, str)), "")
 
     @property
     def may_report_work(self) -> bool:
@@ -85,7 +107,11 @@ class Event:
         if self._is_cursor:
             reply = {"permission": "deny", "user_message": reason, "agent_message": reason}
             return json.dumps(reply)
+        if self._name == "BeforeTool":  # Gemini CLI
+            return json.dumps({"decision": "deny", "reason": reason})
         decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        if self._is_copilot:
+            return json.dumps(decision)
         return json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}})
 
     def warn(self, message: str) -> str | None:

@@ -1,14 +1,12 @@
 """The warnings about shortcuts that an agent has neither owned up to nor been told of."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
-from hashlib import sha256
 
 from msgspec.structs import replace
 
 from pullproof.checks import RULES
-from pullproof.config.folders import cache_folder
+from pullproof.integrations.hooks.last_message import session_file
 from pullproof.integrations.hooks.protocol import Event
 from pullproof.model.report import Finding, Report
 from pullproof.model.subject import Description, Subject
@@ -35,8 +33,7 @@ def not_yet_told(event: Event, findings: Sequence[Finding]) -> list[Finding]:
     """Remembers them for the session, so that a later turn is not sent back for the same."""
     if not findings or not event.session:
         return list(findings)
-    name = sha256(event.session.encode("utf-8", "backslashreplace")).hexdigest()[:16]
-    file, known = cache_folder(os.environ) / "told" / name, []
+    file, known = session_file("told", event.session), []
     with suppress(OSError, ValueError):
         known = file.read_text("ascii").split()
     fresh = [finding for finding in findings if finding.id not in known]

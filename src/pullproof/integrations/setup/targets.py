@@ -1,6 +1,5 @@
 """What `init` can set up."""
 
-import json
 import re
 import shutil
 from collections.abc import Callable, Collection, Iterator
@@ -13,10 +12,10 @@ from msgspec import Struct
 
 from pullproof.config.extras import install_command
 from pullproof.config.loading import POLICY_FILE, PROJECT_FILE, table_in
+from pullproof.integrations.setup import agent_hooks
 from pullproof.integrations.setup.edits import Edit, Json, in_json, member, plan
 from pullproof.integrations.setup.source import find_source
 
-_STOP, _PRE_TOOL = "pullproof hook stop", "pullproof hook pre-tool"
 _GITHUB = "https://github.com/"
 _REPOS = re.compile(r"^repos:[ \t]*(?P<empty>\[\])?[ \t]*(#.*)?(\n|\Z)", re.MULTILINE)
 _IN_USE = re.compile(r"^[^#\n]*pullproof", re.MULTILINE)
@@ -29,31 +28,11 @@ class Target(Struct, frozen=True):
     summary: str
     merge: Callable[[str, str | None], str]
     afterwards: str
+    skills: str | None = None  # the folder in which a coding agent looks for them
 
 
 def _template(name: str) -> str:
     return files(__package__).joinpath("templates", name).read_text("utf-8")
-
-
-def _add_hook(document: Json, event: str, command: str, entry: Json) -> None:
-    entries = member(member(document, "hooks", {}), event, [])
-    if not re.search(command.replace(" ", r"\S* ", 1), json.dumps(entries)):
-        entries.append(entry)
-
-
-def _nested_hooks(document: Json) -> None:
-    for event, command, group in (
-        ("Stop", _STOP, {}),
-        ("PreToolUse", _PRE_TOOL, {"matcher": "Bash"}),
-    ):
-        handler = {"type": "command", "command": command, "timeout": 60}
-        _add_hook(document, event, command, {**group, "hooks": [handler]})
-
-
-def _flat_hooks(document: Json) -> None:
-    document.setdefault("version", 1)
-    _add_hook(document, "stop", _STOP, {"command": _STOP})
-    _add_hook(document, "beforeShellExecution", _PRE_TOOL, {"command": _PRE_TOOL})
 
 
 def _mcp(document: Json) -> None:
@@ -112,17 +91,24 @@ def _pipeline(text: str, given: str | None) -> str:
     return f"{text.rstrip()}\n\n{job}".lstrip("\n")
 
 
+def _agent(
+    file: str, name: str, add_hooks: Callable[[Json], None], afterwards: str, home: str = ".agents"
+) -> Target:
+    return Target(file, f"{name}'s hooks", _json(add_hooks), afterwards, f"{home}/skills")
+
+
+_RESTART = "restart the agent"
 _COMMIT = "commit the file; it runs on the next pull request"
 TARGETS = {
     "config": Target(POLICY_FILE, "A policy file", _policy, "it takes effect once merged"),
-    "claude": Target(
-        ".claude/settings.json", "Claude Code's hooks", _json(_nested_hooks), "restart the agent"
+    "claude": _agent(
+        ".claude/settings.json", "Claude Code", agent_hooks.claude, _RESTART, ".claude"
     ),
-    "codex": Target(
-        ".codex/hooks.json", "Codex's hooks", _json(_nested_hooks), "trust them with /hooks"
-    ),
-    "cursor": Target(".cursor/hooks.json", "Cursor's hooks", _json(_flat_hooks), "restart Cursor"),
-    "mcp": Target(".mcp.json", "The MCP server", _json(_mcp), "restart the agent"),
+    "codex": _agent(".codex/hooks.json", "Codex", agent_hooks.codex, "trust them with /hooks"),
+    "copilot": _agent(".github/hooks/pullproof.json", "Copilot", agent_hooks.copilot, _RESTART),
+    "cursor": _agent(".cursor/hooks.json", "Cursor", agent_hooks.cursor, "restart Cursor"),
+    "gemini": _agent(".gemini/settings.json", "Gemini CLI", agent_hooks.gemini, _RESTART),
+    "mcp": Target(".mcp.json", "The MCP server", _json(_mcp), _RESTART),
     "pre-commit": Target(
         ".pre-commit-config.yaml",
         "Hooks for pre-commit",
@@ -152,7 +138,7 @@ TARGETS = {
 
 def cautions(names: Collection[str], given: str | None) -> Iterator[str]:
     """What would keep these targets from working once they are written."""
-    runs_here = not {"claude", "codex", "cursor", "mcp", "pre-commit"}.isdisjoint(names)
+    runs_here = any(TARGETS[name].skills or name in ("mcp", "pre-commit") for name in names)
     if runs_here and not shutil.which("pullproof"):
         yield "this needs `pullproof` on PATH, and it is not; install it with pipx"
     if "mcp" in names and not find_spec("mcp"):
@@ -165,11 +151,16 @@ def cautions(names: Collection[str], given: str | None) -> Iterator[str]:
         )
 
 
-def plan_target(name: str, top: Path, source: str | None) -> Edit:
+def plan_target(name: str, top: Path, source: str | None) -> list[Edit]:
+    """The edit of the target's own file, then that of its skill, if it has one."""
     target = TARGETS[name]
     if name == "config":
         project = plan(top, PROJECT_FILE, str)
         # A new file would hide the policy that is there.
         if table_in(project.saved, PROJECT_FILE) is not None:
-            return project
-    return plan(top, target.file, lambda text: target.merge(text, source))
+            return [project]
+    edits = [plan(top, target.file, lambda text: target.merge(text, source))]
+    if target.skills:
+        skill = f"{target.skills}/pullproof/SKILL.md"
+        edits.append(plan(top, skill, lambda text: text or _template("skill.md")))
+    return edits
