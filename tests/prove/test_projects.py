@@ -77,11 +77,13 @@ def test_each_member_that_depends_on_the_change_is_run_and_no_other(prove, kind)
     assert "apart" not in done.stderr
 
 
-def test_a_feature_that_a_changed_file_is_behind_is_turned_on(prove):
+@pytest.mark.parametrize("edition", ["2018", "2021"])
+def test_a_feature_that_a_changed_file_is_behind_is_turned_on(prove, edition):
     need("cargo")
+    manifest = PROJECTS["cargo"].others["Cargo.toml"].replace("2021", edition)
     label = "pub fn unit() -> char { 'C' }\n#[test]\nfn celsius() { assert_eq!(unit(), 'C'); }\n"
     base = {
-        "Cargo.toml": PROJECTS["cargo"].others["Cargo.toml"] + "[features]\nlabels = []\n",
+        "Cargo.toml": manifest + "[features]\nlabels = []\n",
         "src/lib.rs": '#[cfg(feature = "labels")]\npub mod label;\n',
         "src/label.rs": label,
     }

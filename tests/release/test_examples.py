@@ -15,7 +15,7 @@ from pullproof.pipeline.policy import convert
 
 PAGES = sorted(set((CHECKOUT / "docs").rglob("*.md")) - {CHECKOUT / "docs/reference/commands.md"})
 # These need a model, a terminal, a tool chain, a wait or a server. Their own tests run them.
-NEEDS_MORE = re.compile(r"^(prove|agent)\b|--model|--wait|--post$|acme/site")
+NEEDS_MORE = re.compile(r"^(prove|agent)\b|--model|--evidence|--wait|--post$|acme/site")
 
 
 def blocks(language, pages=PAGES):

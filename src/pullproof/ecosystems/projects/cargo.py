@@ -85,9 +85,11 @@ class CargoProject(Project):
                 declared.get("default", ())
             )
             needed = features_for(path, self.survey.head) | _required(manifest, path)
+            # With its first resolver, Cargo takes a crate's own name for that of a dependency.
+            owner = "" if crate == self.folder else f"{manifest['package'].get('name')}/"
             for feature in needed & known:
                 if not _NOT_TO_TURN_ON.search(feature):
-                    yield f"{manifest['package'].get('name')}/{feature}"
+                    yield f"{owner}{feature}"
 
     def runners(self) -> Sequence[Runner]:
         crates = {str(m["package"].get("name")): folder for folder, m in self._manifests.items()}
