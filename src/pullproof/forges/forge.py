@@ -44,6 +44,12 @@ _NOT_PROSE = re.compile(r"<!--.*?(?:-->|\Z)|`++[^`\n]*`+", re.DOTALL)
 _CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d{1,9})\b", re.IGNORECASE)
 
 
+def closed_issues(body: str) -> list[int]:
+    """The issues of its own repository that a description says it closes."""
+    numbers = _CLOSES.findall(_NOT_PROSE.sub(" ", without_fences(body)))
+    return list(dict.fromkeys(map(int, numbers)))
+
+
 class Forge(ABC):
     """One repository on one forge. Every list is whole, or the call raises `ForgeError`."""
 
@@ -173,14 +179,14 @@ class Forge(ABC):
     def linked_issues(self, pull: Pull) -> list[Issue]:
         """The issues that the forge links, and those of this repository that the body closes."""
         issues = {issue.url: issue for issue in self._linked_issues(pull.number)}
-        closed = dict.fromkeys(_CLOSES.findall(_NOT_PROSE.sub(" ", without_fences(pull.body))))
+        closed = closed_issues(pull.body)
         if len(closed) > _MOST_ISSUES:  # each costs a request, and a stranger may write the body
             raise errors.ForgeError(f"the description closes over {_MOST_ISSUES} issues")
         for number in closed:
             if any(url.endswith(f"/{pull.repository}/issues/{number}") for url in issues):
                 continue
             try:
-                issue = self._issue(int(number))
+                issue = self._issue(number)
             except (errors.NotFound, errors.TokenMissing):
                 continue
             issues.setdefault(issue.url, issue)

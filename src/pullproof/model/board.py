@@ -10,6 +10,7 @@ Actor = Literal["author", "reviewer", "maintainer", "automation", "nobody"]
 Outcome = Literal["ready", "blocked", "waiting", "unknown", "closed"]
 AiState = Literal["clean", "open", "in_flight", "stale", "unverified", "none", "unknown"]
 ExternalState = Literal["clean", "open", "none", "unknown"]
+Relation = Literal["duplicate", "conflicts", "breaks"]
 CiState = Literal["green", "failing", "pending", "unknown"]
 
 
@@ -54,6 +55,16 @@ class Verification(Struct, frozen=True, kw_only=True):
     verdict: Verdict
     findings: tuple[Point, ...] = ()
     note: str | None = None
+    lines: int | None = None  # added and removed
+    has_tests: bool = False  # it adds or edits one
+
+
+class Related(Struct, frozen=True):
+    """Another open pull request of the repository. `reason` may hold other people's text."""
+
+    number: int
+    kind: Relation
+    reason: str
 
 
 class Signals(Struct, frozen=True, kw_only=True):
@@ -106,6 +117,7 @@ class Status(Struct, frozen=True, kw_only=True):
     signals: Signals | None
     threads: tuple[Point, ...] = ()
     gaps: tuple[str, ...] = ()
+    related: tuple[Related, ...] = ()
 
 
 class Unread(Struct, frozen=True):

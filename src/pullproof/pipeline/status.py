@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from pullproof.config import loading
 from pullproof.config.policy import Policy, StatusPolicy
+from pullproof.files.paths import is_test
 from pullproof.forges import errors
 from pullproof.forges.forge import Forge, StateOrError
 from pullproof.forges.locate import Place
@@ -20,12 +21,12 @@ from pullproof.model.pull import Pull, PullState
 from pullproof.model.report import Failure
 from pullproof.pipeline import policy as policies
 from pullproof.pipeline.pulls import Surroundings
+from pullproof.pipeline.related import Entry, entry_of, relate
 from pullproof.pipeline.request import Settings
-from pullproof.pipeline.running import run
+from pullproof.pipeline.running import context_for, run
 from pullproof.readiness.matrix import UNREAD, next_step, unknowns
+from pullproof.readiness.order import in_order
 from pullproof.readiness.signals import open_threads, read_signals
-
-_ACTORS = ("maintainer", "reviewer", "author", "automation", "nobody")
 
 
 class Query(Struct, frozen=True, kw_only=True):
@@ -53,6 +54,7 @@ class _Source:
         self.forge = forge
         self.query = query
         self._verified: dict[tuple[int, str, str, str, str], Verification] = {}
+        self._entries: dict[tuple[int, str], Entry | None] = {}
 
     @cached_property
     def me(self) -> str | None:
@@ -90,7 +92,13 @@ class _Source:
         else:
             return [_row(pull, next_step(read_signals(PullState(pull=pull), StatusPolicy(), None)))]
         results = self.forge.pull_states(pulls) if pulls else []
-        return [self._status(*pair) for pair in zip(pulls, results, strict=True)]
+        statuses = [self._status(*pair) for pair in zip(pulls, results, strict=True)]
+        return self._compared(statuses)
+
+    def _compared(self, statuses: list[Status]) -> list[Status]:
+        entries = [entry for s in statuses if (entry := self._entries.get((s.number, s.head)))]
+        related = relate(entries, Settings(config=self.query.config))
+        return [replace(s, related=tuple(related.get(s.number, ()))) for s in statuses]
 
     def _is_wanted(self, pull: Pull) -> bool:
         authors = [*self.query.authors, *([self.me or ""] if self.query.mine else [])]
@@ -142,15 +150,24 @@ class _Source:
             raise errors.HeadMoved(
                 f"{pull.url} got a new head or base while it was checked: run again"
             )
-        report = run(subject, Settings(config=self.query.config))
+        settings = Settings(config=self.query.config)
+        context = context_for(subject, settings)
+        report = run(subject, settings, context)
+        if self.query.pull is None and not report.error:
+            self._entries[pull.number, pull.head] = entry_of(read, context)
         points = tuple(
             Point(source=f.rule, text=f.message, path=f.path, line=f.line if f.path else None)
             for f in report.findings
             if f.blocks
         )
         unseen = report.error or next(iter(report.gaps), None)
+        files = subject.change.files
         return Verification(
-            verdict=report.verdict, findings=points, note=unseen.message if unseen else None
+            verdict=report.verdict,
+            findings=points,
+            note=unseen.message if unseen else None,
+            lines=sum(len(file.added()) + len(file.removed()) for file in files),
+            has_tests=any(is_test(file.path) and file.added() for file in files),
         )
 
 
@@ -227,17 +244,4 @@ def _board(sources: Sequence[_Source], number: int | None) -> Board:
             if len(sources) == 1:
                 raise
             unread.append(Unread(source.place.repository, Failure(error.code, error.message)))
-    return Board(pulls=tuple(sorted(pulls, key=_urgency)), unread=tuple(unread))
-
-
-def _urgency(status: Status) -> tuple[bool, int, bool, bool, str, int]:
-    step = status.next_step
-    actor = 0 if status.yours else _ACTORS.index(step.actor)
-    return (
-        not status.yours,
-        actor,
-        not status.ready,
-        step.id == "draft",
-        status.repository,
-        status.number,
-    )
+    return Board(pulls=tuple(in_order(pulls)), unread=tuple(unread))

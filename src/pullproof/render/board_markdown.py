@@ -117,7 +117,7 @@ def _notes(status: Status, name: str) -> Iterator[str]:
     found = words.findings(status)
     flags = ", ".join(words.flags(status.signals)) if status.signals else ""
     doubt = status.signals.external_review.note if status.signals else None
-    if found or flags or doubt or status.gaps:
+    if found or flags or doubt or status.gaps or status.related:
         yield f"- {name} {flags}".rstrip()
     for point in found:
         parts = (
@@ -126,6 +126,8 @@ def _notes(status: Status, name: str) -> Iterator[str]:
             _code(point.text),
         )
         yield "  - " + " ".join(filter(None, parts))
+    for each in status.related:
+        yield f"  - {words.relation(each)} #{each.number}: {_code(each.reason)}"
     yield from (f"  - not read: {_code(gap)}" for gap in status.gaps)
     if doubt:
         yield f"  - note: {_code(doubt)}"

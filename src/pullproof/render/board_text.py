@@ -78,6 +78,7 @@ def _pull(status: Status, screen: Screen) -> str:
         found = words.findings(status)
         lines += ["", "Open findings:" + ("" if found else " none")]
         lines += [*(line for point in found for line in _finding(point, screen)), ""]
+    lines += _related(status, "", screen)
     for gap in status.gaps:
         lines += screen.wrapped("not read: ", gap)
     step = status.next_step
@@ -151,6 +152,17 @@ def _table(pulls: Sequence[Status], screen: Screen) -> Iterator[str]:
         yield from ("", screen.cell(heading, screen.columns, "bold"))
         for status in statuses:
             yield from _rows(status, sizes, screen)
+            margin = " " * (sizes["PR"] + 1)
+            yield from screen.wrapped(margin, words.size(status), "dim")
+            yield from _related(status, margin, screen)
+
+
+def _related(status: Status, margin: str, screen: Screen) -> Iterator[str]:
+    for each in status.related[:_FINDINGS_ON_A_BOARD]:
+        text = f"{words.relation(each)} #{each.number}: {each.reason}"
+        yield from screen.wrapped(margin, text, "yellow")
+    if (more := len(status.related) - _FINDINGS_ON_A_BOARD) > 0:
+        yield f"{margin}and {more} more: see --json"
 
 
 def _rows(status: Status, sizes: dict[str, int], screen: Screen) -> Iterator[str]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from pullproof.model.board import AiReview, ExternalReview, Point, Signals, Status
+from pullproof.model.board import AiReview, ExternalReview, Point, Related, Signals, Status
 from pullproof.model.text import count
 
 UNKNOWN = "unknown"
 _REVIEWS = {"in_flight": "in flight", "none": "none found"}
 _VERDICTS = {"pass": "passed", "needs_review": "advice", "fail": "failed", "error": UNKNOWN}
+_RELATIONS = {"duplicate": "duplicate of", "conflicts": "conflicts with", "breaks": "breaks with"}
 
 
 def review(signal: AiReview | ExternalReview) -> str:
@@ -79,3 +80,16 @@ def flags(signals: Signals) -> Iterator[str]:
         "no review at head": not {"clean", "open", "unknown"} & set(reviews),
     }
     return (flag for flag, is_raised in raised.items() if is_raised)
+
+
+def relation(related: Related) -> str:
+    """What stands before the other pull request's number."""
+    return _RELATIONS[related.kind]
+
+
+def size(status: Status) -> str:
+    """Why it stands where it does in its group. Empty if it was not checked."""
+    verify = status.signals.verify if status.signals else None
+    if verify is None or verify.lines is None:
+        return ""
+    return f"{count(verify.lines, 'line')}, {'with' if verify.has_tests else 'no'} tests"

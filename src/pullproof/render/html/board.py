@@ -34,7 +34,11 @@ def _card(status: Status) -> Html:
     return tag(
         f"article.card.{tone}",
         tag("h3", badge(step.outcome, tone), " ", link(status.title, status.url)),
-        tag("p.quiet", origin),
+        tag("p.quiet", " · ".join(filter(None, (origin, words.size(status))))),
+        (
+            tag("p", badge(f"{words.relation(each)} #{each.number}", "doubt"), f" {each.reason}")
+            for each in status.related
+        ),
         tag("p", tag("strong", "Next: " if actor == "nobody" else f"Next, {actor}: "), step.text),
         _signals(status.signals) if status.signals else None,
         tag("details", tag("summary", count(len(points), "point")), tag("ul", points))

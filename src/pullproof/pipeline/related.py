@@ -1,0 +1,207 @@
+"""Compares the open pull requests of one repository with each other."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import combinations
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pullproof.checks import merge as merge_check
+from pullproof.checks.context import Context
+from pullproof.forges.forge import closed_issues
+from pullproof.git.blobs import Blobs
+from pullproof.git.merging import merge
+from pullproof.git.repository import Repository, text
+from pullproof.git.snapshots import Listing, Tree, commit_tree, later_tree
+from pullproof.model.board import Related, Relation
+from pullproof.model.change import Change, FileChange
+from pullproof.model.pull import Pull
+from pullproof.model.subject import Subject, Target
+from pullproof.pipeline.request import Settings
+from pullproof.pipeline.running import context_for
+from pullproof.readiness.duplicates import Purpose, purpose_of, why_duplicates
+
+_NAME = re.compile(r"\w+")
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    """What is kept of a checked pull request. It holds no tree, so that hundreds fit in memory."""
+
+    number: int
+    base_branch: str
+    repository: Repository
+    tip: str
+    fork: str
+    head: str
+    commits: frozenset[str]
+    change: Change
+    purpose: Purpose
+    altered: frozenset[str]  # the names that it removes or declares otherwise
+    used: frozenset[str]  # the words of its added lines
+
+
+def entry_of(pull: Pull, context: Context) -> Entry | None:
+    """None if the change was not read from commits."""
+    subject = context.subject
+    repository = subject.base.blobs.repository if isinstance(subject.base, Tree) else None
+    if not (repository and subject.target and subject.base_commit):
+        return None
+    files = subject.change.files
+    moved = [file.old_path for file in files if file.old_path and file.old_path != file.new_path]
+    altered = [impact.change.subject for impact in context.analysis.impacts]
+    altered += [PurePosixPath(path).stem for path in moved]
+    added = "\n".join(line for file in files for _, line in file.added())
+    commits = repository.run("rev-list", f"{subject.target.commit}..{pull.head}")
+    return Entry(
+        number=pull.number,
+        base_branch=pull.base_branch,
+        repository=repository,
+        tip=subject.target.commit,
+        fork=subject.base_commit,
+        head=pull.head,
+        commits=frozenset(text(commits).split()),
+        change=subject.change,
+        purpose=purpose_of(pull.title, closed_issues(pull.body), subject.change),
+        altered=frozenset(word for name in altered for word in _NAME.findall(name)[-1:]),
+        used=frozenset(_NAME.findall(added)),
+    )
+
+
+def relate(entries: Sequence[Entry], settings: Settings) -> dict[int, list[Related]]:
+    """By number. Only those for one branch are compared, so a backport is no duplicate."""
+    queues: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+    for entry in entries:
+        queues[str(entry.repository.path), entry.base_branch].append(entry)
+    related: dict[int, list[Related]] = defaultdict(list)
+    for queue in queues.values():
+        branch = _Branch(queue[-1].repository, queue[-1].tip, settings)
+        for one, other in _pairs(queue):
+            if not _are_stacked(one, other) and (found := _relation(one, other, branch)):
+                related[one.number].append(Related(other.number, *found))
+                related[other.number].append(Related(one.number, *found))
+    return related
+
+
+def _pairs(queue: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
+    """Those that share a file, or of which one uses a name that the other alters."""
+    by_number = {entry.number: entry for entry in queue}
+    editors: dict[str, list[int]] = defaultdict(list)
+    alterers: dict[str, list[int]] = defaultdict(list)
+    for entry in queue:
+        for path in entry.change.paths:
+            editors[path].append(entry.number)
+        for name in entry.altered:
+            alterers[name].append(entry.number)
+    pairs = {pair for numbers in editors.values() for pair in combinations(sorted(numbers), 2)}
+    for entry in queue:
+        others = {n for name in entry.used & alterers.keys() for n in alterers[name]}
+        pairs |= {(min(n, entry.number), max(n, entry.number)) for n in others - {entry.number}}
+    return [(by_number[one], by_number[other]) for one, other in sorted(pairs)]
+
+
+def _are_stacked(one: Entry, other: Entry) -> bool:
+    return one.head != other.head and bool(one.commits & other.commits)
+
+
+def _relation(one: Entry, other: Entry, branch: "_Branch") -> tuple[Relation, str] | None:
+    if reason := why_duplicates(one.purpose, other.purpose):
+        return "duplicate", reason
+    first, second = branch.merged(one), branch.merged(other)
+    if first is None or second is None:  # the board already says that it conflicts with its base
+        return None
+    if path := branch.conflict(first, second):
+        return "conflicts", f"git cannot merge both in {path}"
+    may_break = one.altered & other.used or other.altered & one.used
+    if may_break and (reason := branch.breakage(first, second)):
+        return "breaks", reason
+    return None
+
+
+class _Merged(NamedTuple):
+    """A pull request as it reads against the tip of its target."""
+
+    head: str
+    change: Change
+    written: Listing
+
+
+class _Branch:
+    """The tip that a queue of pull requests would merge into."""
+
+    def __init__(self, repository: Repository, commit: str, settings: Settings) -> None:
+        self._repository = repository
+        self._commit = commit
+        self._settings = settings
+        self._merged: dict[int, _Merged | None] = {}
+
+    @cached_property
+    def _tip(self) -> Tree:
+        return commit_tree(self._repository, self._commit, Blobs(self._repository))
+
+    @cached_property
+    def _unchanged(self) -> Context:
+        """Its policy is the tip's, which no pull request can edit."""
+        subject = Subject(Change(()), self._tip, self._tip, self._commit, self._commit)
+        return context_for(subject, self._settings)
+
+    def merged(self, entry: Entry) -> _Merged | None:
+        if entry.number not in self._merged:
+            self._merged[entry.number] = self._merge(entry)
+        return self._merged[entry.number]
+
+    def _merge(self, entry: Entry) -> _Merged | None:
+        base = later_tree(self._repository, self._tip, self._commit, entry.fork)
+        if (merged := merge(entry.change, base, base.after(entry.change), self._tip)) is None:
+            return None
+        change, tree = merged
+        written = {f.new_path: tree.blob_id(f.new_path) for f in change.files if f.new_path}
+        return _Merged(entry.head, change, written)
+
+    def _tree(self, merged: _Merged) -> Tree:
+        return self._tip.edited(merged.change.paths, merged.written)
+
+    def conflict(self, first: _Merged, second: _Merged) -> str | None:
+        """The first file that git cannot merge."""
+        for file in _contested(first.change, second.change):
+            if merge(Change((file,)), self._tip, self._tree(second), self._tree(first)) is None:
+                return file.path
+        return None
+
+    def breakage(self, first: _Merged, second: _Merged) -> str | None:
+        subject = replace(
+            self._unchanged.subject,
+            change=second.change,
+            head=self._tree(second),
+            head_commit=second.head,
+            target=Target(first.head, self._tree(first)),
+        )
+        for finding in merge_check.run(self._unchanged.about(subject)).findings:
+            return f"once both are merged, {finding.path} no longer fits `{finding.subject}`"
+        return None
+
+
+def _contested(first: Change, second: Change) -> Iterator[FileChange]:
+    """The files of `second` that git has to be asked about. Edits far apart always merge."""
+    theirs = {path: file for file in first.files for path in file.paths}
+    for file in second.files:
+        other = next((theirs[path] for path in file.paths if path in theirs), None)
+        # A merge file by file cannot follow a rename, as git does.
+        if other is None or "renamed" in (file.status, other.status):
+            continue
+        are_edits = file.status == other.status == "modified" and not (file.binary or other.binary)
+        if not are_edits or _hunks_meet(file, other):
+            yield file
+
+
+def _hunks_meet(one: FileChange, other: FileChange) -> bool:
+    return any(
+        a.old_start <= b.old_start + b.old_count + 1
+        and b.old_start <= a.old_start + a.old_count + 1
+        for a in one.hunks
+        for b in other.hunks
+    )
