@@ -64,8 +64,9 @@ def unrelated(settled: Sequence[Settled], facts: Facts) -> str | None:
     """
     statements = [each.statement for each in settled if _is_on_topic(each.statement.sentence)]
     names = _names_mentioned(statements, facts)
-    names_every_edit = facts.enclosing and names.issuperset(facts.enclosing)
-    if names_every_edit or _claims_a_changed_path(statements, facts):
+    is_one_edit = sum(len(file.hunks) for file in facts.files) == 1
+    names_the_edit = is_one_edit and not names.isdisjoint(facts.enclosing)
+    if names_the_edit or _claims_a_changed_path(statements, facts):
         return None
     title = _terms_of(s for s in statements if s.sentence.location == TITLE)
     said = _terms_of(statements)
