@@ -1,9 +1,11 @@
 """`pullproof prove`."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from pullproof.checks.context import Context
 from pullproof.cli import options, output, reporting, running
@@ -18,6 +20,8 @@ from pullproof.pipeline.evidence import encoded
 from pullproof.pipeline.probes import read_probe
 from pullproof.pipeline.proving import Wishes, narrowed, options_for, run_change
 
+_PULL_URL = re.compile(r"(?P<start>.+[/#!])\d+/?")
+
 
 @click.command(cls=Command)
 @options.subject_options
@@ -29,6 +33,11 @@ from pullproof.pipeline.proving import Wishes, narrowed, options_for, run_change
     multiple=True,
     type=click.Path(dir_okay=False, path_type=Path),
     help="Also run this test or program on the old and the new code. Repeats.",
+)
+@running_option(
+    "--against",
+    metavar="PULL",
+    help="Only run the new tests of this pull request and of that one on each other's code.",
 )
 @running_option("--yes", is_flag=True, help="With --no-sandbox, run someone else's change unasked.")
 @click.option(
@@ -46,6 +55,7 @@ def prove(
     request: Request,
     wishes: Wishes,
     probe_files: tuple[Path, ...],
+    against: str | None,
     yes: bool,
     write_evidence: Path | None,
     settings: Settings,
@@ -61,6 +71,11 @@ def prove(
     `check` does, and with 2 if the tests could not be run. They run in a sandbox, on a copy, and
     see none of your secrets.
     """
+    if against is not None:
+        if format_name != "text" or outputs or write_evidence or probe_files:
+            message = "--against prints text, and takes no probe; leave the other options out"
+            raise Error("INVALID_REQUEST", message)
+        return _compare(request, against, wishes, settings, yes)
     try:
         _validate(write_evidence, probe_files, settings)
         request = reporting.or_this_job(request)
@@ -87,6 +102,31 @@ def prove(
     reporting.note_waivers(report, settings, write_baseline)
     reporting.deliver(report, subject, format_name, outputs, everything)
     return _exit_code(report, fail_on)
+
+
+def _compare(request: Request, against: str, wishes: Wishes, settings: Settings, yes: bool) -> int:
+    from pullproof.pipeline.rivals import cross
+    from pullproof.render.rivals import render
+
+    if request.pull is None or not against:
+        message = "--against compares two pull requests; name both, as in `prove 12 --against 15`"
+        raise Error("INVALID_REQUEST", message)
+    if against.lstrip("#").isdecimal() and (url := _PULL_URL.fullmatch(request.pull)):
+        against = url["start"] + against.lstrip("#")
+    requests = (request, replace(request, pull=against))
+    with output.progress("Reading the changes"):
+        first, second = (context_for(gather(each), settings) for each in requests)
+    if first.subject.top != second.subject.top:
+        raise Error("INVALID_REQUEST", "--against needs a pull request of the same repository")
+    how = options_for(request, first, wishes, running.tell)
+    if how.is_own:  # each run holds code of both, so it gets the lesser trust
+        how = options_for(requests[1], second, wishes, lambda _: None)
+        how = replace(how, tell=running.tell)
+    if not (how.sandbox or how.is_own or yes):
+        _ask()
+    crossings = cross(first, second, how)
+    output.write(render(*crossings))
+    return 0 if any(each.passes or each.fails for each in crossings) else 2
 
 
 def _validate(file: Path | None, probes: Sequence[Path], settings: Settings) -> None:

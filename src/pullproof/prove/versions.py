@@ -102,6 +102,14 @@ class Versions:
             return code
         if not self.code:
             return tests
+        return self._with_tests(code, tests)
+
+    def tests_on(self, other: Version, label: str) -> Version:
+        """Another change's version, with the tests as this one has them."""
+        tree = self._with_tests(other.tree, self.head.tree)
+        return replace(other, tree=tree, label=label)
+
+    def _with_tests(self, code: Tree, tests: Tree) -> Tree:
         whole = self.tests.difference(self._inline)
         written: Listing = {path: tests.blob_id(path) for path in whole if path in tests.paths()}
         for path in self.tests.intersection(self._inline):
