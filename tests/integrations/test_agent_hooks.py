@@ -5,7 +5,12 @@ import subprocess
 import sys
 
 import pytest
+from support.proving import PROJECTS, install, propose, use_real_tools
 from support.shop import BEFORE, BREAKING, FALSE, HARMLESS, TRUE, branch
+
+from pullproof.model.behaviour import Difference, Replay
+from pullproof.model.evidence import Proof, TestEvidence
+from pullproof.pipeline.describe_evidence import section
 
 
 @pytest.fixture
@@ -208,3 +213,84 @@ def test_an_edit_by_number_is_held_against_that_pull_request(hook, github, tmp_p
             "pre-tool", cwd=folder, tool_input={"command": f"gh pr edit {number} -b '{body}'"}
         )
         assert list(reply or ()) == ["hookSpecificOutput"] * denied
+
+
+@pytest.mark.parametrize("lead", ["Done.", "Here is what I changed:", "## Changes"])
+def test_a_list_of_changed_files_is_checked(hook, repo, lead):
+    branch(repo, HARMLESS)
+    message = f"{lead}\n\n- **`fees.py`**: doubles the fee\n- **`notes.md`**: new example\n"
+    assert "`notes.md`" in hook("stop", last_assistant_message=message)["reason"]
+    repo.write({"notes.md": "Fees are doubled.\n"})
+    assert hook("stop", last_assistant_message=message) is None
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "I fixed it by clearing the cache.",
+        "I fixed it by switching to Node 20.",
+        "I added `trace_fee` to look, then took it out.",
+        "I added `httpx` to the `.venv`, and added `fork` as a remote.",
+        "I added `httpx` to your virtual environment.",
+        "I deleted `trace_fee`, which I added earlier, and added nothing.",
+        "I created `try_it.py` to see it fail. Then I deleted `try_it.py`.",
+        "PR #7 is about rounding. Changes:\n\n- `notes.md`: new example\n- Added tests",
+        "Two files matter:\n\n- `fees.py`: the fee\n- `notes.md`: the new rates",
+        "Changes needed:\n\n- `notes.md`: new example",
+    ],
+)
+def test_what_is_not_about_edits_of_this_tree_is_let_through(hook, repo, message):
+    repo.commit(BEFORE)
+    assert hook("stop", last_assistant_message=message) is None
+
+
+def test_the_agent_is_checked_again_after_it_tells_of_another_change(hook, repo):
+    branch(repo, HARMLESS)
+    message = "PR #7 added `rate`. I updated `notes.md`."
+    assert "notes.md" in hook("stop", last_assistant_message=message)["reason"]
+
+
+def test_a_claim_that_tests_pass_needs_a_run_of_this_tree(hook, cli, repo, monkeypatch):
+    use_real_tools(monkeypatch)
+    monkeypatch.setattr("pullproof.prove.experiments.EXPERIMENTS", ("tests",))
+    shop = PROJECTS["unittest"]
+    install(shop, repo)
+    propose(repo, shop.files({"a": 1}, {"a": 1}), shop.files({"a": 2}, {"a": 1}))
+    said = {"last_assistant_message": "All tests pass.", "session_id": "1"}
+    assert hook("stop", last_assistant_message="CI is green. Once the tests pass, merge.") is None
+    assert "prove" in hook("stop", last_assistant_message="* ✅ `pytest`")["reason"]
+    assert "Run `pullproof prove`" in hook("stop", **said)["reason"]
+    assert hook("stop", **said) is None
+    assert "no run" in hook("stop", **said, stop_hook_active=True)["systemMessage"]
+
+    assert cli("prove", cwd=repo.path).code == 1
+    reason = hook("stop", **said)["reason"]
+    assert (reason.count("[test-fails]"), "Run `pullproof" in reason) == (1, False)
+
+    repo.write(shop.files({"a": 1, "b": 2}, {"a": 1}))
+    assert "Run `pullproof prove`" in hook("stop", **said)["reason"]
+    assert cli("prove", cwd=repo.path).code == 0
+    assert hook("stop", last_assistant_message="All tests pass.") is None
+
+
+def test_describe_writes_what_prove_showed_of_this_tree(cli, repo, monkeypatch, tmp_path):
+    use_real_tools(monkeypatch)
+    monkeypatch.setattr("pullproof.prove.experiments.EXPERIMENTS", ("tests",))
+    shop = PROJECTS["unittest"]
+    install(shop, repo)
+    propose(repo, shop.files({"a": 1}, {}), shop.files({"a": 2}, {"a": 2}))
+    assert cli("prove", cwd=repo.path).code == 0
+    (body := tmp_path / "pr.md").write_text(text := cli("describe", cwd=repo.path).stdout)
+    assert ": 1 passed." in text
+    assert "test_a" in text.partition("before, passing now")[2]
+    assert cli("check", "--body", body, cwd=repo.path).code == 0
+    assert cli("describe", "--body", body, cwd=repo.path).stdout == ""
+    repo.write(shop.files({"a": 3}, {"a": 2}))
+    assert "Evidence" not in cli("describe", cwd=repo.path).stdout
+
+
+def test_a_difference_is_described_as_code_whatever_it_holds():
+    call = {"function": "f", "path": "f.py", "line": 1, "call": "f(1)", "program": ""}
+    replay = Replay(differences=(Difference(**call, before="1", after="` @all\n# x"),))
+    lines = section(TestEvidence(proofs=(Proof(base="", head="", replay=replay),)))
+    assert lines[0] == "- `f(1)` gave `1`, and now gives `` ` @all # x ``."

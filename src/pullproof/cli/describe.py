@@ -20,6 +20,7 @@ from pullproof.render.terminal import inert
 def describe(request: Request, config: Path | None, missing: bool) -> int:
     """Write a Key Changes section from the facts of a change.
 
+    After `prove`, an Evidence section follows.
     With --body or --missing, write only the bullets that the description lacks. The change is
     named as for `check`.
     """

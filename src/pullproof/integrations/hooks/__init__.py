@@ -33,7 +33,7 @@ def _stop(event: Event, strict: bool, base: str | None, deadline: Deadline) -> s
     from pullproof.git.idle import has_nothing_to_check
 
     if event.early_message is not None:
-        from pullproof.integrations.hooks.last_message import keep
+        from pullproof.integrations.hooks.session import keep
 
         keep(event.session, event.early_message)
         return None

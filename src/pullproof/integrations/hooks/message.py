@@ -5,24 +5,36 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from pullproof.checks.context import Context
 from pullproof.integrations.hooks.protocol import Event
+from pullproof.integrations.hooks.reading import as_markdown, reread
 from pullproof.model.errors import Error
 from pullproof.model.report import Finding
 from pullproof.model.subject import Description, Subject
-from pullproof.pipeline import Request, Settings, gather, run
+from pullproof.pipeline import Request, Settings, context_for, gather, run
 from pullproof.pipeline.local import with_recent_commits
 
 _FIX = "do the work, or tell the user that it is not done"
+
+
+def told_context(event: Event, subject: Subject, settings: Settings) -> Context:
+    """The checks' input, with the last message as the description."""
+    description = Description("", as_markdown(event.last_message), "message")
+    told = context_for(replace(subject, description=description), settings)
+    told.readings.description = replace(
+        told.description, statements=reread(told.description.statements)
+    )
+    return told
 
 
 def false_claims(event: Event, base: str | None, settings: Settings) -> list[Finding]:
     """The claims that are false of the work in every one of the agent's folders."""
     if not event.may_report_work:
         return []
-    description = Description("", event.last_message, "message")
     false: list[Finding] | None = None
     for subject in _works(event, base):
-        report = run(replace(subject, description=description), replace(settings, only=("claims",)))
+        told = told_context(event, subject, settings)
+        report = run(told.subject, replace(settings, only=("claims",)), told)
         found = [f for f in report.findings if f.blocks and f.source]
         here = {finding.subject for finding in found}
         false = found if false is None else [f for f in false if f.subject in here]

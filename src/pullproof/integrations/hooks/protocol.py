@@ -16,6 +16,7 @@ _MAX_BYTES = 16 << 20
 _MAX_REPLY = 9_000
 _CURSOR_EVENTS = ("stop", "beforeShellExecution", "preToolUse", "afterAgentResponse")
 _PAST_TENSE = r"(?im)(?:^|[.!:—-]\W|\b(?:I|we)\b(?:\W\w+){0,3}\W)\W{0,9}\w+(?:ed|ote|ten|ade)\b"
+_LISTED_FILE = r"(?m)^[ \t]{0,8}(?:[-*+•|]|\d+\.)[^\w\n]{1,9}[\w-]*[./]\w"
 
 
 def _folder(given: str) -> Path:
@@ -71,7 +72,7 @@ class Event:
         given = self._text("last_assistant_message", "prompt_response")
         if given or not (self._is_copilot or self._is_cursor):
             return given
-        from pullproof.integrations.hooks.last_message import in_transcript, take
+        from pullproof.integrations.hooks.session import in_transcript, take
 
         if self._is_cursor:
             return take(self.session)
@@ -84,8 +85,9 @@ class Event:
 
     @property
     def may_report_work(self) -> bool:
-        """Whether the last message has a verb in the past, which spares reading most answers."""
-        return bool(self.last_message and re.search(_PAST_TENSE, self.last_message))
+        """Whether the last message has a past verb or lists a file, which most answers do not."""
+        message = self.last_message
+        return bool(message) and any(re.search(cue, message) for cue in (_PAST_TENSE, _LISTED_FILE))
 
     @property
     def was_cut_short(self) -> bool:

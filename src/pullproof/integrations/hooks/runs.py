@@ -1,0 +1,35 @@
+"""Asks for a run where the agent's last message needs one. It runs nothing itself."""
+
+from collections.abc import Iterator
+
+from pullproof.checks.context import Context
+from pullproof.claims.document.sentences import Sentence
+from pullproof.claims.types import Includes, Passes
+from pullproof.pipeline.evidence import blank_proof
+
+CHECKS = ("tests", "mutants", "behaviour", "probes")  # those that read what `prove` stored
+REQUEST = (
+    "Your last message claims what only a run can show, and pullproof has no result for the code "
+    "as it is now. Run `pullproof prove`, fix what it finds, and report what it showed. "
+    "If it cannot run here, tell the user that the claim is unproven."
+)
+WARNING = "pullproof has no run of this code to back the agent's claim; `pullproof prove` makes one"
+
+
+def unproven_tree(told: Context) -> str | None:
+    """The digest of the tree, if the message in `told` claims a result that no run has shown."""
+    if told.evidence.proofs or not any(_claims_of_runs(told)):
+        return None
+    from pullproof.prove.versions import has_anything_to_run
+
+    return blank_proof(told.subject).head if has_anything_to_run(told.subject.change) else None
+
+
+def _claims_of_runs(told: Context) -> Iterator[Sentence]:
+    """That tests, a build or a checker pass, or that a test fails without the change."""
+    for sentence, passes in told.description.asserted(Passes):
+        if passes.what != "ci":
+            yield sentence
+    for sentence, includes in told.description.asserted(Includes):
+        if includes.is_regression and "fail" in sentence.text:
+            yield sentence

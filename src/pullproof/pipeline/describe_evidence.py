@@ -1,0 +1,85 @@
+"""The Evidence section of a description, from what `prove` stored for this tree."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from pullproof.checks.probes import what_was_seen
+from pullproof.checks.tests.results import MOST_LISTED, Found, Results
+from pullproof.model.behaviour import most_telling
+from pullproof.model.evidence import FAILING, Proof, Suite, TestEvidence
+from pullproof.model.secrets import mask
+from pullproof.model.text import count
+
+HEADING = "## Evidence"
+_LONGEST_CODE = 200
+
+
+def section(evidence: TestEvidence) -> list[str]:
+    """What ran, what failed before and passes now, what differs, and what was left open."""
+    results = Results(evidence)
+    lines = [*_runs(evidence), *_tests(results)]
+    for proof in evidence.proofs:
+        lines += _experiments(proof)
+    if gaps := results.gaps():
+        lines.append(f"The run has {count(len(gaps), 'gap')}, which `pullproof check` lists")
+    return [f"- {line}." for line in lines]
+
+
+def _runs(evidence: TestEvidence) -> Iterator[str]:
+    for suite in evidence.suites:
+        yield f"{_code(suite.command)}: {_outcome(suite)}"
+    for checker in evidence.checkers:
+        found = "clean" if checker.is_clean else count(len(checker.new), "new diagnostic")
+        yield f"{_code(checker.command)}: {'no full result' if checker.gaps else found}"
+
+
+def _outcome(suite: Suite) -> str:
+    if not suite.has_result or suite.in_doubt or not suite.loads_change:
+        return "no result for the changed code"
+    if not suite.has_tests:
+        return "failed" if suite.failed else "succeeded"
+    counts = {"failed": suite.failed, "passed": suite.passed, "skipped": suite.skipped}
+    return (
+        ", ".join(f"{number} {state}" for state, number in counts.items() if number) or "no tests"
+    )
+
+
+def _tests(results: Results) -> Iterator[str]:
+    trials = [Found(suite, trial) for suite in results.with_tests for trial in suite.trials]
+    groups = {
+        "Failing before, passing now": results.showing("failed"),
+        "Not loading before, passing now": results.showing("unloaded"),
+        "Failing now": [each for each in trials if each.trial.head in FAILING],
+        "Flaky": [each for each in trials if each.trial.head == "flaky"],
+    }
+    return (f"{label}: {_names(tests)}" for label, tests in groups.items() if tests)
+
+
+def _experiments(proof: Proof) -> Iterator[str]:
+    for run in proof.probes:
+        if run.outcome in ("fixed", "holds"):
+            yield f"{_code(run.name)}: {what_was_seen(run).note}"
+        elif run.outcome in ("regression", "fails"):
+            yield f"{_code(run.name)}: the probe fails on the new code"
+    if not proof.replay:
+        return
+    for each in most_telling(proof.replay.differences):
+        call, before, after = map(_code, (each.short_call, each.before, each.after))
+        yield f"{call} gave {before}, and now gives {after}"
+    if proof.replay.tally:
+        yield f"On the old and the new code, {proof.replay.tally}"
+
+
+def _names(tests: Sequence[Found]) -> str:
+    listed = ", ".join(_code(each.called[1:-1]) for each in tests[:MOST_LISTED])
+    more = len(tests) - MOST_LISTED
+    return f"{listed} and {more} more" if more > 0 else listed
+
+
+def _code(text: str) -> str:
+    """A code span that the text cannot end."""
+    line = "".join(filter(str.isprintable, " ".join(mask(text).split())))
+    if len(line) > _LONGEST_CODE:
+        line = f"{line[:_LONGEST_CODE]}..."
+    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    return f"{fence} {line} {fence}" if "`" in line or not line else f"`{line}`"
