@@ -72,19 +72,13 @@ def as_markdown(message: str) -> str:
 
 def reread(statements: Sequence[Statement]) -> list[Statement]:
     """Sets aside what is not about the agent's edits, and takes in its list of changed files."""
-    own = list(_without_other_work(statements))
+    own = list(_without_other_work(_without_undone_additions(statements)))
     reports_work = any(map(_reports_work, own))
     return [_with_listed_files(statement, reports_work) for statement in own]
 
 
 def _without_other_work(statements: Sequence[Statement]) -> Iterator[Statement]:
     has_operation = any(_OPERATION.search(_text(each.sentence)) for each in statements)
-    last_removal = {
-        claim.target.text: index
-        for index, statement in enumerate(statements)
-        for claim in statement.claims
-        if isinstance(claim, Removed)
-    }
     is_of_others = False
     for index, statement in enumerate(statements):
         text = _text(statement.sentence)
@@ -94,15 +88,28 @@ def _without_other_work(statements: Sequence[Statement]) -> Iterator[Statement]:
         elif _TAKES_BACK.search(text):
             yield _set_aside(statement, "undone")
         else:
-            is_outside = _OUTSIDE_THE_TREE.search(text)
-            claims = (
-                claim
-                for claim in statement.claims
-                if (_is_a_result(claim, statement) if isinstance(claim, Passes) else not is_outside)
-                if not (has_operation and isinstance(claim, Work))  # a fix that needed no edit
-                if not (isinstance(claim, Added) and last_removal.get(claim.target.text, 0) > index)
-            )
-            yield replace(statement, claims=tuple(claims))
+            kept = (c for c in statement.claims if _is_of_the_tree(c, statement, has_operation))
+            yield replace(statement, claims=tuple(kept))
+
+
+def _is_of_the_tree(claim: Claim, statement: Statement, has_operation: bool) -> bool:
+    if isinstance(claim, Passes):
+        return _is_a_result(claim, statement)
+    if has_operation and isinstance(claim, Work):  # a fix may have needed no edit
+        return False
+    return not _OUTSIDE_THE_TREE.search(_text(statement.sentence))
+
+
+def _without_undone_additions(statements: Sequence[Statement]) -> list[Statement]:
+    """What one sentence adds and a later one removes is not in the tree."""
+    removed_later: set[str] = set()
+    result = []
+    for statement in reversed(statements):
+        claims = statement.claims
+        kept = (c for c in claims if not (isinstance(c, Added) and c.target.text in removed_later))
+        result.append(replace(statement, claims=tuple(kept)))
+        removed_later.update(claim.target.text for claim in claims if isinstance(claim, Removed))
+    return result[::-1]
 
 
 def _is_a_result(claim: Passes, statement: Statement) -> bool:
