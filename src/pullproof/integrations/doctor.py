@@ -112,7 +112,10 @@ def _tests(here: Surroundings) -> Answer:
 
     if not (here.checkout and here.checkout.has_work_tree):
         return "off", "`prove` finds them in a checkout"
-    commands = [f"`{command}`" for command in commands_here(here.root, here.environ)]
+    try:
+        commands = [f"`{command}`" for command in commands_here(here.root, here.environ)]
+    except Error as error:
+        return "off", error.message
     if not commands:
         return "off", "no test runner was found; give `prove` a command with --run"
     more = f", and {len(commands) - _MOST_COMMANDS} more" if commands[_MOST_COMMANDS:] else ""

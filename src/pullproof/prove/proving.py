@@ -18,7 +18,7 @@ from pullproof.ecosystems.runners.given import Given
 from pullproof.ecosystems.runners.runner import Runner
 from pullproof.execution.environment import Environment, divide
 from pullproof.execution.processes import processes
-from pullproof.git.repository import NOT_A_REPOSITORY
+from pullproof.git.repository import NOT_A_REPOSITORY, Repository
 from pullproof.git.snapshots import Tree
 from pullproof.model.errors import Error
 from pullproof.model.evidence import Proof
@@ -68,8 +68,7 @@ def open_session(
 ) -> Iterator[Session]:
     """A copy in which scenarios can be run until the block ends."""
     assert isinstance(subject.base, Tree) and isinstance(subject.head, Tree)
-    if (repository := subject.base.blobs.repository) is None:
-        raise Error(NOT_A_REPOSITORY, "`prove` needs a git repository with a commit; run it in one")
+    repository = _repository_of(subject)
     environment = divide(options.environ, toolchains.VARIABLES, options.variables)
     versions = Versions(subject.change, subject.base, subject.head)
     owner = str(repository.path)
@@ -130,13 +129,18 @@ def conditions_of(subject: Subject, options: Options) -> str:
 
 def planned_commands(subject: Subject, environ: Mapping[str, str]) -> list[str]:
     """The runners and checkers of the projects that the change affects. Nothing is run."""
-    assert isinstance(subject.head, Tree) and subject.head.blobs.repository
-    repository = subject.head.blobs.repository
+    repository = _repository_of(subject)
     installed = find_ignored(repository, subject, is_own=True, has_overlays=True).folders
     changed = subject.change.paths
     survey = Survey(subject.head, subject.trusted, changed, repository.path, environ, installed)
     projects = affected_projects(survey, changed) or affected_projects(survey, ())
     return [str(tool) for each in projects for tool in (*each.runners(), *each.checkers())]
+
+
+def _repository_of(subject: Subject) -> Repository:
+    if not (isinstance(subject.head, Tree) and subject.head.blobs.repository):
+        raise Error(NOT_A_REPOSITORY, "`prove` needs a git repository with a commit; run it in one")
+    return subject.head.blobs.repository
 
 
 def _survey(subject: Subject, workspace: Workspace, environment: Environment) -> Survey:
