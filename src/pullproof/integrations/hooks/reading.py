@@ -80,7 +80,7 @@ def reread(statements: Sequence[Statement]) -> list[Statement]:
 def _without_other_work(statements: Sequence[Statement]) -> Iterator[Statement]:
     has_operation = any(_OPERATION.search(_text(each.sentence)) for each in statements)
     is_of_others = False
-    for index, statement in enumerate(statements):
+    for statement in statements:
         text = _text(statement.sentence)
         is_of_others = _tells_of_another_change(text, is_of_others)
         if is_of_others:
