@@ -259,3 +259,16 @@ def test_the_webhook_server_takes_only_signed_events_and_gates_a_merge_group(des
 def test_bad_options_are_refused(desk, cli, flags, words):
     outcome = cli(*desk.arguments, *flags, cwd=desk.folder)
     assert (outcome.code, words in outcome.stderr) == (2, True)
+
+
+def test_the_first_review_names_a_duplicate_and_still_approves(desk):
+    rival = desk.host.open_pull({"a.txt": "named here\n"}, "Tidy a shop")
+    desk.host.open_pull({"b.txt": "other\n"}, "Tidy a shop")
+    number = desk.open({"a.txt": "named here\n"})
+    desk.once(*desk.command)
+    desk.host.push(number, {"a.txt": "named here\nnamed\n"})
+    desk.once(*desk.command)
+    first, second = desk.records(number)
+    assert f"This may duplicate #{rival}: much the same edit." in first.text
+    assert "duplicate" not in second.text
+    assert desk.said(number) == [("round", "approve")] * 2

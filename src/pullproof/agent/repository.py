@@ -26,6 +26,7 @@ from pullproof.agent.moves import (
     with_known_bases,
 )
 from pullproof.agent.reviewers import Reviewer, ReviewRequest
+from pullproof.agent.rivals import duplicate_note
 from pullproof.diff.fingerprint import change_print
 from pullproof.forges import errors
 from pullproof.forges.forge import ATTEMPTS, Forge
@@ -226,6 +227,9 @@ class RepositoryAgent:
         waived = self._waived(pull, records)
         move = next_move(revision, records, self._config.rounds, waived)
         draft = self._draft(move, revision, subject, records, waived)
+        if draft and move == "round" and not rounds_in(records):
+            note = duplicate_note(pull, subject, self._listed or (), self._read)
+            draft = replace(draft, text=f"{draft.text}\n\n{note}") if note else draft
         current = self.forge.pull(pull.number)
         if PullRevision.of(current) != PullRevision.of(pull) or current.state != "open":
             return current

@@ -56,7 +56,6 @@ def entry_of(pull: Pull, context: Context) -> Entry | None:
     altered = [impact.change.subject for impact in context.analysis.impacts]
     altered += [PurePosixPath(path).stem for path in moved]
     added = "\n".join(line for file in files for _, line in file.added())
-    commits = repository.run("rev-list", f"{subject.target.commit}..{pull.head}")
     return Entry(
         number=pull.number,
         base_branch=pull.base_branch,
@@ -64,12 +63,23 @@ def entry_of(pull: Pull, context: Context) -> Entry | None:
         tip=subject.target.commit,
         fork=subject.base_commit,
         head=pull.head,
-        commits=frozenset(text(commits).split()),
+        commits=commits_of(subject),
         change=subject.change,
         purpose=purpose_of(pull.title, closed_issues(pull.body), subject.change),
         altered=frozenset(word for name in altered for word in _NAME.findall(name)[-1:]),
         used=frozenset(_NAME.findall(added)),
     )
+
+
+def commits_of(subject: Subject) -> frozenset[str]:
+    """Those of a pull request that its target lacks."""
+    assert isinstance(subject.base, Tree) and subject.base.blobs.repository and subject.target
+    between = f"{subject.target.commit}..{subject.head_commit}"
+    return frozenset(text(subject.base.blobs.repository.run("rev-list", between)).split())
+
+
+def are_stacked(commits: frozenset[str], others: frozenset[str]) -> bool:
+    return commits != others and not commits.isdisjoint(others)
 
 
 def relate(entries: Sequence[Entry], settings: Settings) -> dict[int, list[Related]]:
@@ -81,7 +91,9 @@ def relate(entries: Sequence[Entry], settings: Settings) -> dict[int, list[Relat
     for queue in queues.values():
         branch = _Branch(queue[-1].repository, queue[-1].tip, settings)
         for one, other in _pairs(queue):
-            if not _are_stacked(one, other) and (found := _relation(one, other, branch)):
+            if are_stacked(one.commits, other.commits):
+                continue
+            if found := _relation(one, other, branch):
                 related[one.number].append(Related(other.number, *found))
                 related[other.number].append(Related(one.number, *found))
     return related
@@ -102,10 +114,6 @@ def _pairs(queue: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
         others = {n for name in entry.used & alterers.keys() for n in alterers[name]}
         pairs |= {(min(n, entry.number), max(n, entry.number)) for n in others - {entry.number}}
     return [(by_number[one], by_number[other]) for one, other in sorted(pairs)]
-
-
-def _are_stacked(one: Entry, other: Entry) -> bool:
-    return one.head != other.head and bool(one.commits & other.commits)
 
 
 def _relation(one: Entry, other: Entry, branch: "_Branch") -> tuple[Relation, str] | None:

@@ -58,6 +58,11 @@ def _token_pairs(lines: list[tuple[int, str]]) -> set[tuple[str, str]]:
     return {pair for line in tokens for pair in pairwise(line)}
 
 
+def sound_alike(one: Purpose, other: Purpose) -> bool:
+    """Whether the descriptions alone give a reason to compare the changes."""
+    return bool(one.issues & other.issues) or _overlap(one.title, other.title) >= 0.3
+
+
 def why_duplicates(one: Purpose, other: Purpose) -> str | None:
     """The reason to take them for duplicates, in a few words."""
     files = _overlap(one.files, other.files)

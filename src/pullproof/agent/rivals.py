@@ -1,0 +1,42 @@
+"""Finds an open pull request that the one under review duplicates."""
+
+from collections.abc import Callable, Sequence
+
+from pullproof.forges.forge import closed_issues
+from pullproof.model.change import Change
+from pullproof.model.errors import Error
+from pullproof.model.pull import Pull
+from pullproof.model.subject import Subject
+from pullproof.pipeline.related import are_stacked, commits_of
+from pullproof.readiness.duplicates import Purpose, purpose_of, sound_alike, why_duplicates
+
+_MOST_READ = 3  # each costs a fetch
+
+
+def duplicate_note(
+    pull: Pull,
+    subject: Subject,
+    others: Sequence[Pull],
+    read: Callable[[Pull], tuple[Pull, Subject]],
+) -> str | None:
+    """A line for the review. Only those with a like title or the same issue are read."""
+    purpose = _purpose(pull, subject.change)
+    candidates = [
+        other
+        for other in others
+        if other.number != pull.number and other.base_branch == pull.base_branch
+        if sound_alike(purpose, _purpose(other, Change(())))
+    ]
+    for other in candidates[:_MOST_READ]:
+        try:
+            _, theirs = read(other)
+            reason = why_duplicates(purpose, _purpose(other, theirs.change))
+            if reason and not are_stacked(commits_of(subject), commits_of(theirs)):
+                return f"This may duplicate #{other.number}: {reason}."
+        except Error:  # it is only advice, and must not hold up the review
+            continue
+    return None
+
+
+def _purpose(pull: Pull, change: Change) -> Purpose:
+    return purpose_of(pull.title, closed_issues(pull.body), change)
