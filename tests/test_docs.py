@@ -40,6 +40,10 @@ def test_the_readmes_commands_run_and_its_output_is_real(github, cli, tmp_path, 
     message = f"{demo['REFACTOR_TITLE']}\n\n{demo['REFACTOR_BODY']}"
     demo["commit"](checkout, demo["REFACTOR"], message)
     printed += cli("prove", cwd=checkout).stdout.splitlines()
+    demo["git"](checkout, "switch", "--quiet", "--create", "tidy", "main")
+    demo["commit"](checkout, demo["TIDY"], f"{demo['TIDY_TITLE']}\n\n{demo['TIDY_BODY']}")
+    (probe := tmp_path / "half_a_kilo.py").write_text(demo["PROBE"])
+    printed += cli("prove", "--probe", probe, "--skip=behaviour", cwd=checkout).stdout.splitlines()
     demo["git"](checkout, "switch", "--quiet", "topic")
     shown = [line for line in blocks("console") if not line.startswith("$ ")]
     assert [line for line in shown if line not in ("...", *printed)] == []
