@@ -19,7 +19,8 @@ def run(folder: Path, *command: str | Path) -> None:
     subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
 
-def try_install(folder: Path, source: str) -> None:
+def try_install(folder: Path, source: str) -> Path:
+    """Returns the Python that has it."""
     venv.create(folder, symlinks=os.name != "nt")
     programs = folder / ("Scripts" if os.name == "nt" else "bin")
     python = programs / ("python.exe" if os.name == "nt" else "python")
@@ -27,15 +28,16 @@ def try_install(folder: Path, source: str) -> None:
     run(folder, *pip, "install", "--quiet", "--no-compile", source)
     run(folder, programs / "pullproof", "--help")  # imports every command
     run(folder, python, "-c", SHIPPED)
-    run(folder, python, CHECKOUT / "scripts" / "demo.py")
     print(f"installed and ran from {source}")
+    return python
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         run(scratch, sys.executable, "-m", "build", "--outdir", scratch, CHECKOUT)
-        try_install(scratch / "wheel", str(next(scratch.glob("*.whl"))))
+        python = try_install(scratch / "wheel", str(next(scratch.glob("*.whl"))))
+        run(scratch, python, CHECKOUT / "scripts" / "demo.py")
         try_install(scratch / "git", f"git+{CHECKOUT.as_uri()}")
 
 

@@ -75,7 +75,7 @@ def why_duplicates(one: Purpose, other: Purpose) -> str | None:
     lines = _overlap(one.replaced, other.replaced)
     if edit >= 0.5:
         return "much the same edit"
-    if lines >= 0.5 and edit >= 0.2:
+    if lines >= 0.5 and edit >= 0.1:
         return "they rewrite the same lines in a similar way"
     if title >= 0.5 and edit >= 0.2:
         return "much the same title, and a similar edit"
