@@ -124,7 +124,10 @@ class Analysis:
         return [item for item in found if self._scope.is_own(item.change.path)]
 
     def is_published(self, change: SymbolChange) -> bool:
-        """Of a change in `api`: false for the exports of an application or a private package."""
+        """Of a change in `api`: false for the exports of an application or a private package.
+
+        A symbol is judged as it was on the base, and a new one as it is on the head.
+        """
         side, path = (self.base, change.old_path) if change.old else (self.head, change.path)
         conventions = side.pack(path).conventions
         is_offered = conventions.is_published(Symbol(path, change.before), side)

@@ -126,6 +126,9 @@ def _join_with_warnings(
 ) -> tuple[tuple[Finding, ...], dict[str, Finding]]:
     """Of an opinion and a check's warning with one cause, the weaker joins the other.
 
+    An opinion that blocks outranks each warning that it repeats. One that only warns is added to
+    the first of them, unless it has a probe, which would be lost there.
+
     Returns the findings of the opinions that are left, and the checks' findings.
     """
     checked, findings = dict(audit.checked), []

@@ -43,9 +43,9 @@ def sentence(text: str, limit: int = LONGEST_REASONING) -> str:
 
 def _levelled(finding: Finding, gate: str | None) -> Finding:
     """An opinion is an error, until its second look, if it trips a gate in normal use."""
-    if not finding.scores.relevance:
+    if not finding.scores.relevance:  # a comment in the code marks it as intentional
         return finding.demote("minor")
-    if finding.scores.relevance < 0.5:
+    if finding.scores.relevance < 0.5:  # nothing ties it to this change
         return finding.demote("out_of_scope")
     return replace(finding, level="error", gate=gate) if gate else finding
 

@@ -205,7 +205,10 @@ def _is_same(was: Definition, now: Definition) -> bool:
 
 
 def lost_names(comparison: Comparison) -> list[tuple[str, str]]:
-    """What is no longer offered though it was no definition, each with the file that had it."""
+    """What is no longer offered though it was no definition, each with the file that had it.
+
+    In source, the pack knows such names. Any other file may be a manifest that has lost a feature.
+    """
     found = []
     for path in (file.old_path for file in comparison.change.files if file.old_path):
         if comparison.base.language(path) and comparison.base.is_searched(path):

@@ -46,7 +46,11 @@ class Hierarchy:
         return sorted(types, key=lambda symbol: Trait.PROTOTYPE in symbol.definition.traits)
 
     def owner_of(self, scope: Scope) -> Value:
-        """The type whose members the scope is among."""
+        """The type whose members the scope is among.
+
+        A scope knows its owner by the last name only. That may be a type of this file, or any
+        type for which the file has an `impl` block, so it is known only if they are all the same.
+        """
         outer, _, name = scope.owner.rpartition(".")
         meant: dict[Chain, Value] = {}
         for definition in self._project.facts(scope.path).named(name, outer):
@@ -71,7 +75,8 @@ class Hierarchy:
 
     def declaring_type(self, member: Symbol) -> Symbol | None:
         """The type that a member belongs to, if it is in the repository."""
-        if member.definition.attached:
+        if member.definition.attached:  # declared outside its type, as a Go method is
+            # The type's name is looked up around the declaration, not inside the type itself.
             outer = member.definition.owner.rpartition(".")[0]
             found = self._type_named(member.definition.attached, replace(member.scope, owner=outer))
         else:

@@ -15,6 +15,7 @@ from pullproof.model.text import count
 
 def validate(path: str, reference: Reference, project: Project) -> Fault | None:
     """Why the reference cannot work. None if it does, or if that is not proved."""
+    # A name in text, or one that a framework supplies, need not be defined in the repository.
     if reference.doubt or reference.role in ("mention", "request"):
         return None
     use = Use(reference, project.scope_at(path, reference.offset), project)
@@ -25,6 +26,7 @@ def validate(path: str, reference: Reference, project: Project) -> Fault | None:
     value = project.resolver.meaning(path, reference)
     if isinstance(value, Missing):
         return names.absent(use, value, project)
+    # A receiver whose type was only deduced is too weak a ground for a fault.
     if not isinstance(value, Symbols) or not names.is_plain(reference.chain, use, project):
         return None
     checks = (_hidden, _type_arguments, literals.of_type, _call)

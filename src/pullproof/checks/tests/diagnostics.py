@@ -22,6 +22,11 @@ _RULES = {"compile": rules.COMPILE_ERROR, "type": rules.TYPE_ERROR, "lint": rule
 
 
 def judge(context: Context, results: Results) -> Judged:
+    """A finding for each file in which a checker reports something new.
+
+    The first of them also contradicts each claim that this checker passes, so that the false
+    claim is not a second finding for the same cause.
+    """
     findings: list[Finding] = []
     settlements = []
     quoter = Quoter(context.subject)

@@ -171,7 +171,8 @@ class _Reader:
     ) -> Iterator[Claim]:
         """What each pattern reads in each clause, with that clause's modality."""
         before = self.openers.get(above)
-        is_step = sentence.source.text[: sentence.block.start][-4:].strip()[:1].isdigit()
+        list_marker = sentence.source.text[: sentence.block.start][-4:].strip()
+        is_step = list_marker[:1].isdigit()  # an item of a numbered list
         for clause in clauses:
             said = modality.of_clause(
                 clause, words, own, before, self.has_account or is_step, bool(sentence.block.ticked)
