@@ -7,7 +7,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: docs dead-code bench test test-model demo lint format schema tools package-check soundness
 
 test: .venv/.dev tools
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 demo: .venv/.installed
 	@$(BIN)/python -m pip install --quiet --disable-pip-version-check pytest

@@ -172,15 +172,13 @@ def test_a_warning_that_is_refuted_with_code_is_a_note(review, model, at, merge_
 
 @pytest.mark.parametrize("refuted", [1, 2, 3])
 def test_a_refutation_clears_one_place_of_a_cause(review, model, refuted):
-    users = {f"user{n}.py": "from fees import fee\n\nprint(fee(1))\n" for n in (1, 2, 3)}
-    fee = "def fee(days) -> %s:\n    return days\n"
-    look = {"line": 3, "quote": "print(fee(1))", "explanation": "Any type.", "outcome": "refuted"}
-    looks = [look | {"id": f"T{n}", "path": f"user{n}.py"} for n in range(1, refuted + 1)]
+    unused = {f"shop/fee{n}.py": f"def fee{n}(days):\n    return days\n" for n in (1, 2, 3)}
+    look = {"line": 2, "quote": "return days", "explanation": "A hook.", "outcome": "refuted"}
+    looks = [look | {"id": f"T{n}", "path": f"shop/fee{n}.py"} for n in range(1, refuted + 1)]
     audit(model, challenges=looks)
-    base, head = {"fees.py": fee % "int", **users}, {"fees.py": fee % "str"}
-    outcome = review("--only", "impact", base=base, head=head)
+    outcome = review("--only", "dead-code", head=unused)
     places = sorted(
-        (f for f in outcome.json["findings"] if f["path"] in users), key=lambda f: f["path"]
+        (f for f in outcome.json["findings"] if f["path"] in unused), key=lambda f: f["path"]
     )
     assert [(f["merge_class"], f["cause"]) for f in places] == [
         *[("disputed", None)] * refuted,
