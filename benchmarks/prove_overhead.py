@@ -40,7 +40,16 @@ def main() -> None:
         commit(top, {"pkg0/m0.py": CODE.format(0, 1), "tests/test_m.py": TEST.format(1)})
         for _ in range(3):
             started, used = time.monotonic(), cpu()
-            command = [sys.executable, "-m", "pullproof", "prove", "--base=HEAD^", "--run", RUN]
+            command = [
+                sys.executable,
+                "-m",
+                "pullproof",
+                "prove",
+                "--fresh",
+                "--base=HEAD^",
+                "--run",
+                RUN,
+            ]
             done = subprocess.run(command, cwd=top, check=True, capture_output=True)
             runs = done.stderr.count(b" code")
             print(f"{runs} runs: {time.monotonic() - started:.2f} s, {cpu() - used:.2f} s of CPU")
