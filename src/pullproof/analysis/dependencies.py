@@ -157,7 +157,10 @@ class Dependencies:
             with self._reading():
                 for gone, path, use in manager.stranded(file.path, self._base, self._head):
                     yield StillImported(file.path, gone, [(path, use)], is_proven=True)
-                for gone in self._removed(file, manager):
+                removed = list(self._removed(file, manager))
+                sought = {w for each in removed for w in manager.import_words(each, self._base)}
+                self._head.search(sought, _any_source(ecosystem))  # one pass for all of them
+                for gone in removed:
                     if uses := list(self._uses(gone, file.path, ecosystem, manager)):
                         is_needed = any(not each.is_optional for _, each in uses)
                         is_proven = is_needed and self._is_absent(
@@ -174,7 +177,7 @@ class Dependencies:
         self, gone: Dependency, manifest: str, ecosystem: Ecosystem, manager: PackageManager
     ) -> Iterator[tuple[str, Import]]:
         """The imports that the removed dependency served, and that nothing else serves now."""
-        head, base, like = self._head, self._base, f"any{ecosystem.suffixes.split()[0]}"
+        head, base, like = self._head, self._base, _any_source(ecosystem)
         folder = paths.folder_of(manifest)
         if paths.file_name(folder) in ("requirements", "gradle"):
             folder = paths.folder_of(folder)
@@ -250,6 +253,10 @@ class Dependencies:
         if locked is None:
             return []
         return [each for each in changed if _is_behind(each, locked, manager, is_edited)]
+
+
+def _any_source(ecosystem: Ecosystem) -> str:
+    return f"any{ecosystem.suffixes.split()[0]}"
 
 
 def _is_behind(

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from typing import Any
 
 from pullproof.ecosystems.ecosystem import (
@@ -188,6 +189,7 @@ def _requirements(lines: object, is_locked: bool = True) -> Iterator[Dependency]
             yield dependency._replace(is_locked=is_locked)
 
 
+@lru_cache(maxsize=100_000)  # several checks read both sides of a manifest
 def _requirement(line: str) -> Dependency | None:
     from packaging.requirements import InvalidRequirement, Requirement
 

@@ -12,6 +12,7 @@ from pullproof.languages.api.values import Module, Symbol, Symbols
 
 MAX_FILES = 2000  # that hold one name
 MAX_FILES_WITHOUT_OWNER = 200  # of those, files that hold a member's name but not its owner's
+_MOST_SORTED = 50_000  # files whose uses of a name are sorted among its many changed namesakes
 _FEW_FILES = 20
 _FEW_NAMESAKES = 2
 _ANY = ""  # in place of a path
@@ -75,9 +76,8 @@ class Search:
         kept = self._within_limit(files)
         self.skipped += len(files) - len(kept)
         # Nothing narrowed this search, so later ones for the same name will try harder.
-        if len(files) == len(holders) > _FEW_FILES and not (
-            symbol.definition.owner or self.skipped
-        ):
+        is_bounded = len(holders) <= _MOST_SORTED
+        if len(files) == len(holders) > _FEW_FILES and is_bounded and not symbol.definition.owner:
             namesakes.add(symbol.path)
         return kept
 

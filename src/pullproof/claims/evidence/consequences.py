@@ -18,6 +18,7 @@ from pullproof.model.snapshot import Side
 
 LARGE_HUNK = 50
 _VERY_LARGE_HUNK = 300
+_WORD = regex(r"[\w.@/-]+")
 _GRANT = regex(
     r"\s*(?:- |on:[\w\s,\[]*?)?"
     r"(permissions:\s*write-all|[\w-]+:\s*write(?=\s*(?:#.*)?$)|pull_request_target)"
@@ -120,8 +121,10 @@ def new_dependencies(file: FileChange, facts: Facts) -> Iterator[tuple[str, int 
     if before is None or after is None:
         return
     lines = file.added()
+    # By word first: searching every line for every name takes minutes on a long list.
+    first_line = {word: n for n, text in reversed(lines) for word in _WORD.findall(text)}
     for name in sorted(after - before):
-        yield name, next((number for number, text in lines if name in text), None)
+        yield name, first_line.get(name) or next((n for n, text in lines if name in text), None)
 
 
 def new_grants(file: FileChange) -> list[tuple[int, str]]:
